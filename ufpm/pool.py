@@ -1,10 +1,10 @@
-"""Long-lived joblib threads that steal work from each other."""
+"""joblib threads that live as long as a fit, and steal work from each other."""
 
 import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -41,7 +41,7 @@ class Pool:
         self._changed = threading.Condition()
         self._work: Callable[[Any], Sequence[Any]] | None = None
         self._unfinished = 0
-        self._helpers: Iterator[None] | None = None
+        self._helpers: set[int] = set()  # those that have not returned yet
         self._closed = False
 
     def run(self, work: Callable[[Task], Sequence[Task]], tasks: Sequence[Task]) -> None:
@@ -74,23 +74,29 @@ class Pool:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        if self._helpers is not None:
-            time.sleep(0.0002)  # joblib sleeps for 10 ms if it finds a job unfinished
-            list(self._helpers)
+            self._changed.wait_for(lambda: not self._helpers)
 
-    def _start_helpers(self) -> None:
-        from joblib import Parallel, delayed
+    def _run_helpers(self) -> None:
+        threads = range(1, self.n_threads)
+        try:
+            from joblib import Parallel, delayed
 
-        parallel = Parallel(
-            self.n_threads, "threading", prefer="threads", require="sharedmem", return_as="generator", verbose=0
-        )
-        self._helpers = parallel(delayed(self._help)(thread) for thread in range(1, self.n_threads))
+            Parallel(len(threads), "threading", require="sharedmem")(map(delayed(self._help), threads))
+        except BaseException as error:
+            self._fail(error)
+            self._dismiss(threads)
 
     def _help(self, thread: int) -> None:
         try:
             self._serve(thread, lambda: self._closed)
         except BaseException as error:
             self._fail(error)
+        self._dismiss([thread])
+
+    def _dismiss(self, threads: Iterable[int]) -> None:
+        with self._changed:
+            self._helpers.difference_update(threads)
+            self._changed.notify_all()
 
     def _serve(self, thread: int, done: Callable[[], bool]) -> None:
         worker = f"{os.getpid()}:{thread}"
@@ -115,12 +121,13 @@ class Pool:
 
     def _finish_and_add(self, thread: int, n_finished: int, tasks: Sequence[Any]) -> None:
         with self._changed:
+            if len(tasks) > 1 and self.n_threads > 1 and not self._helpers and self.failure is None:
+                # Starting and ending a Parallel takes milliseconds, which the calling thread should not wait for.
+                threading.Thread(target=self._run_helpers, name="ufpm").start()
+                self._helpers.update(range(1, self.n_threads))
             self._queues[thread].extendleft(reversed(tasks))
             self._unfinished += len(tasks) - n_finished
             self._changed.notify_all()
-        if self._helpers is None and self.n_threads > 1 and len(tasks) > 1:
-            self._helpers = iter(())  # so that a helper that is quick to add tasks starts no more
-            self._start_helpers()
 
     def _fail(self, error: BaseException) -> None:
         with self._changed:
