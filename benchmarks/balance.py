@@ -11,8 +11,10 @@ from benchmarks.simulation import SimulatedCluster
 from benchmarks.suite import Case, Suite, best_time, check_agree, summary, time_fit
 from ufpm import FPGrowth, _kernels
 from ufpm.backends import Block, SparkBackend
+from ufpm.pool import Pool
 from ufpm.stages.goal import Goal
 from ufpm.stages.grow import Route
+from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Searcher, Task
 from ufpm.tree import Tree
 
@@ -38,7 +40,7 @@ def _measure_items(suite: Suite, case: Case, count: float) -> tuple[np.ndarray, 
     tree = Tree.build(suite.matrix(case, uncertain=True), count)
     labels = tree.item_labels()
     items = np.arange(len(labels), dtype=np.int32)
-    searcher = Searcher(0, [tree.indexed(len(items), False)], items, len(items), Goal(count), precise=False)
+    searcher = Searcher(build_roots({0: [tree]}, np.zeros(len(items)), Goal(count), False, Pool(1))[0], Goal(count))
     rows = []
     for item in np.sort(np.random.default_rng(0).permutation(items)[:N_TASKS_PREDICTED]):
         task, base = Task(0, (), items[item : item + 1]), tree.conditional(labels[item], count)

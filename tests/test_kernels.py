@@ -45,7 +45,7 @@ def test_malformed_rows(indptr, items, probabilities):
 )
 def test_malformed_trees(nodes, end):
     with pytest.raises(ValueError):
-        Tree(np.array(nodes, NODE), np.array([(end, 1)], END)).indexed(3, whole_rows=False)
+        Tree(np.array(nodes, NODE), np.array([(end, 1)], END)).indexed(np.ones(3, bool), whole_rows=False)
 
 
 @pytest.mark.parametrize(("lengths", "items"), [([2], [0]), ([1, 3], [1, 0]), ([0], [0]), ([1], [-1]), ([1, 2], [0])])

@@ -101,9 +101,9 @@ class Tree:
         [tree] = build_trees([(base, weights)], ranks, np.zeros(len(labels), np.int32))
         return replace(tree, labels=self.labels)
 
-    def indexed(self, n_items: int, whole_rows: bool) -> _kernels.IndexedTree:
-        """The tree with its header table, for the search."""
-        return _kernels.IndexedTree(self.nodes.view(np.uint8), self.ends.view(np.uint8), n_items, whole_rows)
+    def indexed(self, owned: np.ndarray, whole_rows: bool) -> _kernels.IndexedTree:
+        """The tree with a header table for the items of a mask, for the search."""
+        return _kernels.IndexedTree(self.nodes.view(np.uint8), self.ends.view(np.uint8), owned, whole_rows)
 
     def children(self) -> dict[int, list[int]]:
         """The children of each node, and of the root as -1."""

@@ -1,12 +1,21 @@
 // What the search needs of a conditional base, whatever its form.
 #pragma once
 
+#include "simd.hpp"
 #include "tallies.hpp"
 
 namespace ufpm {
 
 enum class Kind { all, closed, maximal };
 enum class Form { tree, flat, dense, masks };
+
+struct Goal {
+  double threshold, tolerance;
+  int32_t min_len, max_len;
+  Kind kind;
+  size_t top_k;  // 0 for no limit
+  bool per_item, precise;
+};
 
 // An item that is frequent together with a prefix.
 struct Extension {
@@ -31,7 +40,7 @@ struct Extensions {
   }
 };
 
-// The settings and the scratch memory of one thread.
+// The settings and the scratch memory of one thread. A finished base changes nothing else, so threads can share it.
 struct Context {
   bool precise;
   Kind kind;
@@ -39,10 +48,18 @@ struct Context {
   Meter meter;
   Vec<Tally> tallies;    // all zero between uses
   Vec<int32_t> renamed;  // all -1 between uses
-  Vec<int32_t> indices;
+  Vec<int32_t> indices, old_columns;
   Vec<double> numbers;
+  Vec<MaskRow> chosen;  // the rows of the column last counted, if they are masks
+  size_t n_chosen = 0;
   Carry carry;
 
+  Context(const Goal& goal, size_t n_items)
+      : precise(goal.precise),
+        kind(goal.kind),
+        threshold(goal.threshold * (1 - goal.tolerance)),
+        tallies(n_items, Tally{0, 0}),
+        renamed(n_items, -1) {}
   bool whole_rows() const { return kind != Kind::all; }
 };
 
@@ -55,9 +72,9 @@ class Base {
 
   virtual ~Base() = default;
   // Appends the other columns whose count together with `column` reaches `least`, in order.
-  virtual void count(int32_t column, double least, Context& context, Vec<Extension>& out) = 0;
+  virtual void count(int32_t column, double least, Context& context, Vec<Extension>& out) const = 0;
   // Builds in `forms` the base of the column last counted, with only these extensions, and sets their columns.
-  virtual Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) = 0;
+  virtual Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const = 0;
 };
 
 }  // namespace ufpm

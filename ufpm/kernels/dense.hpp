@@ -8,19 +8,37 @@ namespace ufpm {
 
 class DenseBase final : public Base {
  public:
-  // Starts a base of zeros. The caller fills in cell (row, column), with the weights as column k, and calls finish.
-  double* start(size_t n_rows, size_t k) {
-    double* cells = lay_out(n_rows, k);
-    std::fill_n(cells, height_ * (k + 1), 0.0);
-    return cells;
+  // The caller then writes all the rows, and calls finish.
+  void start(size_t n_rows, size_t k) {
+    height_ = (n_rows + kPadding - 1) / kPadding * kPadding;
+    double* cells = room(cells_, height_ * (k + 1));
+    columns_.resize(k);
+    for (size_t j = 0; j < k; ++j) columns_[j] = cells + j * height_;
+    weights_ = cells + k * height_;
+    clear_rows(n_rows, height_);
   }
-  size_t height() const { return height_; }
+  // `renamed` has each item's column, or -1. Threads may write different rows at once.
+  void write(Span<Path> paths, size_t first_row, const int32_t* renamed, Meter& meter) {
+    double* row = cells_.data() + first_row;
+    const auto write_row = [&row, renamed, k = columns_.size(), height = height_](Path path) {
+      // Dropped items land in the weight's cell, which is written last.
+      const size_t length = path.climb(
+          [&](const Node& node) { row[std::min(size_t(renamed[node.item]), k) * height] = node.probability; });
+      row++ [k * height] = path.weight;
+      return length;
+    };
+    for (size_t done = 0; done < paths.size; done += kRowsPerPass) {
+      const size_t n = std::min(paths.size - done, kRowsPerPass);
+      clear_rows(first_row + done, first_row + done + n);
+      meter.spend(visit_paths({paths.data + done, n}, write_row));
+    }
+  }
   void finish(Extensions& kept, Context& context) {
     drop_hopeless_columns(kept, context);
     count_pairs(context);
   }
 
-  void count(int32_t column, double least, Context& context, Vec<Extension>& out) override {
+  void count(int32_t column, double least, Context& context, Vec<Extension>& out) const override {
     const double* pairs = pairs_.data() + column * stride_;
     out.resize(column);
     size_t n = 0;
@@ -29,7 +47,7 @@ class DenseBase final : public Base {
     context.meter.spend(column);
   }
 
-  Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) override;
+  Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const override;
 
  private:
   static constexpr size_t kRowsPerPass = 512;  // keeps the columns in cache
@@ -39,13 +57,8 @@ class DenseBase final : public Base {
   Vec<int32_t> items_;
   Vec<double> cells_, own_weights_, pairs_;
 
-  double* lay_out(size_t n_rows, size_t k) {
-    height_ = (n_rows + kPadding - 1) / kPadding * kPadding;
-    double* cells = room(cells_, height_ * (k + 1));
-    columns_.resize(k);
-    for (size_t j = 0; j < k; ++j) columns_[j] = cells + j * height_;
-    weights_ = cells + k * height_;
-    return cells;
+  void clear_rows(size_t first, size_t last) {
+    for (size_t j = 0; j <= columns_.size(); ++j) std::fill_n(cells_.data() + j * height_ + first, last - first, 0.0);
   }
 
   // Runs a vector loop over the rows, a pass at a time. The loops read the columns in fours.

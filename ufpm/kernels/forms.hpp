@@ -24,35 +24,35 @@ inline Form choose_form(size_t n_items, size_t n_rows, double fill, bool prefixe
   return prefixes_repeat && n_rows > 32 && (precise || n_rows <= kSumRun) ? Form::tree : Form::flat;
 }
 
-inline Base* PathBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) {
-  const size_t k = kept.list.size(), n_rows = n_paths(column);
-  const Form form = choose_form(k, n_rows, double(kept.n_entries()) / (k * n_rows), prefixes_repeat_, context.precise);
-  return project_as(form, column, kept, context, forms);
+// Numbers the kept columns from 0, and notes in the context what each was.
+inline void rename_columns(Extensions& kept, Context& context) {
+  context.old_columns.resize(kept.list.size());
+  for (size_t j = 0; j < kept.list.size(); ++j) {
+    context.old_columns[j] = kept.list[j].column;
+    kept.list[j].column = context.renamed[context.old_columns[j]] = int32_t(j);
+  }
 }
 
-inline Base* PathBase::project_as(Form form, int32_t column, Extensions& kept, Context& context, Forms& forms) {
-  const size_t k = kept.list.size();
-  int32_t* old_columns = room(old_columns_, k);
-  for (size_t j = 0; j < k; ++j) {
-    old_columns[j] = kept.list[j].column;
-    kept.list[j].column = context.renamed[old_columns[j]] = int32_t(j);
-  }
+inline Base* PathBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
+  const size_t k = kept.list.size(), n_rows = n_paths(column);
+  const Form form = choose_form(k, n_rows, double(kept.n_entries()) / (k * n_rows), prefixes_repeat_, context.precise);
+  rename_columns(kept, context);
   Base* base = form == Form::masks   ? to_masks(column, kept, context, forms.masks)
                : form == Form::dense ? to_dense(column, kept, context, forms.dense)
                : form == Form::tree  ? to_tree(column, kept, context, forms.paths)
                                      : to_flat(column, kept, context, forms.paths);
-  for (size_t j = 0; j < k; ++j) context.renamed[old_columns[j]] = -1;
+  for (int32_t old : context.old_columns) context.renamed[old] = -1;
   return base;
 }
 
-inline Base* DenseBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) {
+inline Base* DenseBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
   forms.dense.derive(*this, column, kept, context);
   return &forms.dense;
 }
 
-inline Base* MaskBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) {
-  forms.masks.rows_.swap(chosen_);
-  forms.masks.finish(n_chosen_, kept, context);
+inline Base* MaskBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) const {
+  forms.masks.rows_.swap(context.chosen);
+  forms.masks.finish(context.n_chosen, kept, context);
   return &forms.masks;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base.hpp"
-#include "simd.hpp"
 
 namespace ufpm {
 
@@ -30,11 +29,11 @@ class MaskBase final : public Base {
         weight_of_all += (rows_[r].items & branches) == branches ? rows_[r].weight : 0;
   }
 
-  void count(int32_t column, double least, Context& context, Vec<Extension>& out) override {
-    MaskRow* chosen = room(chosen_, n_rows_ + 1);
+  void count(int32_t column, double least, Context& context, Vec<Extension>& out) const override {
+    MaskRow* chosen = room(context.chosen, n_rows_ + 1);
     size_t n = 0;
     for (const MaskRow& row : Span<MaskRow>(rows_.data(), n_rows_)) chosen[n] = row, n += row.items >> column & 1;
-    n_chosen_ = n;
+    context.n_chosen = n;
 
     const int width = context.whole_rows() ? width_ : column;
     double counts[kMaxItems];
@@ -44,16 +43,16 @@ class MaskBase final : public Base {
     n = 0;
     for (int32_t j = 0; j < width; ++j) out[n] = {counts[j], j, items_[j], 0}, n += counts[j] >= least;
     out.resize(n);
-    context.meter.spend(n_rows_ + n_chosen_ + width);
+    context.meter.spend(n_rows_ + context.n_chosen + width);
   }
 
-  Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) override;
+  Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const override;
 
   static uint64_t bit(int32_t column) { return uint64_t(1) << column; }
 
  private:
-  Vec<MaskRow> rows_, chosen_;
-  size_t n_rows_, n_chosen_;
+  Vec<MaskRow> rows_;
+  size_t n_rows_;
   uint64_t present_;
   int width_;
   int32_t items_[kMaxItems] = {};

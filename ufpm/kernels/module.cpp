@@ -259,20 +259,22 @@ NB_MODULE(_kernels, m) {
   nb::class_<IndexedTree>(m, "IndexedTree")
       .def(
           "__init__",
-          [](IndexedTree* self, In<uint8_t> nodes, In<uint8_t> ends, size_t n_items, bool whole_rows) {
-            without_gil([&] { new (self) IndexedTree(records<Node>(nodes), records<End>(ends), n_items, whole_rows); });
+          [](IndexedTree* self, In<uint8_t> nodes, In<uint8_t> ends, In<bool> owned, bool whole) {
+            without_gil([&] { new (self) IndexedTree(records<Node>(nodes), records<End>(ends), span(owned), whole); });
           },
           nb::arg().noconvert(), nb::arg(), nb::arg(), nb::arg(), nb::keep_alive<1, 2>());
 
   nb::enum_<Kind>(m, "Kind").value("all", Kind::all).value("closed", Kind::closed).value("maximal", Kind::maximal);
   nb::class_<Goal>(m, "Goal").def(nb::init<double, double, int32_t, int32_t, Kind, size_t, bool, bool>());
 
+  nb::class_<Root>(m, "Root")
+      .def(nb::init<const std::vector<const IndexedTree*>&, const Goal&>(), nb::keep_alive<1, 2>())
+      .def_prop_ro("n_parts", &Root::n_parts)
+      .def("copy", &Root::copy, Release())
+      .def("finish", &Root::finish, Release());
+
   nb::class_<Search>(m, "Search")
-      .def(
-          "__init__",
-          [](Search* self, const std::vector<const IndexedTree*>& trees, In<int32_t> owned, size_t n_items,
-             const Goal& goal) { without_gil([&] { new (self) Search(trees, span(owned), n_items, goal); }); },
-          nb::keep_alive<1, 2>())
+      .def(nb::init<const Root&>(), nb::keep_alive<1, 2>())
       .def("grow", grow)
       .def("forget_best", &Search::forget_best)
       .def("predict", &Search::predict, Release())

@@ -25,19 +25,20 @@ class PathBase final : public Base {
     return n;
   }
 
-  void count(int32_t column, double least, Context& context, Vec<Extension>& out) override {
+  void count(int32_t column, double least, Context& context, Vec<Extension>& out) const override {
     const size_t width = context.whole_rows() ? items_.size() : column, n_rows = n_paths(column);
-    Tally* tallies = has_pairs_ ? pairs_.data() + pairs_before(column) : context.tallies.data();
+    Tally* fresh = context.tallies.data();
+    const Tally* tallies = has_pairs_ ? pairs_.data() + pairs_before(column) : fresh;
     int32_t *columns = room(context.indices, 2 * (width + 1)), *touched = columns + width + 1, *stop = touched;
     size_t n = 0;
     const auto keep_if_frequent = [&](int32_t j) { columns[n] = j, n += (tallies[j].count >= least) & (j != column); };
 
     const bool few_rows = !has_pairs_ && width > 32 * n_rows && n_rows <= kSumRun;
     if (few_rows) {  // looking at every column would cost more than counting
-      each_path(column, context, [&stop, tallies](Path path) {
+      each_path(column, context, [&stop, fresh](Path path) {
         return path.climb([&](const Node& node) {
-          *stop = node.item, stop += tallies[node.item].n_rows == 0;
-          tallies[node.item].add(path.weight * node.probability);
+          *stop = node.item, stop += fresh[node.item].n_rows == 0;
+          fresh[node.item].add(path.weight * node.probability);
         });
       });
       std::for_each(touched, stop, keep_if_frequent);
@@ -52,17 +53,31 @@ class PathBase final : public Base {
     for (size_t i = 0; i < n; ++i)
       out[i] = {tallies[columns[i]].count, columns[i], items_[columns[i]], size_t(tallies[columns[i]].n_rows)};
     if (few_rows)
-      std::for_each(touched, stop, [&](int32_t j) { tallies[j] = {0, 0}; });
+      std::for_each(touched, stop, [&](int32_t j) { fresh[j] = {0, 0}; });
     else if (!has_pairs_)
-      std::fill_n(tallies, width, Tally{0, 0});
+      std::fill_n(fresh, width, Tally{0, 0});
   }
 
-  Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) override;
-  Base* project_as(Form form, int32_t column, Extensions& kept, Context& context, Forms& forms);
+  Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const override;
+
+  Base* to_masks(int32_t column, Extensions& kept, Context& context, MaskBase& masks) const {
+    MaskRow *first = masks.start(n_paths(column)), *row = first;
+    each_path(column, context, [&row, renamed = context.renamed.data()](Path path) {
+      uint64_t items = 0;
+      const size_t length = path.climb([&](const Node& node) {
+        const int32_t j = renamed[node.item];
+        items |= uint64_t(j >= 0) << (j & 63);
+      });
+      *row = {items, path.weight}, row += items != 0;
+      return length;
+    });
+    masks.finish(row - first, kept, context);
+    return &masks;
+  }
 
  private:
   Vec<const Header*> headers_;
-  Vec<int32_t> items_, old_columns_;
+  Vec<int32_t> items_;
   bool prefixes_repeat_ = false, has_pairs_ = false;
   Header header_;
   Tree tree_;
@@ -92,32 +107,14 @@ class PathBase final : public Base {
   }
 
   Base* to_dense(int32_t column, Extensions& kept, Context& context, DenseBase& dense) const {
-    const size_t k = kept.list.size();
-    double* row = dense.start(n_paths(column), k);
-    each_path(column, context, [&row, k, height = dense.height(), renamed = context.renamed.data()](Path path) {
-      // Dropped items land in the weight's cell, which is written last.
-      const size_t length = path.climb(
-          [&](const Node& node) { row[std::min(size_t(renamed[node.item]), k) * height] = node.probability; });
-      row++ [k * height] = path.weight;
-      return length;
-    });
+    dense.start(n_paths(column), kept.list.size());
+    size_t first_row = 0;
+    for (const Header* header : headers_) {
+      dense.write((*header)[column], first_row, context.renamed.data(), context.meter);
+      first_row += (*header)[column].size;
+    }
     dense.finish(kept, context);
     return &dense;
-  }
-
-  Base* to_masks(int32_t column, Extensions& kept, Context& context, MaskBase& masks) const {
-    MaskRow *first = masks.start(n_paths(column)), *row = first;
-    each_path(column, context, [&row, renamed = context.renamed.data()](Path path) {
-      uint64_t items = 0;
-      const size_t length = path.climb([&](const Node& node) {
-        const int32_t j = renamed[node.item];
-        items |= uint64_t(j >= 0) << (j & 63);
-      });
-      *row = {items, path.weight}, row += items != 0;
-      return length;
-    });
-    masks.finish(row - first, kept, context);
-    return &masks;
   }
 
   void start(const Extensions& kept) {
@@ -156,10 +153,11 @@ class PathBase final : public Base {
     Node* stop = room(to.nodes_, kept.list.size() + 1) + kept.list.size() + 1;
     copy_paths(column, n_branches, stop, context, to,
                [&](FlatRow row) { tree.add(row.first, row.stop - row.first, row.weight); });
+    const auto is_branch = [n_branches](int32_t j) { return j < n_branches; };
     if (context.whole_rows())
-      for (const End& end : tree.ends) to.header_.link_whole({&tree.nodes[end.node], end.weight}, n_branches);
+      for (const End& end : tree.ends) to.header_.link_whole({&tree.nodes[end.node], end.weight}, is_branch);
     else
-      to.header_.link_prefixes(tree.nodes, tree.ends, context.numbers, [](const Node&, double) {});
+      to.header_.link_prefixes(tree.nodes, tree.ends, context.numbers, is_branch, [](const Node&, double) {});
     to.prefixes_repeat_ = tree.nodes.size() * 2 < kept.n_entries();
     return &to;
   }
@@ -172,7 +170,7 @@ class PathBase final : public Base {
     if (context.whole_rows()) {
       copy_paths(column, n_branches, stop, context, to, [&](FlatRow row) {
         for (Node* node = row.first; node != row.stop; ++node) node->link = int32_t(node - row.first);
-        to.header_.link_whole({row.stop - 1, row.weight}, n_branches);
+        to.header_.link_whole({row.stop - 1, row.weight}, [n_branches](int32_t j) { return j < n_branches; });
         stop = row.first;
       });
       return &to;

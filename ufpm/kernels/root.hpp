@@ -1,36 +1,76 @@
-// The base of the empty prefix.
+// The base of the empty prefix, which all the threads that mine a group share.
 #pragma once
+
+#include <optional>
 
 #include "forms.hpp"
 
 namespace ufpm {
 
-// Lists the frequent items that the group owns. The base is `shared`, which reads the trees that all threads share,
-// unless they are well enough filled for a copy in `forms` to pay.
-inline Base* root_base(const std::vector<const IndexedTree*>& trees, Span<int32_t> owned, size_t n_items,
-                       Context& context, PathBase& shared, Forms& forms, Extensions& extensions) {
-  double n_rows = 0, n_entries = 0, n_nodes = 0;
-  for (const IndexedTree* tree : trees) n_rows += tree->n_rows, n_entries += tree->n_entries, n_nodes += tree->n_nodes;
-  shared.adopt(trees, n_items, n_nodes * 2 < n_entries);
+// It reads the group's trees, unless they are well enough filled for a copy to pay. A dense copy is large, so
+// threads make it together: they call `copy` for each of `n_parts`, and then one calls `finish`.
+class Root {
+ public:
+  const Goal goal;
+  const size_t n_items;
+  Extensions extensions;       // the frequent items that the group owns
+  const Base* base = nullptr;  // null until finished
 
-  Vec<Extension>& list = extensions.list;
-  for (int32_t item = 0; item < int32_t(n_items); ++item) {
-    double count = 0;
-    for (const IndexedTree* tree : trees) count += tree->counts[item];
-    if (count >= context.threshold) list.push_back({count, item, item, 0});
+  Root(const std::vector<const IndexedTree*>& trees, const Goal& wanted)
+      : goal(wanted), n_items(trees.at(0)->owned.size()), trees_(trees), context_(std::in_place, goal, n_items) {
+    require(context_->threshold > 0 && (goal.precise || goal.kind == Kind::all), "an impossible goal");
+    double n_rows = 0, n_entries = 0, n_nodes = 0;
+    for (const IndexedTree* tree : trees) {
+      require(tree->owned == trees[0]->owned && tree->whole_rows == context_->whole_rows(), "a tree of another search");
+      n_rows += tree->n_rows, n_entries += tree->n_entries, n_nodes += tree->n_nodes;
+    }
+    paths_.adopt(trees, n_items, n_nodes * 2 < n_entries);
+
+    for (int32_t item = 0; item < int32_t(n_items); ++item) {
+      double count = 0;
+      for (const IndexedTree* tree : trees) count += tree->counts[item];
+      if (count >= context_->threshold) extensions.list.push_back({count, item, item, 0});
+    }
+    const size_t k = extensions.n_branches = extensions.list.size(), height = paths_.n_paths(all_rows());
+    if (k) form_ = choose_form(k, height, n_entries / (n_rows * n_items), false, goal.precise);
+    if (form_ != Form::flat) rename_columns(extensions, *context_);
+    if (form_ == Form::dense) dense_.start(height, k);
   }
-  extensions.n_branches = list.size();
 
-  Base* base = &shared;
-  const int32_t all_rows = int32_t(n_items);
-  const double fill = n_entries / (n_rows * n_items);
-  const Form form = choose_form(list.size(), shared.n_paths(all_rows), fill, false, context.precise);
-  if (form != Form::flat && !list.empty()) base = shared.project_as(form, all_rows, extensions, context, forms);
+  Root(const Root&) = delete;
 
-  const auto foreign = [&](const Extension& e) { return !std::binary_search(owned.begin(), owned.end(), e.item); };
-  list.erase(std::remove_if(list.begin(), list.end(), foreign), list.end());
-  extensions.n_branches = list.size();
-  return base;
-}
+  size_t n_parts() const { return form_ == Form::dense ? trees_.size() : 0; }
+
+  void copy(size_t part) {
+    require(part < n_parts() && !base, "no such part is left to copy");
+    size_t first_row = 0;
+    for (size_t earlier = 0; earlier < part; ++earlier) first_row += trees_[earlier]->header[all_rows()].size;
+    Meter meter;
+    dense_.write(trees_[part]->header[all_rows()], first_row, context_->renamed.data(), meter);
+  }
+
+  void finish() {
+    require(!base, "the root is finished");
+    if (form_ == Form::dense) dense_.finish(extensions, *context_);
+    base = form_ == Form::dense   ? &dense_
+           : form_ == Form::masks ? paths_.to_masks(all_rows(), extensions, *context_, masks_)
+                                  : &paths_;
+    Vec<Extension>& list = extensions.list;
+    list.erase(std::remove_if(list.begin(), list.end(), [&](auto& e) { return !trees_[0]->owned[e.item]; }),
+               list.end());
+    extensions.n_branches = list.size();
+    list.shrink_to_fit(), context_.reset();
+  }
+
+ private:
+  std::vector<const IndexedTree*> trees_;
+  std::optional<Context> context_;  // as wide as all the items, so not kept: there may be many groups
+  Form form_ = Form::flat;
+  PathBase paths_;
+  DenseBase dense_;
+  MaskBase masks_;
+
+  int32_t all_rows() const { return int32_t(n_items); }
+};
 
 }  // namespace ufpm

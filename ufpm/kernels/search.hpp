@@ -11,14 +11,6 @@
 
 namespace ufpm {
 
-struct Goal {
-  double threshold, tolerance;
-  int32_t min_len, max_len;
-  Kind kind;
-  size_t top_k;  // 0 for no limit
-  bool per_item, precise;
-};
-
 // A prefix, and the items by which it is still to be extended.
 using Child = std::pair<std::vector<int32_t>, Vec<int32_t>>;
 
@@ -29,15 +21,11 @@ class Search {
   double n_nodes = 0;     // and how many nodes, steps included
   std::optional<Best> best;
 
-  Search(const std::vector<const IndexedTree*>& trees, Span<int32_t> owned, size_t n_items, const Goal& goal)
-      : goal_(goal), context_{goal.precise, goal.kind, goal.threshold * (1 - goal.tolerance), {}, {}, {}, {}, {}, {}} {
-    require(context_.threshold > 0 && (goal.precise || goal.kind == Kind::all), "an impossible goal");
-    for (const IndexedTree* tree : trees)
-      require(tree->n_items == n_items && tree->whole_rows == context_.whole_rows(), "a tree of another search");
-    context_.tallies.assign(n_items, {0, 0});
-    context_.renamed.assign(n_items, -1);
-    Level& root = level(0);
-    root.base = root_base(trees, owned, n_items, context_, trees_, root.forms, root.extensions);
+  explicit Search(const Root& root) : goal_(root.goal), context_(goal_, root.n_items) {
+    require(root.base, "the root is not finished");
+    Level& top = level(0);
+    top.base = root.base, top.extensions.n_branches = root.extensions.n_branches;
+    top.extensions.list.assign(root.extensions.list.begin(), root.extensions.list.end());
     forget_best();
   }
 
@@ -98,14 +86,13 @@ class Search {
     Extensions extensions;
     size_t next = 0, stop = 0;     // the branches still to visit
     size_t before = 0, after = 0;  // the size of `found` around the itemset's own nodes, if they are only steps
-    Base* base = nullptr;          // null if no branch can be extended
+    const Base* base = nullptr;    // null if no branch can be extended
     Forms forms;
   };
   enum class Step { subsumed, leaf, entered };
 
   Goal goal_;
   Context context_;
-  PathBase trees_;
   std::vector<std::unique_ptr<Level>> levels_;
   size_t depth_ = 0;
   uint64_t work_before_ = 0;

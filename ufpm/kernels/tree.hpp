@@ -134,9 +134,9 @@ class Header {
   }
   void add(int32_t item, Path path) { paths_[stops_[item]++] = path; }
 
-  // Gives each item the paths above its nodes. `seen(node, weight)` hears the weight through each node.
-  template <class Seen>
-  void link_prefixes(Span<Node> nodes, Span<End> ends, Vec<double>& scratch, Seen seen) {
+  // Gives each wanted item the paths above its nodes. `seen(node, weight)` hears the weight through each node.
+  template <class Wanted, class Seen>
+  void link_prefixes(Span<Node> nodes, Span<End> ends, Vec<double>& scratch, Wanted wanted, Seen seen) {
     double* through = room(scratch, nodes.size);
     std::fill_n(through, nodes.size, 0.0);
     for (const End& end : ends) through[end.node] += end.weight;
@@ -145,7 +145,7 @@ class Header {
       seen(node, through[i]);
       if (!node.link) continue;
       through[i + node.to_parent()] += through[i];
-      add(node.item, {&node + node.to_parent(), through[i] * node.probability});
+      if (wanted(node.item)) add(node.item, {&node + node.to_parent(), through[i] * node.probability});
     }
   }
 
@@ -166,10 +166,11 @@ class Header {
     }
   }
 
-  // Gives the path to each of its items below `n_items`: closed and maximal itemsets depend on the rarer items too.
-  void link_whole(Path path, int32_t n_items) {
+  // Gives the path to each of its wanted items: closed and maximal itemsets depend on the rarer items too.
+  template <class Wanted>
+  void link_whole(Path path, Wanted wanted) {
     path.climb([&](const Node& node) {
-      if (node.item < n_items) add(node.item, path);
+      if (wanted(node.item)) add(node.item, path);
     });
   }
 
@@ -180,14 +181,16 @@ class Header {
 
 // A finished tree with its header table and item counts. Threads share it.
 struct IndexedTree {
-  Header header;  // with one more column, of all the rows
+  Vec<uint8_t> owned;  // whether the tree's group owns each item
+  Header header;       // of those items, and of all the rows as one more column
   Sums counts;
-  size_t n_items, n_nodes;
+  size_t n_nodes;
   bool whole_rows;
   double n_rows = 0, n_entries = 0;  // of the transactions that the tree stands for
 
-  IndexedTree(Span<Node> nodes, Span<End> ends, size_t width, bool whole)
-      : counts(width), n_items(width), n_nodes(nodes.size), whole_rows(whole) {
+  IndexedTree(Span<Node> nodes, Span<End> ends, Span<bool> owns, bool whole)
+      : owned(owns.begin(), owns.end()), counts(owns.size), n_nodes(nodes.size), whole_rows(whole) {
+    const size_t n_items = owned.size();
     Vec<size_t> sizes(n_items, 0);
     for (size_t i = 0; i < nodes.size; ++i) {
       const Node& node = nodes[i];
@@ -195,21 +198,23 @@ struct IndexedTree {
       if (!node.link) continue;
       const Node& parent = nodes[i + node.to_parent()];
       require(parent.item < node.item && (node.link < 0 || node.link == std::max(parent.link, 0) + 1), "a bad link");
-      sizes[node.item] += !whole_rows;
+      ++sizes[node.item];
     }
     for (const End& end : ends) require(size_t(end.node) < nodes.size, "an end is out of range");
 
     const auto tally = [&](const Node& node, double weight) {
       counts.add(node.item, weight * node.probability), n_entries += weight;
     };
+    const auto is_owned = [&](int32_t item) { return owned[item]; };
     if (whole_rows) {
       for (const End& end : ends) Path{&nodes[end.node], 0}.climb([&](const Node& node) { tally(node, end.weight); });
-      header.reset(n_items + 1, [&](size_t item) { return item < n_items ? counts.terms(item) : ends.size; });
-      for (const End& end : ends) header.link_whole({&nodes[end.node], end.weight}, int32_t(n_items));
+      header.reset(n_items + 1,
+                   [&](size_t item) { return item < n_items ? owned[item] * counts.terms(item) : ends.size; });
+      for (const End& end : ends) header.link_whole({&nodes[end.node], end.weight}, is_owned);
     } else {
       Vec<double> scratch;
-      header.reset(n_items + 1, [&](size_t item) { return item < n_items ? sizes[item] : ends.size; });
-      header.link_prefixes(nodes, ends, scratch, tally);
+      header.reset(n_items + 1, [&](size_t item) { return item < n_items ? owned[item] * sizes[item] : ends.size; });
+      header.link_prefixes(nodes, ends, scratch, is_owned, tally);
     }
     for (const End& end : ends) header.add(int32_t(n_items), {&nodes[end.node], end.weight}), n_rows += end.weight;
   }

@@ -13,6 +13,7 @@ from ufpm import _kernels
 from ufpm.backends.protocol import Block
 from ufpm.pool import Pool
 from ufpm.stages.goal import Goal
+from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Growth, Searcher, Task
 from ufpm.tree import Tree
 
@@ -62,28 +63,21 @@ class Grow:
                 tasks += value.tasks
             else:
                 trees[part] = value
-                tasks.append(Task(part, (), self.owned(part)))
+                tasks.append(Task(part, (), np.flatnonzero(self.group_of == part).astype(np.int32)))
         tasks.sort(key=lambda task: (task.group, task.key))
         n_given = len(tasks)
         if self.task_budget < math.inf and sum(map(len, chain(*trees.values()))) > NODES_FOR_THREADS:
             while len(tasks) < pool.n_threads and any(len(task.items) > 1 for task in tasks):  # so all start at once
                 tasks = [half for task in tasks for half in task.halves()]
-        growth = _Round(self, self._indexed(trees, pool), pool).run(tasks)
+        roots = build_roots(trees, self.group_of, self.goal, self.precise, pool)
+        growth = _Round(self, roots, pool).run(tasks)
         growth.n_children += len(tasks) - n_given
         return [Block(0, (), growth)]
 
-    def owned(self, group: int) -> np.ndarray:
-        return np.flatnonzero(self.group_of == group).astype(np.int32)
-
-    def _indexed(self, trees: dict[int, list[Tree]], pool: Pool) -> dict[int, list[_kernels.IndexedTree]]:
-        n_items, whole_rows = len(self.group_of), self.goal.kind != "all"
-        indexed = iter(pool.map(lambda tree: tree.indexed(n_items, whole_rows), chain(*trees.values())))
-        return {group: [next(indexed) for _ in some] for group, some in trees.items()}
-
 
 class _Round:
-    def __init__(self, stage: Grow, trees: dict[int, list[_kernels.IndexedTree]], pool: Pool) -> None:
-        self.stage, self.trees, self.pool = stage, trees, pool
+    def __init__(self, stage: Grow, roots: dict[int, _kernels.Root], pool: Pool) -> None:
+        self.stage, self.roots, self.pool = stage, roots, pool
         self.growth = Growth()
         self.unfinished: list[Task] = []
         self.lock = threading.Lock()
@@ -97,12 +91,8 @@ class _Round:
 
     def _searcher(self, group: int) -> Searcher:
         searcher = self.searchers.get(threading.get_ident())
-        if searcher is None or searcher.group != group:
-            stage = self.stage
-            searcher = Searcher(
-                group, self.trees[group], stage.owned(group), len(stage.group_of), stage.goal, stage.precise
-            )
-            self.searchers[threading.get_ident()] = searcher
+        if searcher is None or searcher.root is not self.roots[group]:
+            searcher = self.searchers[threading.get_ident()] = Searcher(self.roots[group], self.stage.goal)
         return searcher
 
     def _work(self, task: Task) -> list[Task]:

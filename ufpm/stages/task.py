@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.limits import MAX_NODES, TOLERANCE
 from ufpm.stages.goal import Goal
 
 
@@ -70,22 +69,8 @@ class Growth:
 class Searcher:
     """Keeps the conditional bases of its last task, so a thread that takes its own children rebuilds nothing."""
 
-    def __init__(
-        self, group: int, trees: list[_kernels.IndexedTree], owned: np.ndarray, n_items: int, goal: Goal, precise: bool
-    ) -> None:
-        self.group = group
-        self._top_k = min(goal.k or 0, MAX_NODES)
-        kernel_goal = _kernels.Goal(
-            goal.threshold,
-            TOLERANCE,
-            min(goal.min_len, MAX_NODES),
-            min(goal.max_len or MAX_NODES, MAX_NODES),
-            _kernels.Kind[goal.kind],
-            self._top_k,
-            goal.top_k_per_item is not None,
-            precise,
-        )
-        self._search = _kernels.Search(tuple(trees), owned, n_items, kernel_goal)
+    def __init__(self, root: _kernels.Root, goal: Goal) -> None:
+        self.root, self._top_k, self._search = root, goal.k, _kernels.Search(root)
         self._last_key: tuple[int, ...] = ()
 
     def grow(self, task: Task, budget: float) -> tuple[Growth, list[Task]]:
