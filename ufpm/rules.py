@@ -8,15 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ufpm import limits
-from ufpm.flist import ranks_in
 from ufpm.induction import Lattice
 from ufpm.io import as_transactions
-from ufpm.rows import Rows, runs
+from ufpm.recommendation import recommend
 from ufpm.table import Columns, Sets, Table, plural
-from ufpm.transactions import offsets
 from ufpm.trie import Trie
-
-BASKETS_PER_BATCH = 256
 
 
 class Supports(NamedTuple):
@@ -131,25 +127,7 @@ class Rules(Table):
         list of list
         """
         limits.check_whole("k", k)
-        transactions = as_transactions(baskets)
-        ranks = ranks_in(self.labels, transactions)
-        indptr, items = self._trie.members(self._nodes[2])
-        rule = np.repeat(np.arange(len(self)), np.diff(indptr))
-        antecedents, items, confidences = _best_of_pairs(self._nodes[1, rule], items, self.confidence[rule])
-        antecedents, starts, sizes = np.unique(antecedents, return_index=True, return_counts=True)
-
-        lists = []
-        for rows in Rows.of(transactions).split(len(transactions) // BASKETS_PER_BATCH):
-            fired = self._trie.containment(antecedents, rows, ranks).tocoo()
-            n_hints, hints = sizes[fired.col], runs(starts[fired.col], sizes[fired.col])
-            scores = np.repeat(fired.data, n_hints) * confidences[hints]
-            row, item, scores = _best_of_pairs(np.repeat(fired.row, n_hints), items[hints], scores)
-            held = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr)) << 32 | ranks[rows.items]
-            lacking = np.flatnonzero(~np.isin(row << 32 | item, held))
-            lacking = lacking[np.lexsort((-scores[lacking], row[lacking]))]
-            found = Sets(offsets(np.bincount(row[lacking], minlength=rows.n_rows)), item[lacking], self.labels)
-            lists += [labels[:k] for labels in found.lists()]
-        return lists
+        return recommend(self._trie, self.labels, self._nodes[1:], self.confidence, as_transactions(baskets), k)
 
     def _supports(self) -> Supports:
         return Supports(*self._trie.counts[self._nodes] / self.n_transactions)
@@ -169,14 +147,6 @@ class Rules(Table):
         best = self[:n_rows] if self._best_first else self.top(n_rows)
         columns: Columns = {"support": best.support, "confidence": best.confidence, "lift": best.lift, **best._sides()}
         return f"{plural(len(self), 'rule')} from {plural(self.n_transactions, 'transaction')}", columns
-
-
-def _best_of_pairs(owners: np.ndarray, items: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each distinct (owner, item) in order, with its highest score."""
-    keys, pair = np.unique(owners.astype(np.int64) << 32 | items, return_inverse=True)
-    best = np.zeros(len(keys))
-    np.maximum.at(best, pair, scores)
-    return keys >> 32, keys & 0xFFFFFFFF, best
 
 
 def make_rules(

@@ -24,6 +24,12 @@ def encode(values: Iterable[Any]) -> tuple[np.ndarray, list[Any]]:
     return np.fromiter(map(positions.__getitem__, values), np.int32), list(positions)
 
 
+def merge_labels(dictionaries: Sequence[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
+    """For each dictionary, the position of its labels among those of all; and those."""
+    positions, labels = encode(label for some in dictionaries for label in some.tolist())
+    return np.split(positions, offsets([len(some) for some in dictionaries])[1:-1]), label_array(labels)
+
+
 def offsets(lengths: Any) -> np.ndarray:
     """The ``indptr`` of rows of these lengths."""
     indptr = np.zeros(len(lengths) + 1, np.int64)
@@ -100,15 +106,14 @@ class Transactions:
         """
         if len(blocks) < 2:
             return blocks[0] if blocks else Transactions(offsets([]), np.empty(0, np.int32), None, label_array([]))
-        positions, labels = encode(label for block in blocks for label in block.labels.tolist())
-        renumberings = np.split(positions, np.cumsum([len(block.labels) for block in blocks[:-1]]))
+        renumberings, labels = merge_labels([block.labels for block in blocks])
         precise = all(block.probabilities is None for block in blocks)
         same_width = len({block.n_columns for block in blocks}) == 1
         return Transactions(
             offsets(np.concatenate([np.diff(block.indptr) for block in blocks])),
             np.concatenate([new.take(block.items) for new, block in zip(renumberings, blocks, strict=True)]),
             None if precise else np.concatenate([block._every_probability() for block in blocks]),
-            label_array(labels),
+            labels,
             n_columns=blocks[0].n_columns if same_width else None,
             by_position=same_width and all(block.by_position for block in blocks),
         )

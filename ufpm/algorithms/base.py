@@ -81,10 +81,12 @@ class Miner(ItemsetTransformer, ABC):
     sparse_output: bool = True
     verbose: bool | None = None
 
+    _parameter_docs = _PARAMETERS
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__doc__:
-            cls.__doc__ = cls.__doc__.replace("{parameters}", _PARAMETERS).replace("{attributes}", _ATTRIBUTES)
+            cls.__doc__ = cls.__doc__.replace("{parameters}", cls._parameter_docs).replace("{attributes}", _ATTRIBUTES)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Mine the itemsets of `X`.

@@ -18,6 +18,11 @@ from ufpm.stages.match import Tails
 class ExactMiner(Miner):
     min_probability: float | None = None
 
+    _parameter_docs = f"""{Miner._parameter_docs}
+    min_probability : float, optional
+        Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
+        rounded up, reaches this."""
+
     def _mine(self, job: Job, goal: Goal) -> Itemsets:
         if self.min_probability is None:
             return self._itemsets(job, self._search(job, goal), goal)

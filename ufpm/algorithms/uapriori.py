@@ -16,9 +16,6 @@ class UApriori(ExactMiner):
     Parameters
     ----------
     {parameters}
-    min_probability : float, optional
-        Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
-        rounded up, reaches this.
 
     Attributes
     ----------

@@ -12,9 +12,6 @@ class UFGrowth(ExactMiner):
     Parameters
     ----------
     {parameters}
-    min_probability : float, optional
-        Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
-        rounded up, reaches this.
     decimals : int, optional
         Round probabilities to so many places first. More tree nodes merge, but the answer changes.
 

@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import numpy as np
-import pyarrow as pa
 from mrjob.compat import jobconf_from_env
 from mrjob.job import MRJob
 from mrjob.protocol import BytesProtocol, BytesValueProtocol
@@ -18,6 +16,7 @@ from mrjob.step import MRStep
 from ufpm.backends import hadoop_task, splits
 from ufpm.backends.protocol import Stage
 from ufpm.backends.worker import Packed, Step, pack
+from ufpm.io import as_lines
 
 Pair = tuple[bytes, bytes]
 
@@ -93,12 +92,7 @@ class StageJob(MRJob):
     def _text_blocks(self, lines: Iterable[bytes]) -> Iterator[bytes]:
         uri, start = jobconf_from_env("mapreduce.map.input.file"), int(jobconf_from_env("mapreduce.map.input.start"))
         source = (self.plan.sources or {}).get(posixpath.basename(uri), uri)
-        pieces = map(_as_array, splits.batched(lines, lambda line: len(line) + 8))
+        batches = splits.batched(lines, lambda line: len(line) + 8)
+        # Hadoop ends lines at a lone CR, but mrjob's runners don't.
+        pieces = (as_lines(b"\n".join([*batch, b""]).replace(b"\r", b"\n")) for batch in batches)
         return (pack(block)[1] for block in splits.split_blocks(source, tuple(uri.split("/")), start, pieces))
-
-
-def _as_array(lines: list[bytes]) -> pa.Array:
-    """From buffers, since pyarrow.array imports pandas. Hadoop ends lines at a lone CR, but mrjob's runners don't."""
-    data = b"\n".join([*lines, b""]).replace(b"\r", b"\n")
-    bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
-    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, [None, pa.py_buffer(bounds), pa.py_buffer(data)])

@@ -76,7 +76,7 @@ def read_blocks(file: str, encoding: str | None) -> Iterator[Block]:
         with io.BufferedReader(_open(file)) as data:
             text = io.TextIOWrapper(data, encoding or json.detect_encoding(data.peek(4)[:4]))
             while chunk := text.read(_BLOCK_CHARACTERS) + text.readline():
-                lines = _as_lines(chunk)
+                lines = as_lines(chunk.encode()).view(pa.large_string())
                 yield Block(name, lines_before, lines)
                 lines_before += len(lines)
     except LookupError:
@@ -98,8 +98,8 @@ def _open(file: str) -> Any:
     return pa.input_stream(file) if os.path.isfile(file) else io.FileIO(file)  # Arrow cannot open a pipe
 
 
-def _as_lines(text: str) -> pa.Array:
-    """The lines with their ends, as views of one buffer."""
-    data = (text if text.endswith("\n") else text + "\n").encode()
+def as_lines(data: bytes) -> pa.Array:
+    """The lines with their ends, as views of one buffer. Unlike pyarrow.array, this does not import pandas."""
+    data = data if data.endswith(b"\n") else data + b"\n"
     bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
-    return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(data))
+    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, [None, pa.py_buffer(bounds), pa.py_buffer(data)])

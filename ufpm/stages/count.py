@@ -13,7 +13,7 @@ from ufpm.io import BadRow, typed_labels
 from ufpm.io.entries import row_of
 from ufpm.pool import Pool
 from ufpm.stages.source import Reader
-from ufpm.transactions import encode, label_array
+from ufpm.transactions import merge_labels
 
 
 class Uncertainty(NamedTuple):
@@ -75,10 +75,7 @@ class Census:
 
         places: list[Any] = [slice(None)] * len(parts)
         if labels is None:
-            own = [part.labels for part in parts if part.labels is not None]
-            positions, distinct = encode(label for some in own for label in some.tolist())
-            places = np.split(positions, np.cumsum([len(some) for some in own[:-1]], dtype=np.intp))
-            self.names = label_array(distinct)
+            places, self.names = merge_labels([part.labels for part in parts if part.labels is not None])
             labels = typed_labels(self.names) if from_text else self.names
         else:
             self.names = np.arange(len(labels))
