@@ -50,7 +50,6 @@ class Goal:
     def __init__(
         self,
         threshold: float,
-        tolerance: float,
         min_len: int,
         max_len: int,
         kind: Kind,

@@ -67,6 +67,11 @@ class Pool:
         self.run(work, list(enumerate(items)))
         return [results[index] for index in range(len(results))]
 
+    @property
+    def has_spare_tasks(self) -> bool:
+        """Whether every other thread could take a task now."""
+        return sum(map(len, self._queues)) >= self.n_threads - 1
+
     def __enter__(self) -> Self:
         return self
 

@@ -10,7 +10,7 @@ enum class Kind { all, closed, maximal };
 enum class Form { tree, flat, dense, masks };
 
 struct Goal {
-  double threshold, tolerance;
+  double threshold;
   int32_t min_len, max_len;
   Kind kind;
   size_t top_k;  // 0 for no limit
@@ -44,7 +44,7 @@ struct Extensions {
 struct Context {
   bool precise;
   Kind kind;
-  double threshold;
+  double threshold;  // in a top-k search it rises, but never falls while a base lives
   Meter meter;
   Vec<Tally> tallies;    // all zero between uses
   Vec<int32_t> renamed;  // all -1 between uses
@@ -57,7 +57,7 @@ struct Context {
   Context(const Goal& goal, size_t n_items)
       : precise(goal.precise),
         kind(goal.kind),
-        threshold(goal.threshold * (1 - goal.tolerance)),
+        threshold(goal.threshold),
         tallies(n_items, Tally{0, 0}),
         renamed(n_items, -1) {}
   bool whole_rows() const { return kind != Kind::all; }
@@ -71,8 +71,8 @@ class Base {
   double weight_of_all = 0;
 
   virtual ~Base() = default;
-  // Appends the other columns whose count together with `column` reaches `least`, in order.
-  virtual void count(int32_t column, double least, Context& context, Vec<Extension>& out) const = 0;
+  // Appends the other columns whose count together with `column` reaches the threshold, in order.
+  virtual void count(int32_t column, Context& context, Vec<Extension>& out) const = 0;
   // Builds in `forms` the base of the column last counted, with only these extensions, and sets their columns.
   virtual Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const = 0;
 };

@@ -1,8 +1,10 @@
 // Uncertain and well filled: a column of probabilities for each item, and every pair counted at once.
 #pragma once
 
+#include <numeric>
+#include <utility>
+
 #include "base.hpp"
-#include "simd.hpp"
 
 namespace ufpm {
 
@@ -34,15 +36,15 @@ class DenseBase final : public Base {
     }
   }
   void finish(Extensions& kept, Context& context) {
-    drop_hopeless_columns(kept, context);
+    keep_hopeful_columns(*this, own_squares(context), kept, context);
     count_pairs(context);
   }
 
-  void count(int32_t column, double least, Context& context, Vec<Extension>& out) const override {
+  void count(int32_t column, Context& context, Vec<Extension>& out) const override {
     const double* pairs = pairs_.data() + column * stride_;
     out.resize(column);
     size_t n = 0;
-    for (int32_t j = 0; j < column; ++j) out[n] = {pairs[j], j, items_[j], 0}, n += pairs[j] >= least;
+    for (int32_t j = 0; j < column; ++j) out[n] = {pairs[j], j, items_[j], 0}, n += pairs[j] >= context.threshold;
     out.resize(n);
     context.meter.spend(column);
   }
@@ -55,7 +57,7 @@ class DenseBase final : public Base {
   const double* weights_;
   Vec<const double*> columns_;  // in an ancestor's cells, unless rows were dropped
   Vec<int32_t> items_;
-  Vec<double> cells_, own_weights_, pairs_;
+  Vec<double> cells_, own_weights_, pairs_, squares_;
 
   void clear_rows(size_t first, size_t last) {
     for (size_t j = 0; j <= columns_.size(); ++j) std::fill_n(cells_.data() + j * height_ + first, last - first, 0.0);
@@ -68,32 +70,59 @@ class DenseBase final : public Base {
     columns_.resize(k + 4, weights_);
     for (size_t first = 0; first < height_; first += kRowsPerPass) {
       const size_t last = std::min(height_, first + kRowsPerPass);
-      loop(int(k), first, last);
+      loop(first, last);
       context.meter.spend((last - first) * cost_of_row / 16);
     }
     columns_.resize(k);
   }
 
-  // By Cauchy and Schwarz, a pair's count is at most the root of the product of its columns' weighted squares.
-  // Most pairs are infrequent, and this rules out many of them in linear time.
-  void drop_hopeless_columns(Extensions& kept, Context& context) {
+  const double* own_squares(Context& context) {
     const size_t k = columns_.size();
     double* squares = room(context.numbers, k + 4);
     std::fill_n(squares, k + 4, 0.0);
-    in_passes(k, context, [&](int n, size_t first, size_t last) {
-      simd->add_squares(weights_, columns_.data(), n, first, last, squares);
+    in_passes(k, context, [&](size_t first, size_t last) {
+      simd->add_squares(weights_, columns_.data(), int(k), first, last, squares);
     });
-    const double largest = *std::max_element(squares, squares + k);
+    return squares;
+  }
+
+  // By Cauchy and Schwarz, a pair's count is at most the root of the product of its columns' weighted squares.
+  // Most pairs are infrequent, and this rules out many of them in linear time.
+  void keep_hopeful_columns(const DenseBase& from, const double* squares, Extensions& kept, Context& context) {
+    double largest = 0;
+    for (const Extension& extension : kept.list) largest = std::max(largest, squares[extension.column]);
     const double needed = context.threshold * context.threshold * (1 - 1e-9);
-    int32_t* items = room(items_, k);
-    int32_t n = 0;
-    for (size_t j = 0; j < k; ++j) {
-      const bool hopeful = squares[j] * largest >= needed;
-      columns_[n] = columns_[j], items[n] = kept.list[j].item;
-      kept.list[j].column = hopeful && n ? n : kLeaf;
+    int32_t *items = room(items_, kept.list.size()), n = 0;
+    columns_.resize(kept.list.size());
+    for (Extension& extension : kept.list) {
+      const bool hopeful = squares[extension.column] * largest >= needed;
+      columns_[n] = from.columns_[extension.column], items[n] = extension.item;
+      extension.column = hopeful && n ? n : kLeaf;
       n += hopeful;
     }
     columns_.resize(n);
+  }
+
+  void sum_pairs(const int32_t* widths, bool squared, Vec<double>& table, Context& context) {
+    const size_t k = columns_.size();
+    double* sums = room(table, stride_ * (k + 3));
+    std::fill_n(sums, stride_ * (k + 3), 0.0);
+    in_passes(std::accumulate(widths, widths + k, k), context, [&](size_t first, size_t last) {
+      simd->add_pairs(weights_, columns_.data(), int(k), widths, squared, first, last, sums, stride_);
+    });
+  }
+
+  // In a tall base, one more product gives all the children their squares, and most then need no pass of their own.
+  bool is_tall() const { return height_ > 64; }
+  void sum_squares_of_children(Context& context) {
+    int32_t* widths = room(context.indices, columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      int32_t n_frequent = 0, width = 0;
+      for (size_t j = 0; j < i; ++j)
+        if (pairs_[i * stride_ + j] >= context.threshold) ++n_frequent, width = int32_t(j + 1);
+      widths[i] = n_frequent > 1 ? width : 0;
+    }
+    sum_pairs(widths, true, squares_, context);
   }
 
   void drop_empty_rows(size_t n_live, Context& context) {
@@ -112,24 +141,30 @@ class DenseBase final : public Base {
   }
 
   void count_pairs(Context& context) {
-    const size_t k = columns_.size();
+    const int32_t k = int32_t(columns_.size());
     if (k < 2) return;
     stride_ = (k + 2) / 4 * 4;
-    double* pairs = room(pairs_, stride_ * (k + 3));
-    std::fill_n(pairs, stride_ * (k + 3), 0.0);
-    in_passes(k * k / 2, context, [&](int n, size_t first, size_t last) {
-      simd->add_pairs(weights_, columns_.data(), n, first, last, pairs, stride_);
-    });
+    int32_t* widths = room(context.indices, k);
+    std::iota(widths, widths + k, 0);
+    sum_pairs(widths, false, pairs_, context);
+    if (is_tall()) sum_squares_of_children(context);
   }
 
   void derive(const DenseBase& parent, int32_t column, Extensions& kept, Context& context) {
+    if (parent.is_tall()) {
+      keep_hopeful_columns(parent, &parent.squares_[column * parent.stride_], kept, context);
+      if (columns_.size() < 2) return;
+    }
     height_ = parent.height_;
     double* weights = room(own_weights_, height_);
     const size_t n_live = simd->multiply(parent.weights_, parent.columns_[column], height_, weights);
     weights_ = weights;
-    columns_.resize(kept.list.size());
-    for (size_t j = 0; j < columns_.size(); ++j) columns_[j] = parent.columns_[kept.list[j].column];
-    drop_hopeless_columns(kept, context);
+    if (!parent.is_tall()) {
+      columns_.resize(kept.list.size());
+      for (size_t j = 0; j < columns_.size(); ++j)
+        columns_[j] = parent.columns_[std::exchange(kept.list[j].column, int32_t(j))];
+      keep_hopeful_columns(*this, own_squares(context), kept, context);
+    }
     if (columns_.size() > 5 && n_live + kPadding < height_ * 0.75) drop_empty_rows(n_live, context);
     count_pairs(context);
   }

@@ -29,7 +29,7 @@ class MaskBase final : public Base {
         weight_of_all += (rows_[r].items & branches) == branches ? rows_[r].weight : 0;
   }
 
-  void count(int32_t column, double least, Context& context, Vec<Extension>& out) const override {
+  void count(int32_t column, Context& context, Vec<Extension>& out) const override {
     MaskRow* chosen = room(context.chosen, n_rows_ + 1);
     size_t n = 0;
     for (const MaskRow& row : Span<MaskRow>(rows_.data(), n_rows_)) chosen[n] = row, n += row.items >> column & 1;
@@ -41,7 +41,7 @@ class MaskBase final : public Base {
     counts[column] = 0;
     out.resize(width);
     n = 0;
-    for (int32_t j = 0; j < width; ++j) out[n] = {counts[j], j, items_[j], 0}, n += counts[j] >= least;
+    for (int32_t j = 0; j < width; ++j) out[n] = {counts[j], j, items_[j], 0}, n += counts[j] >= context.threshold;
     out.resize(n);
     context.meter.spend(n_rows_ + context.n_chosen + width);
   }

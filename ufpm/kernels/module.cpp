@@ -265,7 +265,7 @@ NB_MODULE(_kernels, m) {
           nb::arg().noconvert(), nb::arg(), nb::arg(), nb::arg(), nb::keep_alive<1, 2>());
 
   nb::enum_<Kind>(m, "Kind").value("all", Kind::all).value("closed", Kind::closed).value("maximal", Kind::maximal);
-  nb::class_<Goal>(m, "Goal").def(nb::init<double, double, int32_t, int32_t, Kind, size_t, bool, bool>());
+  nb::class_<Goal>(m, "Goal").def(nb::init<double, int32_t, int32_t, Kind, size_t, bool, bool>());
 
   nb::class_<Root>(m, "Root")
       .def(nb::init<const std::vector<const IndexedTree*>&, const Goal&>(), nb::keep_alive<1, 2>())

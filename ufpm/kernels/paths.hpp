@@ -25,12 +25,13 @@ class PathBase final : public Base {
     return n;
   }
 
-  void count(int32_t column, double least, Context& context, Vec<Extension>& out) const override {
+  void count(int32_t column, Context& context, Vec<Extension>& out) const override {
     const size_t width = context.whole_rows() ? items_.size() : column, n_rows = n_paths(column);
     Tally* fresh = context.tallies.data();
     const Tally* tallies = has_pairs_ ? pairs_.data() + pairs_before(column) : fresh;
     int32_t *columns = room(context.indices, 2 * (width + 1)), *touched = columns + width + 1, *stop = touched;
     size_t n = 0;
+    const double least = context.threshold;
     const auto keep_if_frequent = [&](int32_t j) { columns[n] = j, n += (tallies[j].count >= least) & (j != column); };
 
     const bool few_rows = !has_pairs_ && width > 32 * n_rows && n_rows <= kSumRun;

@@ -36,7 +36,7 @@ class Search {
   // Starts the top-k thresholds afresh, and drops the bases that they have pruned.
   void forget_best() {
     if (!goal_.top_k) return;
-    best.emplace(goal_.top_k, goal_.per_item ? context_.tallies.size() : 1, context_.threshold);
+    best.emplace(goal_.top_k, goal_.per_item ? context_.tallies.size() : 1, goal_.threshold);
     depth_ = 0;
   }
 
@@ -181,7 +181,8 @@ class Search {
     if (next.length >= goal_.max_len || next.length + most_added < goal_.min_len) return Step::leaf;
     if (!most_added && !context_.whole_rows()) return Step::leaf;
 
-    here.base->count(own.column, best && !best->per_item() ? best->bar(0) : context_.threshold, context_, list);
+    if (best && !best->per_item()) context_.threshold = best->bar(0);
+    here.base->count(own.column, context_, list);
     if (best && best->per_item()) {
       const double bar = lowest_bar(depth_ + 1, list.data(), list.size());
       list.erase(std::remove_if(list.begin(), list.end(), [&](auto& e) { return e.count < bar; }), list.end());

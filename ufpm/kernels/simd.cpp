@@ -65,27 +65,32 @@ void add_squares(const double* weights, const double* const* columns, int k, siz
 }
 
 // The pairs of `kHeight` columns with four others, summed in registers.
-template <int kHeight>
+template <int kHeight, bool kSquared>
 void add_tile(const double* weights, const double* const* left, const double* const* right, size_t first, size_t last,
-              double* pairs, size_t stride) {
+              double* out, size_t stride) {
   Lanes sums[kHeight][4] = {};
   for (size_t r = first; r < last; r += kLanes) {
+    Lanes cells[4];
+    for (int b = 0; b < 4; ++b) cells[b] = kSquared ? load(right[b] + r) * load(right[b] + r) : load(right[b] + r);
     for (int a = 0; a < kHeight; ++a) {
       const Lanes scaled = load(weights + r) * load(left[a] + r);
-      for (int b = 0; b < 4; ++b) sums[a][b] += scaled * load(right[b] + r);
+      for (int b = 0; b < 4; ++b) sums[a][b] += scaled * cells[b];
     }
   }
-  for (int a = 0; a < kHeight; ++a) add_totals(sums[a], pairs + a * stride);
+  for (int a = 0; a < kHeight; ++a) add_totals(sums[a], out + a * stride);
 }
 
-void add_pairs(const double* weights, const double* const* columns, int k, size_t first, size_t last, double* pairs,
-               size_t stride) {
+void add_pairs(const double* weights, const double* const* columns, int k, const int32_t* widths, bool squared,
+               size_t first, size_t last, double* out, size_t stride) {
   constexpr int kTallest = kLanes == 8 ? 4 : 2;  // as many sums as there are registers for
-  for (int i = 1; i < k;) {
-    const int height = k - i > 2 ? kTallest : 2;
-    const auto tile = height == 2 ? add_tile<2> : add_tile<kTallest>;
-    for (int j = 0; j < i + height - 1 && j < k - 1; j += 4)
-      tile(weights, columns + i, columns + j, first, last, pairs + i * stride + j, stride);
+  for (int i = 0; i < k;) {
+    const int height = !widths[i] ? 1 : k - i > 2 ? kTallest : 2;
+    const auto tile = height == 2 ? (squared ? add_tile<2, true> : add_tile<2, false>)
+                                  : (squared ? add_tile<kTallest, true> : add_tile<kTallest, false>);
+    int width = 0;
+    for (int a = i; a < i + height && a < k; ++a) width = widths[a] > width ? widths[a] : width;
+    for (int j = 0; j < width; j += 4)
+      tile(weights, columns + i, columns + j, first, last, out + i * stride + j, stride);
     i += height;
   }
 }

@@ -21,10 +21,10 @@ struct Simd {
   // out[i] += the sum of weight * column i * column i.
   void (*add_squares)(const double* weights, const double* const* columns, int k, size_t first, size_t last,
                       double* out);
-  // pairs[i * stride + j] += the sum of weight * column i * column j, for each j < i < k. Cells up to three
-  // past these in either direction are overwritten.
-  void (*add_pairs)(const double* weights, const double* const* columns, int k, size_t first, size_t last,
-                    double* pairs, size_t stride);
+  // out[i * stride + j] += the sum of weight * column i * column j, the last squared or not, for each i < k and
+  // j < widths[i]. Cells up to three past the widest of those nearby, or past k, are overwritten.
+  void (*add_pairs)(const double* weights, const double* const* columns, int k, const int32_t* widths, bool squared,
+                    size_t first, size_t last, double* out, size_t stride);
   // counts[b] = the weight of the rows that have bit b, for each b below the width rounded up to 8.
   void (*count_bits)(const MaskRow* rows, size_t n, int width, double* counts);
   // places[i] = how many values are below values[i]. Both arrays have room to round n up to 16.

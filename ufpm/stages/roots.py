@@ -16,8 +16,7 @@ def build_roots(
     jobs = [(tree, group) for group, some in trees.items() for tree in some]
     indexed = iter(pool.map(lambda job: job[0].indexed(group_of == job[1], goal.kind != "all"), jobs))
     kernel_goal = _kernels.Goal(
-        goal.threshold,
-        TOLERANCE,
+        goal.threshold * (1 - TOLERANCE),
         min(goal.min_len, MAX_NODES),
         min(goal.max_len or MAX_NODES, MAX_NODES),
         _kernels.Kind[goal.kind],
