@@ -20,7 +20,8 @@ class DenseBase final : public Base {
     clear_rows(n_rows, height_);
   }
   // `renamed` has each item's column, or -1. Threads may write different rows at once.
-  void write(Span<Path> paths, size_t first_row, const int32_t* renamed, Meter& meter) {
+  template <class Paths>
+  void write(Paths paths, size_t first_row, const int32_t* renamed, Meter& meter) {
     double* row = cells_.data() + first_row;
     const auto write_row = [&row, renamed, k = columns_.size(), height = height_](Path path) {
       // Dropped items land in the weight's cell, which is written last.
@@ -30,9 +31,8 @@ class DenseBase final : public Base {
       return length;
     };
     for (size_t done = 0; done < paths.size; done += kRowsPerPass) {
-      const size_t n = std::min(paths.size - done, kRowsPerPass);
-      clear_rows(first_row + done, first_row + done + n);
-      meter.spend(visit_paths({paths.data + done, n}, write_row));
+      clear_rows(first_row + done, first_row + std::min(paths.size, done + kRowsPerPass));
+      meter.spend(visit_paths(paths, done, kRowsPerPass, write_row));
     }
   }
   void finish(Extensions& kept, Context& context) {

@@ -35,6 +35,7 @@ inline void rename_columns(Extensions& kept, Context& context) {
 
 inline Base* PathBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
   const size_t k = kept.list.size(), n_rows = n_paths(column);
+  if (!n_rows) return nullptr;  // no row holds two of the items
   const Form form = choose_form(k, n_rows, double(kept.n_entries()) / (k * n_rows), prefixes_repeat_, context.precise);
   rename_columns(kept, context);
   Base* base = form == Form::masks   ? to_masks(column, kept, context, forms.masks)
@@ -52,7 +53,8 @@ inline Base* DenseBase::project(int32_t column, Extensions& kept, Context& conte
 
 inline Base* MaskBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) const {
   forms.masks.rows_.swap(context.chosen);
-  forms.masks.finish(context.n_chosen, kept, context);
+  forms.masks.n_rows_ = context.n_chosen;
+  forms.masks.finish(kept, context);
   return &forms.masks;
 }
 

@@ -9,9 +9,25 @@ class MaskBase final : public Base {
  public:
   static constexpr size_t kMaxItems = 64;
 
-  // The caller writes the rows, with each extension's column as its bit, and calls finish.
-  MaskRow* start(size_t n_rows) { return room(rows_, n_rows); }
-  void finish(size_t n_rows, const Extensions& kept, Context& context) {
+  // The caller then writes up to so many rows, and calls finish.
+  void start(size_t n_rows) { room(rows_, n_rows), n_rows_ = 0; }
+  // `renamed` has each item's column, which is its bit, or -1.
+  template <class Paths>
+  void write(Paths paths, const int32_t* renamed, Meter& meter) {
+    MaskRow* row = rows_.data() + n_rows_;
+    const auto write_row = [&row, renamed](Path path) {
+      uint64_t items = 0;
+      const size_t length = path.climb([&](const Node& node) {
+        const int32_t j = renamed[node.item];
+        items |= uint64_t(j >= 0) << (j & 63);
+      });
+      *row = {items, path.weight}, row += items != 0;
+      return length;
+    };
+    for (size_t done = 0; done < paths.size; done += kSumRun) meter.spend(visit_paths(paths, done, kSumRun, write_row));
+    n_rows_ = row - rows_.data();
+  }
+  void finish(const Extensions& kept, Context& context) {
     uint64_t branches = 0;
     present_ = 0;
     for (size_t i = 0; i < kept.list.size(); ++i) {
@@ -22,7 +38,7 @@ class MaskBase final : public Base {
     }
     width_ = kept.list.back().column + 1;
     // A rarer item spoils a closed itemset only by being in all its rows, so rows that differ only there can merge.
-    merge(n_rows, context.kind == Kind::maximal ? present_ : branches, context);
+    merge(context.kind == Kind::maximal ? present_ : branches, context);
     weight_of_all = 0;
     if (context.kind == Kind::maximal)
       for (size_t r = 0; r < n_rows_; ++r)
@@ -58,7 +74,8 @@ class MaskBase final : public Base {
   int32_t items_[kMaxItems] = {};
 
   // Drops the items that are not present, then merges the rows that agree on `key`.
-  void merge(size_t n_rows, uint64_t key, Context& context) {
+  void merge(uint64_t key, Context& context) {
+    const size_t n_rows = n_rows_;
     MaskRow* rows = rows_.data();
     int shift = 60;
     while (uint64_t(1) << (64 - shift) < 4 * n_rows) --shift;

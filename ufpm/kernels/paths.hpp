@@ -11,18 +11,12 @@ namespace ufpm {
 
 class PathBase final : public Base {
  public:
-  // The base of the empty prefix. Each item is its own column, and the column after the last has every row.
+  // The base of the empty prefix. Each item is its own column.
   void adopt(const std::vector<const IndexedTree*>& trees, size_t n_items, bool prefixes_repeat) {
-    for (const IndexedTree* tree : trees) headers_.push_back(&tree->header);
+    trees_ = trees;
     items_.resize(n_items);
     std::iota(items_.begin(), items_.end(), 0);
     prefixes_repeat_ = prefixes_repeat;
-  }
-
-  size_t n_paths(int32_t column) const {
-    size_t n = 0;
-    for (const Header* header : headers_) n += (*header)[column].size;
-    return n;
   }
 
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
@@ -61,23 +55,8 @@ class PathBase final : public Base {
 
   Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const override;
 
-  Base* to_masks(int32_t column, Extensions& kept, Context& context, MaskBase& masks) const {
-    MaskRow *first = masks.start(n_paths(column)), *row = first;
-    each_path(column, context, [&row, renamed = context.renamed.data()](Path path) {
-      uint64_t items = 0;
-      const size_t length = path.climb([&](const Node& node) {
-        const int32_t j = renamed[node.item];
-        items |= uint64_t(j >= 0) << (j & 63);
-      });
-      *row = {items, path.weight}, row += items != 0;
-      return length;
-    });
-    masks.finish(row - first, kept, context);
-    return &masks;
-  }
-
  private:
-  Vec<const Header*> headers_;
+  std::vector<const IndexedTree*> trees_;  // in place of the header, at the root
   Vec<int32_t> items_;
   bool prefixes_repeat_ = false, has_pairs_ = false;
   Header header_;
@@ -86,16 +65,27 @@ class PathBase final : public Base {
   Vec<FlatRow> rows_;
   Vec<Tally> pairs_;
 
+  template <class Visit>
+  void each_list(int32_t column, Visit visit) const {
+    if (trees_.empty()) visit(header_[column]);
+    for (const IndexedTree* tree : trees_) tree->each_list(column, visit);
+  }
+
+  size_t n_paths(int32_t column) const {
+    size_t n = 0;
+    each_list(column, [&](auto paths) { n += paths.size; });
+    return n;
+  }
+
   // `visit` returns the path's length. `after_run` is called after each run of up to kSumRun paths.
   template <class Visit, class AfterRun = void (*)()>
   void each_path(int32_t column, Context& context, Visit visit, AfterRun after_run = [] {}) const {
-    for (const Header* header : headers_) {
-      const Span<Path> paths = (*header)[column];
+    each_list(column, [&](auto paths) {
       for (size_t first = 0; first < paths.size; first += kSumRun) {
-        context.meter.spend(visit_paths({paths.data + first, std::min(paths.size - first, kSumRun)}, visit));
+        context.meter.spend(visit_paths(paths, first, kSumRun, visit));
         after_run();
       }
-    }
+    });
   }
 
   void tally_items(int32_t column, size_t width, Context& context) const {
@@ -110,16 +100,21 @@ class PathBase final : public Base {
   Base* to_dense(int32_t column, Extensions& kept, Context& context, DenseBase& dense) const {
     dense.start(n_paths(column), kept.list.size());
     size_t first_row = 0;
-    for (const Header* header : headers_) {
-      dense.write((*header)[column], first_row, context.renamed.data(), context.meter);
-      first_row += (*header)[column].size;
-    }
+    each_list(column, [&](auto paths) {
+      dense.write(paths, first_row, context.renamed.data(), context.meter), first_row += paths.size;
+    });
     dense.finish(kept, context);
     return &dense;
   }
 
+  Base* to_masks(int32_t column, Extensions& kept, Context& context, MaskBase& masks) const {
+    masks.start(n_paths(column));
+    each_list(column, [&](auto paths) { masks.write(paths, context.renamed.data(), context.meter); });
+    masks.finish(kept, context);
+    return &masks;
+  }
+
   void start(const Extensions& kept) {
-    headers_.assign(1, &header_);
     items_.resize(kept.list.size());
     for (size_t j = 0; j < kept.list.size(); ++j) items_[j] = kept.list[j].item;
     header_.reset(kept.n_branches, [&](size_t j) { return kept.list[j].n_rows; });
@@ -158,7 +153,8 @@ class PathBase final : public Base {
     if (context.whole_rows())
       for (const End& end : tree.ends) to.header_.link_whole({&tree.nodes[end.node], end.weight}, is_branch);
     else
-      to.header_.link_prefixes(tree.nodes, tree.ends, context.numbers, is_branch, [](const Node&, double) {});
+      weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()),
+                  [&](const Node& node, double weight) { to.header_.link_prefix(node, weight); });
     to.prefixes_repeat_ = tree.nodes.size() * 2 < kept.n_entries();
     return &to;
   }
@@ -184,7 +180,8 @@ class PathBase final : public Base {
     FlatRow *first = room(to.rows_, std::min(n_paths(column), kSumRun)), *next = first;
     const auto link_run = [&] {
       if (to.has_pairs_) tally_pairs({first, size_t(next - first)}, to.pairs_.data()), context.carry.after_run();
-      to.header_.link_rows(first, next - first), next = first;
+      // A path of one node matters only to the counts of pairs.
+      to.header_.link_rows(first, next - first, to.has_pairs_ ? 2 : 1), next = first;
     };
     copy_paths(column, n_branches, stop, context, to, [&](FlatRow row) { *next++ = row, stop = row.first; }, link_run);
     context.carry.finish();

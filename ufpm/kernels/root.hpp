@@ -20,9 +20,11 @@ class Root {
       : goal(wanted), n_items(trees.at(0)->owned.size()), trees_(trees), context_(std::in_place, goal, n_items) {
     require(context_->threshold > 0 && (goal.precise || goal.kind == Kind::all), "an impossible goal");
     double n_rows = 0, n_entries = 0, n_nodes = 0;
+    size_t height = 0;
     for (const IndexedTree* tree : trees) {
       require(tree->owned == trees[0]->owned && tree->whole_rows == context_->whole_rows(), "a tree of another search");
       n_rows += tree->n_rows, n_entries += tree->n_entries, n_nodes += tree->n_nodes;
+      height += tree->rows.size;
     }
     paths_.adopt(trees, n_items, n_nodes * 2 < n_entries);
 
@@ -31,10 +33,11 @@ class Root {
       for (const IndexedTree* tree : trees) count += tree->counts[item];
       if (count >= context_->threshold) extensions.list.push_back({count, item, item, 0});
     }
-    const size_t k = extensions.n_branches = extensions.list.size(), height = paths_.n_paths(all_rows());
+    const size_t k = extensions.n_branches = extensions.list.size();
     if (k) form_ = choose_form(k, height, n_entries / (n_rows * n_items), false, goal.precise);
     if (form_ != Form::flat) rename_columns(extensions, *context_);
     if (form_ == Form::dense) dense_.start(height, k);
+    if (form_ == Form::masks) masks_.start(height);
   }
 
   Root(const Root&) = delete;
@@ -44,17 +47,21 @@ class Root {
   void copy(size_t part) {
     require(part < n_parts() && !base, "no such part is left to copy");
     size_t first_row = 0;
-    for (size_t earlier = 0; earlier < part; ++earlier) first_row += trees_[earlier]->header[all_rows()].size;
+    for (size_t earlier = 0; earlier < part; ++earlier) first_row += trees_[earlier]->rows.size;
     Meter meter;
-    dense_.write(trees_[part]->header[all_rows()], first_row, context_->renamed.data(), meter);
+    dense_.write(trees_[part]->rows, first_row, context_->renamed.data(), meter);
   }
 
   void finish() {
     require(!base, "the root is finished");
-    if (form_ == Form::dense) dense_.finish(extensions, *context_);
-    base = form_ == Form::dense   ? &dense_
-           : form_ == Form::masks ? paths_.to_masks(all_rows(), extensions, *context_, masks_)
-                                  : &paths_;
+    if (form_ == Form::dense) {
+      dense_.finish(extensions, *context_), base = &dense_;
+    } else if (form_ == Form::masks) {
+      for (const IndexedTree* tree : trees_) masks_.write(tree->rows, context_->renamed.data(), context_->meter);
+      masks_.finish(extensions, *context_), base = &masks_;
+    } else {
+      base = &paths_;
+    }
     Vec<Extension>& list = extensions.list;
     list.erase(std::remove_if(list.begin(), list.end(), [&](auto& e) { return !trees_[0]->owned[e.item]; }),
                list.end());
@@ -69,8 +76,6 @@ class Root {
   PathBase paths_;
   DenseBase dense_;
   MaskBase masks_;
-
-  int32_t all_rows() const { return int32_t(n_items); }
 };
 
 }  // namespace ufpm

@@ -19,7 +19,7 @@ class Sharder {
   void add(const Rows& rows, Span<int32_t> ranks, Span<double> weights) {
     require(weights.size == rows.size(), "each row needs a weight");
     for (int32_t rank : ranks) require(rank < int64_t(group_of_.size()), "a rank is out of range");
-    if (trees.size() == 1 && trees[0].nodes.empty()) trees[0].reserve(rows.items.size);
+    if (trees.size() == 1 && trees[0].nodes.empty()) trees[0].reserve(rows.items.size, rows.size());
     for (size_t row = 0; row < rows.size(); ++row) {
       const size_t length = sort_row(rows, row, ranks);
       ++turn_;

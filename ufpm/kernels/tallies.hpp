@@ -1,7 +1,7 @@
 // Counts of items along paths, or of pairs within rows.
 #pragma once
 
-#include "tree.hpp"
+#include "index.hpp"
 
 namespace ufpm {
 
@@ -43,19 +43,21 @@ inline size_t pairs_before(size_t item) { return item * (item - 1) / 2; }
   }
 }
 
-// Calls `visit`, which returns the path's length, on each path, and returns the work done.
+inline const Node* last_node(Span<Path> paths, size_t i) { return paths[i].last; }
+
+// Calls `visit`, which returns the path's length, on up to `most` paths, and returns the work done.
 // Inlined into its long callers, this loop runs out of registers.
-template <class Visit>
-[[gnu::noinline]] size_t visit_paths(Span<Path> paths, Visit visit) {
+template <class Paths, class Visit>
+[[gnu::noinline]] size_t visit_paths(Paths paths, size_t first, size_t most, Visit visit) {
   constexpr size_t kCostOfPath = 4;
-  size_t work = kCostOfPath * paths.size;
-  for (size_t i = 0; i < paths.size; ++i) {
+  const size_t stop = std::min(paths.size, first + most);
+  size_t work = kCostOfPath * (stop - first);
+  for (size_t i = first; i < stop; ++i) {
 #ifdef __GNUC__
     constexpr size_t kAhead = 20, kCacheLine = 64;
     if (i + kAhead < paths.size) {
-      const uintptr_t last = reinterpret_cast<uintptr_t>(paths[i + kAhead].last);
-      __builtin_prefetch(reinterpret_cast<void*>(last));
-      __builtin_prefetch(reinterpret_cast<void*>(last - kCacheLine));
+      const uintptr_t last = reinterpret_cast<uintptr_t>(last_node(paths, i + kAhead));
+      for (size_t line = 0; line < 3; ++line) __builtin_prefetch(reinterpret_cast<void*>(last - line * kCacheLine));
     }
 #endif
     work += visit(paths[i]);

@@ -1,4 +1,4 @@
-// The prefix tree of FP- and UF-growth, and its header table.
+// The prefix tree of FP- and UF-growth.
 #pragma once
 
 #include <cstring>
@@ -51,7 +51,9 @@ class Tree {
     forks_.assign(64, kNone), n_forks_ = 0;
   }
   Tree() { clear(); }
-  void reserve(size_t n_nodes) { nodes.reserve(n_nodes), end_of_.reserve(n_nodes); }
+  void reserve(size_t n_nodes, size_t n_ends) {
+    nodes.reserve(n_nodes), end_of_.reserve(n_nodes), ends.reserve(n_ends);
+  }
 
   // Nodes merge on equal item and probability.
   void add(const Node* path, size_t length, double weight) {
@@ -111,112 +113,6 @@ class Tree {
     for (size_t i = 0; i < length; ++i) nodes[first + i] = {int32_t(i), path[i].item, path[i].probability};
     nodes[first].link = parent == kNone ? 0 : parent - int32_t(first);
     return int32_t(first + length - 1);
-  }
-};
-
-// Two or more consecutive nodes that share nothing, and are not linked yet.
-struct FlatRow {
-  Node *first, *stop;
-  double weight;
-};
-
-// For each item, the paths that make its conditional base.
-class Header {
- public:
-  Span<Path> operator[](size_t item) const { return {paths_.data() + starts_[item], stops_[item] - starts_[item]}; }
-
-  // `most(item)` bounds the number of paths that the item will get.
-  template <class Most>
-  void reset(size_t n_items, Most most) {
-    size_t *starts = room(starts_, n_items), *stops = room(stops_, n_items), total = 0;
-    for (size_t item = 0; item < n_items; ++item) starts[item] = stops[item] = total, total += most(item);
-    room(paths_, total);
-  }
-  void add(int32_t item, Path path) { paths_[stops_[item]++] = path; }
-
-  // Gives each wanted item the paths above its nodes. `seen(node, weight)` hears the weight through each node.
-  template <class Wanted, class Seen>
-  void link_prefixes(Span<Node> nodes, Span<End> ends, Vec<double>& scratch, Wanted wanted, Seen seen) {
-    double* through = room(scratch, nodes.size);
-    std::fill_n(through, nodes.size, 0.0);
-    for (const End& end : ends) through[end.node] += end.weight;
-    for (size_t i = nodes.size; i--;) {
-      const Node& node = nodes[i];
-      seen(node, through[i]);
-      if (!node.link) continue;
-      through[i + node.to_parent()] += through[i];
-      if (wanted(node.item)) add(node.item, {&node + node.to_parent(), through[i] * node.probability});
-    }
-  }
-
-  // Like link_prefixes. Going across the rows, not along them, sorts each item's paths by length, so the processor
-  // foresees where each loop over a path will end.
-  void link_rows(FlatRow* rows, size_t n_rows) {
-    for (size_t r = 0; r < n_rows; ++r) rows[r].first->link = 0;
-    for (int32_t depth = 1; n_rows; ++depth) {
-      size_t n_longer = 0;
-      for (size_t r = 0; r < n_rows; ++r) {
-        const FlatRow row = rows[r];
-        Node* node = row.first + depth;
-        node->link = depth;
-        add(node->item, {node - 1, row.weight * node->probability});
-        rows[n_longer] = row, n_longer += node + 1 != row.stop;
-      }
-      n_rows = n_longer;
-    }
-  }
-
-  // Gives the path to each of its wanted items: closed and maximal itemsets depend on the rarer items too.
-  template <class Wanted>
-  void link_whole(Path path, Wanted wanted) {
-    path.climb([&](const Node& node) {
-      if (wanted(node.item)) add(node.item, path);
-    });
-  }
-
- private:
-  Vec<Path> paths_;
-  Vec<size_t> starts_, stops_;
-};
-
-// A finished tree with its header table and item counts. Threads share it.
-struct IndexedTree {
-  Vec<uint8_t> owned;  // whether the tree's group owns each item
-  Header header;       // of those items, and of all the rows as one more column
-  Sums counts;
-  size_t n_nodes;
-  bool whole_rows;
-  double n_rows = 0, n_entries = 0;  // of the transactions that the tree stands for
-
-  IndexedTree(Span<Node> nodes, Span<End> ends, Span<bool> owns, bool whole)
-      : owned(owns.begin(), owns.end()), counts(owns.size), n_nodes(nodes.size), whole_rows(whole) {
-    const size_t n_items = owned.size();
-    Vec<size_t> sizes(n_items, 0);
-    for (size_t i = 0; i < nodes.size; ++i) {
-      const Node& node = nodes[i];
-      require(size_t(node.item) < n_items && size_t(std::abs(int64_t(node.link))) <= i, "a node is out of range");
-      if (!node.link) continue;
-      const Node& parent = nodes[i + node.to_parent()];
-      require(parent.item < node.item && (node.link < 0 || node.link == std::max(parent.link, 0) + 1), "a bad link");
-      ++sizes[node.item];
-    }
-    for (const End& end : ends) require(size_t(end.node) < nodes.size, "an end is out of range");
-
-    const auto tally = [&](const Node& node, double weight) {
-      counts.add(node.item, weight * node.probability), n_entries += weight;
-    };
-    const auto is_owned = [&](int32_t item) { return owned[item]; };
-    if (whole_rows) {
-      for (const End& end : ends) Path{&nodes[end.node], 0}.climb([&](const Node& node) { tally(node, end.weight); });
-      header.reset(n_items + 1,
-                   [&](size_t item) { return item < n_items ? owned[item] * counts.terms(item) : ends.size; });
-      for (const End& end : ends) header.link_whole({&nodes[end.node], end.weight}, is_owned);
-    } else {
-      Vec<double> scratch;
-      header.reset(n_items + 1, [&](size_t item) { return item < n_items ? owned[item] * sizes[item] : ends.size; });
-      header.link_prefixes(nodes, ends, scratch, is_owned, tally);
-    }
-    for (const End& end : ends) header.add(int32_t(n_items), {&nodes[end.node], end.weight}), n_rows += end.weight;
   }
 };
 

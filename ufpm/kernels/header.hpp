@@ -1,0 +1,78 @@
+// Header tables: for each item, the paths that make its conditional base.
+#pragma once
+
+#include "tree.hpp"
+
+namespace ufpm {
+
+// One list for each item, all in one block of memory.
+template <class T>
+class Lists {
+ public:
+  Span<T> operator[](size_t item) const { return {values_.data() + starts_[item], stops_[item] - starts_[item]}; }
+
+  // `most(item)` bounds the number of values that the item will get.
+  template <class Most>
+  void reset(size_t n_items, Most most) {
+    size_t *starts = room(starts_, n_items), *stops = room(stops_, n_items), total = 0;
+    for (size_t item = 0; item < n_items; ++item) starts[item] = stops[item] = total, total += most(item);
+    room(values_, total);
+  }
+  void add(int32_t item, T value) { values_[stops_[item]++] = value; }
+
+ private:
+  Vec<T> values_;
+  Vec<size_t> starts_, stops_;
+};
+
+// Calls `visit(node, weight)` with the weight of the transactions through each node, children first.
+template <class Visit>
+void weigh_nodes(Span<Node> nodes, Span<End> ends, double* through, Visit visit) {
+  std::fill_n(through, nodes.size, 0.0);
+  for (const End& end : ends) through[end.node] += end.weight;
+  for (size_t i = nodes.size; i--;) {
+    visit(nodes[i], through[i]);
+    if (nodes[i].link) through[i + nodes[i].to_parent()] += through[i];
+  }
+}
+
+// Two or more consecutive nodes that share nothing, and are not linked yet.
+struct FlatRow {
+  Node *first, *stop;
+  double weight;
+};
+
+class Header : public Lists<Path> {
+ public:
+  // Gives the node's item the path above it.
+  void link_prefix(const Node& node, double weight) {
+    if (node.link) add(node.item, {&node + node.to_parent(), weight * node.probability});
+  }
+
+  // Does so for flat rows, from paths of `shortest` nodes up. Going across the rows, not along them, sorts
+  // each item's paths by length, so the processor foresees where each loop over a path will end.
+  void link_rows(FlatRow* rows, size_t n_rows, int32_t shortest) {
+    for (size_t r = 0; r < n_rows; ++r) rows[r].first->link = 0;
+    for (int32_t depth = 1; n_rows; ++depth) {
+      size_t n_longer = 0;
+      for (size_t r = 0; r < n_rows; ++r) {
+        FlatRow row = rows[r];
+        Node* node = row.first + depth;
+        node->link = depth;
+        if (depth >= shortest) add(node->item, {node - 1, row.weight * node->probability});
+        rows[n_longer] = row, n_longer += node + 1 != row.stop;
+      }
+      n_rows = n_longer;
+    }
+  }
+
+  // Gives the path to each of its wanted items: closed and maximal itemsets depend on the rarer items too.
+  template <class Wanted>
+  void link_whole(Path path, Wanted wanted) {
+    path.climb([&](const Node& node) {
+      if (wanted(node.item)) add(node.item, path);
+    });
+  }
+};
+
+}  // namespace ufpm
