@@ -19,37 +19,47 @@ from ufpm.stages.task import Searcher, Task
 from ufpm.tree import Tree
 
 N_TASKS_PREDICTED = 150
+PREDICTORS = ["depth", "nodes", "header size", "ufpm's estimate", "best possible"]
 
 
 def predictors(suite: Suite) -> None:
     """For the conditional trees of a sample of items: each predictor's rank correlation with the measured time,
     and the share of all the time that the tenth that it ranks highest takes.
     """
-    rows = []
-    explosive = [(case, case.uncertain / 2) for case in suite.cases if case.skewed]
-    for case, count in [(case, case.uncertain) for case in suite.cases] + explosive:
-        times, predictions = _measure_items(suite, case, count)
-        rows.append({"data": f"{case.name}, count {count:g}"})
-        for name, values in (predictions | {"best possible": times}).items():
-            share = times[np.argsort(values)[-math.ceil(len(times) / 10) :]].sum() / times.sum()
-            rows[-1][name] = f"{spearmanr(values, times).statistic:.2f}, {share:.0%}"
+    skewed = [case for case in suite.cases if case.skewed]
+    searches = [(case, Goal(case.uncertain)) for case in suite.cases]
+    searches += [(case, Goal(case.uncertain / 2)) for case in skewed]
+    searches += [(case, Goal(case.skewed, kind="maximal")) for case in skewed]
+    scores = {}
+    for case, goal in searches:
+        precise = goal.kind == "maximal"
+        times, predictions = _measure_items(Tree.build(suite.matrix(case, not precise), goal.threshold), goal, precise)
+        heaviest = math.ceil(len(times) / 10)
+        scores[f"{case.name}, {'maximal, ' * precise}count {goal.threshold:g}"] = [
+            (spearmanr(values, times).statistic, times[np.argsort(values)[-heaviest:]].sum() / times.sum())
+            for values in [*predictions, times]
+        ]
+    scores["mean"] = np.mean(list(scores.values()), axis=0)
+    rows = [
+        {"data": data} | {name: f"{rank:.2f}, {share:.0%}" for name, (rank, share) in zip(PREDICTORS, row, strict=True)}
+        for data, row in scores.items()
+    ]
     suite.table("predictors", rows)
 
 
-def _measure_items(suite: Suite, case: Case, count: float) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    tree = Tree.build(suite.matrix(case, uncertain=True), count)
+def _measure_items(tree: Tree, goal: Goal, precise: bool) -> tuple[np.ndarray, list[np.ndarray]]:
     labels = tree.item_labels()
     items = np.arange(len(labels), dtype=np.int32)
-    searcher = Searcher(build_roots({0: [tree]}, np.zeros(len(items)), Goal(count), False, Pool(1))[0], Goal(count))
+    searcher = Searcher(build_roots({0: [tree]}, np.zeros(len(items)), goal, precise, Pool(1))[0], goal)
     rows = []
     for item in np.sort(np.random.default_rng(0).permutation(items)[:N_TASKS_PREDICTED]):
-        task, base = Task(0, (), items[item : item + 1]), tree.conditional(labels[item], count)
+        task, base = Task(0, (), items[item : item + 1]), tree.conditional(labels[item], goal.threshold)
         depth = np.diff(_kernels.lineages(base.parent, base.ends["node"])[0]).max(initial=0)
         estimate = searcher.loads(task)[0]
         seconds = best_time(lambda task=task: searcher.grow(task, math.inf), 3)[0]
         rows.append((seconds, depth, len(base), len(np.unique(base.item)), estimate))
-    times, *columns = np.array(rows).T
-    return times, dict(zip(["depth", "nodes", "header size", "ufpm's estimate"], columns, strict=True))
+    times, *predictions = np.array(rows).T
+    return times, predictions
 
 
 def children(suite: Suite) -> None:

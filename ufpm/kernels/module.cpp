@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "contain.hpp"
-#include "search.hpp"
+#include "estimate.hpp"
 #include "shard.hpp"
 #include "tails.hpp"
 
@@ -277,7 +277,12 @@ NB_MODULE(_kernels, m) {
       .def(nb::init<const Root&>(), nb::keep_alive<1, 2>())
       .def("grow", grow)
       .def("forget_best", &Search::forget_best)
-      .def("predict", &Search::predict, Release())
+      .def(
+          "predict",
+          [](Search& search, const std::vector<int32_t>& prefix, int32_t item) {
+            return Estimator(search).predict(prefix, item);
+          },
+          Release())
       .def_prop_ro("work", &Search::work)
       .def_ro("n_itemsets", &Search::n_itemsets)
       .def_ro("n_nodes", &Search::n_nodes)

@@ -59,23 +59,8 @@ class Search {
     return {};
   }
 
-  // Estimates the work below one extension of the prefix by following its last branches down, and assuming that
-  // every itemset of the same length costs as much. It is exact in number where all combinations are frequent.
-  double predict(const std::vector<int32_t>& prefix, int32_t item) {
-    if (!go_to(prefix, item, item) || levels_[depth_]->next >= levels_[depth_]->stop) return 0;
-    double total = 0, alike = 1;
-    size_t branch = levels_[depth_]->next;
-    for (int length = 1;; ++length) {
-      work_before_ = context_.meter.work;
-      const bool deeper = enter(*levels_[depth_], branch) == Step::entered;
-      total += alike * (work() + kCostOfVisit);
-      if (!deeper) return total;
-      branch = levels_[depth_]->extensions.n_branches - 1;
-      alike *= (branch + 1.0) / length;
-    }
-  }
-
  private:
+  friend class Estimator;
   static constexpr uint64_t kCostOfVisit = 16;
 
   // An itemset on the way down, and its conditional base.
