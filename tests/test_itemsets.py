@@ -1,5 +1,6 @@
 """Looking at results, exporting them and keeping them."""
 
+import gc
 import json
 import pickle
 
@@ -40,6 +41,14 @@ def test_results_are_immutable(itemsets):
     frame = itemsets.to_pandas()
     frame.loc[0, "count"] = -1
     assert itemsets.count[0] > 0 and not hasattr(itemsets, "probability")
+
+
+@pytest.mark.parametrize("enabled", [False, True])
+def test_to_pandas_leaves_the_garbage_collector_as_it_was(itemsets, enabled):
+    (gc.enable if enabled else gc.disable)()
+    itemsets.to_pandas()
+    assert gc.isenabled() == enabled
+    gc.enable()
 
 
 def test_exports_agree(itemsets):

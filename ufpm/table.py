@@ -1,10 +1,11 @@
 """What `Itemsets` and `Rules` share: columns that can be sliced, shown and exported."""
 
+import gc
 import html
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -32,7 +33,8 @@ class Sets(NamedTuple):
         return map(self.labels.astype(object)[self.items].tolist().__getitem__, map(slice, bounds, bounds[1:]))
 
     def frozensets(self) -> np.ndarray:
-        return np.fromiter(map(frozenset, self.lists()), object, len(self.indptr) - 1)
+        with _collector_paused():
+            return np.fromiter(map(frozenset, self.lists()), object, len(self.indptr) - 1)
 
     def to_arrow(self, labels: pa.Array | None = None) -> pa.Array:
         if labels is None:
@@ -48,6 +50,16 @@ class Sets(NamedTuple):
         texts = ['"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in texts]
         lists = self._replace(items=items).to_arrow(pa.array(texts, pa.string()))
         return pc.binary_join_element_wise("{", pc.binary_join(lists, ", "), "}", "")
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Else Python searches the sets for cycles again and again as they pile up, which takes most of the time."""
+    with ExitStack() as stack:
+        if gc.isenabled():
+            stack.callback(gc.enable)
+            gc.disable()
+        yield
 
 
 def _arrow_labels(labels: np.ndarray) -> pa.Array:
