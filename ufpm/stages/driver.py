@@ -126,7 +126,7 @@ class Job:
         self.progress.total = len(stage.group_of)
         if engine.remote:
             # The fewer the workers, the less a further round can gain, and the longer it should be put off.
-            budget = budget or engine.round_cost * min(max(16 / engine.n_workers, 0.25), 8)
+            budget = budget or engine.round_cost * min(max(64 / engine.n_workers, 1), 8)
             stage = replace(stage, task_budget=THREAD_BUDGET if budget < math.inf else math.inf, round_budget=budget)
         else:
             budget = budget or (THREAD_BUDGET if engine.pool.n_threads > 1 else math.inf)
