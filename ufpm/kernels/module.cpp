@@ -262,7 +262,8 @@ NB_MODULE(_kernels, m) {
           [](IndexedTree* self, In<uint8_t> nodes, In<uint8_t> ends, In<bool> owned, bool whole) {
             without_gil([&] { new (self) IndexedTree(records<Node>(nodes), records<End>(ends), span(owned), whole); });
           },
-          nb::arg().noconvert(), nb::arg(), nb::arg(), nb::arg(), nb::keep_alive<1, 2>());
+          nb::arg().noconvert(), nb::arg().noconvert(), nb::arg(), nb::arg(), nb::keep_alive<1, 2>(),
+          nb::keep_alive<1, 3>());
 
   nb::enum_<Kind>(m, "Kind").value("all", Kind::all).value("closed", Kind::closed).value("maximal", Kind::maximal);
   nb::class_<Goal>(m, "Goal").def(nb::init<double, int32_t, int32_t, Kind, size_t, bool, bool>());
