@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.simulation import SimulatedCluster
-from benchmarks.suite import Case, Suite, best_time, check_agree, summary, time_fit
+from benchmarks.suite import Suite, best_time, check_agree, summary, time_fit
 from ufpm import FPGrowth, _kernels
 from ufpm.backends import Block, SparkBackend
 from ufpm.pool import Pool

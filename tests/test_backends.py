@@ -110,6 +110,19 @@ def test_a_helper_threads_error_reaches_the_caller():
         pool.map(work, range(2))
 
 
+def test_a_failure_to_start_the_helpers_reaches_the_caller(monkeypatch):
+    def refuse(*arguments, **options):
+        raise RuntimeError("can't start new thread")
+
+    def work(number):
+        while pool.failure is None:
+            time.sleep(0.001)
+
+    monkeypatch.setattr(joblib, "Parallel", refuse)
+    with pytest.raises(RuntimeError, match="can't start"), Pool(3) as pool:
+        pool.map(work, range(3))
+
+
 def test_threads_whatever_joblib_is_told_to_prefer():
     with joblib.parallel_config(prefer="processes"):
         assert len(FPGrowth(n_jobs=2, n_groups=2).fit([["a", "b"]]).itemsets_) == 3

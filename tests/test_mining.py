@@ -118,6 +118,17 @@ def test_data_wide_enough_for_every_form(shape, n_values, simd_path):
         assert_itemsets(itemsets, {itemset: count for itemset, count in expected.items() if itemset not in spoiled})
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_tall_dense_bases_built_from_several_trees(seed, simd_path, small_batches):
+    rng = np.random.default_rng(seed)
+    X = rng.random((300, 8)) * (rng.random((300, 8)) < rng.uniform(0.6, 1, 8))
+    expected = oracle.mine([{item: p for item, p in enumerate(row) if p} for row in X.tolist()], 4)
+    best = dict(sorted(expected.items(), key=lambda pair: -pair[1])[:40])
+    for split in [{"backend": "serial"}, {"n_jobs": 3, "n_groups": 2, "task_budget": 99}]:
+        assert_itemsets(UFGrowth(min_count=4, **split).fit(X).itemsets_, expected)
+        assert_itemsets(UFGrowth(top_k=40, **split).fit(X).itemsets_, best)
+
+
 @pytest.mark.parametrize("Miner", [UFGrowth, UApriori])
 @pytest.mark.parametrize("seed", range(12))
 def test_min_probability_against_possible_worlds(Miner, seed, small_batches):
