@@ -46,7 +46,7 @@ def threads(suite: Suite) -> None:
 
 
 def scale(suite: Suite) -> None:
-    """5.3: millions of Quest transactions on each backend, from the driver's memory, unless it would pass the limit."""
+    """5.3: millions of Quest transactions on each backend, from the driver's memory."""
     backends = {"serial": "serial", "threads": "threads"}
     if find_spec("pyspark"):
         backends["Spark, local"] = "spark"
@@ -60,9 +60,6 @@ def scale(suite: Suite) -> None:
         reference = UFGrowth(min_support=0.0002).fit(X).itemsets_
         rows.append({"transactions": n_transactions, "itemsets": len(reference)})
         for name, backend in backends.items():
-            if len(rows) > 1 and rows[0][name] * n_transactions / rows[0]["transactions"] > suite.limit:
-                rows[-1][name] = "not run"
-                continue
             rows[-1][name], itemsets = time_fit(UFGrowth(min_support=0.0002, backend=backend), X, repeats=2, enough=8)
             check_agree(name, summary(itemsets), reference)
     suite.table("scale", rows)
