@@ -1,6 +1,7 @@
 """The backends of one process, the configuration, and the driver's rounds."""
 
 import pickle
+import subprocess
 import sys
 import threading
 import time
@@ -121,6 +122,21 @@ def test_a_failure_to_start_the_helpers_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(joblib, "Parallel", refuse)
     with pytest.raises(RuntimeError, match="can't start"), Pool(3) as pool:
         pool.map(work, range(3))
+
+
+def test_a_pool_that_is_left_open_lets_the_process_end():
+    script = """
+import threading
+from ufpm.pool import Pool
+
+def stage():
+    with Pool(2) as pool:
+        both = threading.Barrier(2)
+        yield pool.map(lambda number: both.wait(), range(2))
+
+next(suspended := stage())
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60, check=False).returncode == 0
 
 
 def test_threads_whatever_joblib_is_told_to_prefer():

@@ -1,6 +1,7 @@
-"""joblib threads that live as long as a fit, and steal work from each other."""
+"""joblib threads that serve one fit, and steal work from each other. They end a moment after it."""
 
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -79,7 +80,7 @@ class Pool:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-            self._changed.wait_for(lambda: not self._helpers)
+            self._changed.wait_for(lambda: not self._helpers or sys.is_finalizing())  # where daemons cannot answer
 
     def _run_helpers(self) -> None:
         threads = range(1, self.n_threads)
@@ -128,7 +129,7 @@ class Pool:
         with self._changed:
             if len(tasks) > 1 and self.n_threads > 1 and not self._helpers and self.failure is None:
                 # Starting and ending a Parallel takes milliseconds, which the calling thread should not wait for.
-                threading.Thread(target=self._run_helpers, name="ufpm").start()
+                threading.Thread(target=self._run_helpers, name="ufpm", daemon=True).start()
                 self._helpers.update(range(1, self.n_threads))
             self._queues[thread].extendleft(reversed(tasks))
             self._unfinished += len(tasks) - n_finished
