@@ -129,6 +129,13 @@ def test_tall_dense_bases_built_from_several_trees(seed, simd_path, small_batche
         assert_itemsets(UFGrowth(top_k=40, **split).fit(X).itemsets_, best)
 
 
+@pytest.mark.parametrize("n_rows", [40, 1000])
+def test_probabilities_whose_squares_underflow(n_rows):
+    for scale in np.geomspace(1e-155, 1e-165, 21):
+        X = np.random.default_rng(0).uniform(0.9, 1, (n_rows, 4)) * [1, 1, 1, scale]
+        assert len(UFGrowth(min_count=n_rows * scale / 2).fit(X).itemsets_) == 15
+
+
 @pytest.mark.parametrize("Miner", [UFGrowth, UApriori])
 @pytest.mark.parametrize("seed", range(12))
 def test_min_probability_against_possible_worlds(Miner, seed, small_batches):

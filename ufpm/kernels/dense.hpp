@@ -27,7 +27,8 @@ class DenseBase final : public Base {
       // Dropped items land in the weight's cell, which is written last.
       const size_t length = path.climb(
           [&](const Node& node) { row[std::min(size_t(renamed[node.item]), k) * height] = node.probability; });
-      row++ [k * height] = path.weight;
+      row[k * height] = path.weight;
+      ++row;
       return length;
     };
     for (size_t done = 0; done < paths.size; done += kRowsPerPass) {
@@ -87,11 +88,12 @@ class DenseBase final : public Base {
   }
 
   // By Cauchy and Schwarz, a pair's count is at most the root of the product of its columns' weighted squares.
-  // Most pairs are infrequent, and this rules out many of them in linear time.
+  // Most pairs are infrequent, and this rules out many of them in linear time. `from` may be this base.
   void keep_hopeful_columns(const DenseBase& from, const double* squares, Extensions& kept, Context& context) {
     double largest = 0;
     for (const Extension& extension : kept.list) largest = std::max(largest, squares[extension.column]);
-    const double needed = context.threshold * context.threshold * (1 - 1e-9);
+    const bool may_underflow = context.threshold < 1e-100;
+    const double needed = may_underflow ? 0 : context.threshold * context.threshold * (1 - 1e-9);
     int32_t *items = room(items_, kept.list.size()), n = 0;
     columns_.resize(kept.list.size());
     for (Extension& extension : kept.list) {
@@ -120,7 +122,7 @@ class DenseBase final : public Base {
       int32_t n_frequent = 0, width = 0;
       for (size_t j = 0; j < i; ++j)
         if (pairs_[i * stride_ + j] >= context.threshold) ++n_frequent, width = int32_t(j + 1);
-      widths[i] = n_frequent > 1 ? width : 0;
+      widths[i] = n_frequent > 1 ? width : 0;  // Search::enter projects no base for a single branch
     }
     sum_pairs(widths, true, squares_, context);
   }
@@ -153,7 +155,7 @@ class DenseBase final : public Base {
   void derive(const DenseBase& parent, int32_t column, Extensions& kept, Context& context) {
     if (parent.is_tall()) {
       keep_hopeful_columns(parent, &parent.squares_[column * parent.stride_], kept, context);
-      if (columns_.size() < 2) return;
+      if (columns_.size() < 2) return;  // every branch is a leaf, so nothing will read this base
     }
     height_ = parent.height_;
     double* weights = room(own_weights_, height_);
