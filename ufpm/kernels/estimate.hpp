@@ -27,9 +27,10 @@ class Estimator {
     const size_t top = search_.depth_;
     double total = enter(branch);
     if (search_.depth_ == top) return total;
-    for (size_t stop = here().stop, run = 1; stop > here().next; stop -= run, run += (run + 1) / 2) {
-      run = std::min(run, stop - here().next);
+    for (size_t stop = here().stop, longest = 1; stop > here().next; longest += (longest + 1) / 2) {
+      const size_t run = std::min(longest, stop - here().next);
       total += run * sample(stop - 1 - run / 2, n_levels - 1);
+      stop -= run;
     }
     search_.depth_ = top;
     return total;

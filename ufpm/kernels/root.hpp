@@ -35,7 +35,7 @@ class Root {
     }
     const size_t k = extensions.n_branches = extensions.list.size();
     if (k) form_ = choose_form(k, height, n_entries / (n_rows * n_items), false, goal.precise);
-    if (form_ != Form::flat) rename_columns(extensions, *context_);
+    form_ == Form::flat ? context_.reset() : rename_columns(extensions, *context_);
     if (form_ == Form::dense) dense_.start(height, k);
     if (form_ == Form::masks) masks_.start(height);
   }

@@ -100,7 +100,9 @@ class _Round:
         if budget <= 0:
             self.unfinished.append(task)
             return []
-        children = self._grow(task, budget if self.pool.has_spare_tasks else budget / 8)
+        if not self.pool.has_spare_tasks:
+            budget /= 8  # another thread may be about to idle, so hand children back early
+        children = self._grow(task, budget)
         if children and self.pool.n_threads > 1:
             children[-1:] = children[-1].halves()  # one to keep and one to be stolen
         self._count_task(len(children))

@@ -1,5 +1,8 @@
 """Where growth starts: for each group, the base of the empty prefix, which its threads build together and share."""
 
+from functools import partial
+from operator import call
+
 import numpy as np
 
 from ufpm import _kernels
@@ -13,8 +16,11 @@ def build_roots(
     trees: dict[int, list[Tree]], group_of: np.ndarray, goal: Goal, precise: bool, pool: Pool
 ) -> dict[int, _kernels.Root]:
     """The root of each group, from its trees."""
-    jobs = [(tree, group) for group, some in trees.items() for tree in some]
-    indexed = iter(pool.map(lambda job: job[0].indexed(group_of == job[1], goal.kind != "all"), jobs))
+
+    def index(tree: Tree, group: int) -> _kernels.IndexedTree:
+        return tree.indexed(group_of == group, whole_rows=goal.kind != "all")
+
+    indexed = iter(pool.map(call, [partial(index, tree, group) for group, some in trees.items() for tree in some]))
     kernel_goal = _kernels.Goal(
         goal.threshold * (1 - TOLERANCE),
         min(goal.min_len, MAX_NODES),
@@ -25,7 +31,6 @@ def build_roots(
         precise,
     )
     roots = {group: _kernels.Root(tuple(next(indexed) for _ in some), kernel_goal) for group, some in trees.items()}
-    parts = [(root, part) for root in roots.values() for part in range(root.n_parts)]
-    pool.map(lambda job: job[0].copy(job[1]), parts)
+    pool.map(call, [partial(root.copy, part) for root in roots.values() for part in range(root.n_parts)])
     pool.map(_kernels.Root.finish, roots.values())
     return roots
