@@ -42,18 +42,18 @@ def condensed(suite: Suite) -> None:
 
 def uncertain(suite: Suite) -> None:
     """The peers need a threshold far above those of the other experiments, and five times their usual time."""
-    X, count = suite.matrix(suite.cases[0], uncertain=True), 400
-    growth, itemsets = time_fit(UFGrowth(min_count=count, backend="serial"), X)
-    apriori, by_level = time_fit(UApriori(min_count=count, backend="serial"), X)
-    check_agree("UApriori", summary(by_level), itemsets)
-    times = {
-        "ufpm `UFGrowth`": growth,
-        "ufpm `UApriori`": apriori,
-        "SPMF U-Apriori": peers.race(peers.spmf_uapriori, itemsets, 5 * suite.limit, X, count),
-        "PAMI PUFGrowth": peers.race(peers.pami_pufgrowth, itemsets, 5 * suite.limit, X, count),
-    }
-    title = f"{suite.cases[0].name}, count {count}, {len(itemsets):,} itemsets"
-    rows = [{title: name, "seconds": t, "/ ufpm `UApriori`": _ratio([t], apriori)} for name, t in times.items()]
+    X, rows = suite.matrix(suite.cases[0], uncertain=True), []
+    for count in (1200, 400):
+        growth, itemsets = time_fit(UFGrowth(min_count=count, backend="serial"), X)
+        apriori, by_level = time_fit(UApriori(min_count=count, backend="serial"), X)
+        check_agree("UApriori", summary(by_level), itemsets)
+        spmf = peers.race(peers.spmf_uapriori, itemsets, 5 * suite.limit, X, count)
+        pami = peers.race(peers.pami_pufgrowth, itemsets, 5 * suite.limit, X, count)
+        rows.append(
+            {"data": suite.cases[0].name, "count": count, "itemsets": len(itemsets)}
+            | {"UFGrowth": growth, "UApriori": apriori, "SPMF U-Apriori": spmf, "PAMI PUFGrowth": pami}
+            | {"SPMF / UApriori": _ratio([spmf], apriori), "PAMI / UFGrowth": _ratio([pami], growth)}
+        )
     suite.table("uncertain", rows)
 
 
