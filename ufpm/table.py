@@ -5,7 +5,7 @@ import html
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -55,11 +55,13 @@ class Sets(NamedTuple):
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """Else Python searches the sets for cycles again and again as they pile up, which takes most of the time."""
-    with ExitStack() as stack:
-        if gc.isenabled():
-            stack.callback(gc.enable)
-            gc.disable()
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
         yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _arrow_labels(labels: np.ndarray) -> pa.Array:

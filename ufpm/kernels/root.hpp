@@ -17,12 +17,13 @@ class Root {
   const Base* base = nullptr;  // null until finished
 
   Root(const std::vector<const IndexedTree*>& trees, const Goal& wanted)
-      : goal(wanted), n_items(trees.at(0)->owned.size()), trees_(trees), context_(std::in_place, goal, n_items) {
-    require(context_->threshold > 0 && (goal.precise || goal.kind == Kind::all), "an impossible goal");
+      : goal(wanted), n_items(trees.at(0)->owned.size()), trees_(trees) {
+    require(goal.threshold > 0 && (goal.precise || goal.kind == Kind::all), "an impossible goal");
     double n_rows = 0, n_entries = 0, n_nodes = 0;
     size_t height = 0;
     for (const IndexedTree* tree : trees) {
-      require(tree->owned == trees[0]->owned && tree->whole_rows == context_->whole_rows(), "a tree of another search");
+      require(tree->owned == trees[0]->owned && tree->whole_rows == (goal.kind != Kind::all),
+              "a tree of another search");
       n_rows += tree->n_rows, n_entries += tree->n_entries, n_nodes += tree->n_nodes;
       height += tree->rows.size;
     }
@@ -31,11 +32,11 @@ class Root {
     for (int32_t item = 0; item < int32_t(n_items); ++item) {
       double count = 0;
       for (const IndexedTree* tree : trees) count += tree->counts[item];
-      if (count >= context_->threshold) extensions.list.push_back({count, item, item, 0});
+      if (count >= goal.threshold) extensions.list.push_back({count, item, item, 0});
     }
     const size_t k = extensions.n_branches = extensions.list.size();
     if (k) form_ = choose_form(k, height, n_entries / (n_rows * n_items), false, goal.precise);
-    form_ == Form::flat ? context_.reset() : rename_columns(extensions, *context_);
+    if (form_ != Form::flat) rename_columns(extensions, context_.emplace(goal, n_items));
     if (form_ == Form::dense) dense_.start(height, k);
     if (form_ == Form::masks) masks_.start(height);
   }
@@ -71,7 +72,7 @@ class Root {
 
  private:
   std::vector<const IndexedTree*> trees_;
-  std::optional<Context> context_;  // as wide as all the items, so not kept: there may be many groups
+  std::optional<Context> context_;  // only while a copy is made: it is as wide as all the items
   Form form_ = Form::flat;
   PathBase paths_;
   DenseBase dense_;

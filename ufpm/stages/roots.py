@@ -16,11 +16,9 @@ def build_roots(
     trees: dict[int, list[Tree]], group_of: np.ndarray, goal: Goal, precise: bool, pool: Pool
 ) -> dict[int, _kernels.Root]:
     """The root of each group, from its trees."""
-
-    def index(tree: Tree, group: int) -> _kernels.IndexedTree:
-        return tree.indexed(group_of == group, whole_rows=goal.kind != "all")
-
-    indexed = iter(pool.map(call, [partial(index, tree, group) for group, some in trees.items() for tree in some]))
+    whole_rows = goal.kind != "all"
+    jobs = [partial(tree.indexed, group_of == group, whole_rows) for group, some in trees.items() for tree in some]
+    indexed = iter(pool.map(call, jobs))
     kernel_goal = _kernels.Goal(
         goal.threshold * (1 - TOLERANCE),
         min(goal.min_len, MAX_NODES),
