@@ -1,10 +1,12 @@
 """The backends of one process, the configuration, and the driver's rounds."""
 
+import gc
 import pickle
 import subprocess
 import sys
 import threading
 import time
+import weakref
 from contextlib import contextmanager
 
 import joblib
@@ -122,6 +124,20 @@ def test_a_failure_to_start_the_helpers_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(joblib, "Parallel", refuse)
     with pytest.raises(RuntimeError, match="can't start"), Pool(3) as pool:
         pool.map(work, range(3))
+
+
+@pytest.mark.parametrize("backend", ["serial", "threads", CopyingBackend()], ids=["serial", "threads", "remote"])
+def test_a_failed_fit_frees_its_memory_without_the_collector(backend):
+    miner = UFGrowth(backend=backend, n_jobs=2, max_itemsets=100_000)
+    held_by_the_frames_of_fit = weakref.ref(miner)
+    gc.disable()
+    try:
+        with pytest.raises(ufpm.TooManyItemsetsError):
+            miner.fit([range(60)])
+        del miner
+        assert held_by_the_frames_of_fit() is None
+    finally:
+        gc.enable()
 
 
 def test_a_pool_that_is_left_open_lets_the_process_end():

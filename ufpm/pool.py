@@ -55,7 +55,7 @@ class Pool:
             self._fail(error)
         self._work = None
         if self.failure is not None:
-            raise self.failure
+            raise self._take_failure()
 
     def map(self, function: Callable[[Task], Result], items: Iterable[Task]) -> list[Result]:
         """``[function(item) for item in items]``, on all the threads."""
@@ -139,3 +139,9 @@ class Pool:
         with self._changed:
             self.failure = self.failure or error
             self._changed.notify_all()
+
+    def _take_failure(self) -> BaseException:
+        """Kept here, it would form a cycle with its traceback, and hold all that the failed fit had allocated."""
+        failure, self.failure = self.failure, CancelledError()
+        assert failure is not None
+        return failure

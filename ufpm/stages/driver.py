@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -162,7 +163,7 @@ class Job:
             if not isinstance(block.value, Note):
                 yield block
             elif block.value.error:
-                raise block.value.error
+                raise copy(block.value.error)  # the original would form a cycle with this frame
             else:
                 self._task_times.update(block.value.tasks)
 
