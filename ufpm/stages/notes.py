@@ -37,6 +37,6 @@ class Noting:
             if not self.remote or isinstance(error, OSError):  # a retry may cure that one
                 raise
             error.add_note(f"On a worker:\n{''.join(traceback.format_tb(error.__traceback__))}")
-            return [Block(0, (), Note([], error))]
+            return [Block(0, (), Note([], error.with_traceback(None)))]  # its frames hold the stage's memory
         tasks = [TaskTime(self.name, self.round, t.worker, t.start - self.fit_start, t.seconds) for t in pool.timings]
         return [*output, *notes, Block(0, (), Note(tasks))] if self.timed else output
