@@ -44,7 +44,9 @@ def public_data():
 
 @pytest.fixture(scope="session")
 def java():
+    """The environment for a JVM too short-lived to gain from the optimising compiler."""
     require(shutil.which("java") and find_spec("pyspark"), "Java and the spark extra")
+    return {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
 
 
 @pytest.fixture(scope="session")

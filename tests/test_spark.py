@@ -27,8 +27,8 @@ def spark(java):
         "spark.executorEnv.PYTHONPATH": str(Path(__file__).parent),
     }
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        for name, value in (java | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}).items():
+            patch.setenv(name, value)
         session = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate()
     yield session
     session.stop()

@@ -19,7 +19,7 @@ baskets = [["a", "b"], ["a"]]
 @pytest.fixture
 def run(java, tmp_path):
     def run(program, **environment):
-        inherited = {name: value for name, value in os.environ.items() if "SPARK" not in name}
+        inherited = {name: value for name, value in os.environ.items() if "SPARK" not in name} | java
         command = [sys.executable, "-c", PRELUDE + textwrap.dedent(program)]
         done = subprocess.run(
             command, capture_output=True, text=True, cwd=tmp_path, env=inherited | environment, timeout=300
