@@ -1,18 +1,23 @@
 """mrjob's own runners, and Apache Hadoop where HADOOP_HOME is set."""
 
 import os
+import re
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
 import faults
 import pytest
 
 from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
 from ufpm.backends import HadoopBackend
+from ufpm.backends.hadoop_files import HadoopFiles
 from ufpm.backends.hadoop_job import StageJob, as_pair
 from ufpm.datasets import make_quest
 from ufpm.testing import BackendConformance, assert_as_serial
@@ -43,6 +48,25 @@ def test_ctrl_c_finds_private_scratch_and_removes_it(scratch, monkeypatch):
     monkeypatch.setattr(StageJob, "reduce_pairs", interrupt)
     with pytest.raises(KeyboardInterrupt):
         FPGrowth(backend=HadoopBackend("inline")).fit([["a"]])
+
+
+@pytest.mark.parametrize("job_survives", [False, True])
+def test_a_failed_kill_is_an_error_only_if_the_job_survives(job_survives):
+    killed, removed = [], []
+
+    def hadoop(_, action, *arguments):
+        if action == "-kill":
+            killed.extend(arguments)
+            raise OSError("could not kill")
+        if action == "-rm":
+            removed.append(arguments[-1])
+        return "job_1 another\n" + ("job_2 ufpm-fit\n" if job_survives or not killed else "")
+
+    files = HadoopFiles(SimpleNamespace(fs=None, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
+    files._hadoop = hadoop
+    with pytest.raises(OSError, match="could not kill") if job_survives else nullcontext():
+        files.clean_up(stop_jobs=True)
+    assert (killed, removed) == (["job_2"], [files.root])
 
 
 def test_workers_without_ufpm_and_shipping_it(bare_python, ufpm_archive):
@@ -123,7 +147,7 @@ class TestApacheHadoop:
     def test_ctrl_c_kills_the_job(self, hadoop):
         def interrupt_once_running():
             for _ in range(60):
-                if "ufpm-" in hadoop("job", "-list"):
+                if re.search(r"ufpm-\w+\s+RUNNING", hadoop("job", "-list")):
                     break
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 

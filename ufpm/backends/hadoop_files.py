@@ -79,11 +79,21 @@ class HadoopFiles:
     def clean_up(self, stop_jobs: bool) -> None:
         """A job outlives its client, and would write to the folder again."""
         try:
-            for line in self._hadoop("job", "-list").splitlines() if stop_jobs else ():
-                if self._name in line:
-                    self._hadoop("job", "-kill", line.split()[0])
+            for job in self._unfinished_jobs() if stop_jobs else ():
+                self._kill(job)
         finally:
             self._hadoop("fs", "-rm", "-r", "-f", "-skipTrash", self.root)
+
+    def _unfinished_jobs(self) -> list[str]:
+        return [line.split()[0] for line in self._hadoop("job", "-list").splitlines() if self._name in line]
+
+    def _kill(self, job: str) -> None:
+        try:
+            self._hadoop("job", "-kill", job)
+        except OSError:
+            # The command also fails if the job has just ended, or, without a history server, after a good kill.
+            if job in self._unfinished_jobs():
+                raise
 
     def _hadoop(self, *arguments: str) -> str:
         done = subprocess.run([*self._command, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
