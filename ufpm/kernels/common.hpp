@@ -17,6 +17,14 @@ inline void require(bool holds, const char* complaint) {
   if (!holds) throw std::invalid_argument(complaint);
 }
 
+// Asks for the memory so many cache lines from an address, which need not exist.
+inline void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] int lines) {
+#ifdef __GNUC__
+  constexpr int kCacheLine = 64;
+  __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(address) + lines * kCacheLine));
+#endif
+}
+
 // Aligned for vector loads, not zeroed, and on huge pages when large: page faults cost as much as the mining.
 template <class T>
 struct RawAllocator {

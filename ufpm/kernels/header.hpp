@@ -18,7 +18,11 @@ class Lists {
     for (size_t item = 0; item < n_items; ++item) starts[item] = stops[item] = total, total += most(item);
     room(values_, total);
   }
-  void add(int32_t item, T value) { values_[stops_[item]++] = value; }
+  void add(int32_t item, T value) {
+    T* place = &values_[stops_[item]++];
+    *place = value;
+    prefetch(place, 2);  // more lists grow at once than the processor can follow by itself
+  }
 
  private:
   Vec<T> values_;

@@ -49,17 +49,12 @@ inline const Node* last_node(Span<Path> paths, size_t i) { return paths[i].last;
 // Inlined into its long callers, this loop runs out of registers.
 template <class Paths, class Visit>
 [[gnu::noinline]] size_t visit_paths(Paths paths, size_t first, size_t most, Visit visit) {
-  constexpr size_t kCostOfPath = 4;
+  constexpr size_t kCostOfPath = 4, kAhead = 20;
   const size_t stop = std::min(paths.size, first + most);
   size_t work = kCostOfPath * (stop - first);
   for (size_t i = first; i < stop; ++i) {
-#ifdef __GNUC__
-    constexpr size_t kAhead = 20, kCacheLine = 64;
-    if (i + kAhead < paths.size) {
-      const uintptr_t last = reinterpret_cast<uintptr_t>(last_node(paths, i + kAhead));
-      for (size_t line = 0; line < 3; ++line) __builtin_prefetch(reinterpret_cast<void*>(last - line * kCacheLine));
-    }
-#endif
+    if (i + kAhead < paths.size)
+      for (int line = 0; line < 3; ++line) prefetch(last_node(paths, i + kAhead), -line);
     work += visit(paths[i]);
   }
   return work;
