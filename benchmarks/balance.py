@@ -11,8 +11,8 @@ from benchmarks.simulation import SimulatedCluster
 from benchmarks.suite import Suite, best_time, check_agree, summary, time_fit
 from ufpm import FPGrowth, _kernels
 from ufpm.backends import Block, SparkBackend
+from ufpm.core.goal import Goal
 from ufpm.pool import Pool
-from ufpm.stages.goal import Goal
 from ufpm.stages.grow import Route
 from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Searcher, Task

@@ -65,7 +65,7 @@ def mllib(suite: Suite) -> None:
     from pyspark.ml.fpm import FPGrowth as MLlib
     from pyspark.sql import functions
 
-    from ufpm.backends.spark_session import default_session
+    from ufpm.backends.spark.session import default_session
 
     session, rows = default_session(), []
     for case in suite.cases[len(suite.cases) // 2 :]:

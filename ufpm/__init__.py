@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from ufpm import backends, datasets, tree
     from ufpm import plot as plot  # not in __all__, since it needs matplotlib
     from ufpm.algorithms import FPGrowth, UApriori, UFGrowth, UFPGrowth
-    from ufpm.config import config_context, get_config, set_config
+    from ufpm.backends.config import config_context, get_config, set_config
+    from ufpm.core.limits import TooManyItemsetsError
     from ufpm.io import read_transactions
-    from ufpm.itemsets import Itemsets
-    from ufpm.limits import TooManyItemsetsError
-    from ufpm.rules import Rules
-    from ufpm.transactions import Transactions
+    from ufpm.io.transactions import Transactions
+    from ufpm.results.itemsets import Itemsets
+    from ufpm.results.rules import Rules
 
 __version__ = "0.1.0"
 
@@ -38,12 +38,12 @@ __all__ = [
 _SUBMODULES = ("backends", "datasets", "plot", "tree")
 _HOMES = {
     **dict.fromkeys(["FPGrowth", "UApriori", "UFGrowth", "UFPGrowth"], "algorithms"),
-    **dict.fromkeys(["config_context", "get_config", "set_config"], "config"),
+    **dict.fromkeys(["config_context", "get_config", "set_config"], "backends.config"),
     "read_transactions": "io",
-    "Itemsets": "itemsets",
-    "TooManyItemsetsError": "limits",
-    "Rules": "rules",
-    "Transactions": "transactions",
+    "Itemsets": "results.itemsets",
+    "TooManyItemsetsError": "core.limits",
+    "Rules": "results.rules",
+    "Transactions": "io.transactions",
 }
 
 

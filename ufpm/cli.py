@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import ufpm
-from ufpm import export, storage
 from ufpm.io import list_files
-from ufpm.table import Table, printable
+from ufpm.results import export, storage
+from ufpm.results.table import Table, printable
 
 ALGORITHMS = {"fpgrowth": "FPGrowth", "ufgrowth": "UFGrowth", "uapriori": "UApriori", "ufpgrowth": "UFPGrowth"}
 WRITERS = {

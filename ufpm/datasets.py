@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.limits import check_whole
-from ufpm.rows import runs
-from ufpm.transactions import Transactions, offsets
+from ufpm.core.limits import check_whole
+from ufpm.core.rows import runs
+from ufpm.io.transactions import Transactions, offsets
 
 _N_PATTERNS = 2000
 _PATTERN_LENGTH = 4

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.flist import frequency_order, ranks_by_position
+from ufpm.core.flist import frequency_order, ranks_by_position
+from ufpm.core.limits import reaches
+from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
-from ufpm.limits import reaches
-from ufpm.rows import Rows
 
 # The layouts of Node and End in kernels/tree.hpp.
 NODE = np.dtype([("link", np.int32), ("item", np.int32), ("probability", np.float64)])

@@ -6,17 +6,17 @@ from typing import Any, Self
 
 from sklearn.utils import Tags
 
-from ufpm import config, limits
 from ufpm.algorithms.features import ItemsetTransformer
 from ufpm.algorithms.parameters import check_parameters, plain
-from ufpm.backends import Backend
-from ufpm.itemsets import Itemsets
+from ufpm.backends import Backend, config
+from ufpm.core import limits
+from ufpm.core.goal import ANY_COUNT, Found, Goal
+from ufpm.mining.selection import choose
+from ufpm.mining.session import Job
 from ufpm.progress import Progress
+from ufpm.results.itemsets import Itemsets
 from ufpm.sampling import Sampler
-from ufpm.stages.aggregate import choose
 from ufpm.stages.count import Census
-from ufpm.stages.driver import Job
-from ufpm.stages.goal import ANY_COUNT, Found, Goal
 
 DEFAULT_SUPPORT = 0.1
 

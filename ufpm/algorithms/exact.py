@@ -7,10 +7,10 @@ import numpy as np
 
 from ufpm.algorithms.base import Miner
 from ufpm.algorithms.parameters import plain
-from ufpm.itemsets import Itemsets
-from ufpm.limits import TOLERANCE, reaches
-from ufpm.stages.driver import Job
-from ufpm.stages.goal import Goal
+from ufpm.core.goal import Goal
+from ufpm.core.limits import TOLERANCE, reaches
+from ufpm.mining.session import Job
+from ufpm.results.itemsets import Itemsets
 from ufpm.stages.match import Tails
 
 

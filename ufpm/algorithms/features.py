@@ -9,12 +9,12 @@ import sklearn
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ufpm import limits
-from ufpm.flist import ranks_in
+from ufpm.core import limits
+from ufpm.core.flist import ranks_in
+from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
-from ufpm.itemsets import Itemsets
-from ufpm.rows import Rows
-from ufpm.transactions import Transactions
+from ufpm.io.transactions import Transactions
+from ufpm.results.itemsets import Itemsets
 
 
 class ItemsetTransformer(TransformerMixin, BaseEstimator):

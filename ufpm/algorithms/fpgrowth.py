@@ -1,9 +1,9 @@
 """FP-growth, for precise data."""
 
 from ufpm.algorithms.base import Miner
-from ufpm.itemsets import Itemsets
-from ufpm.stages.driver import Job
-from ufpm.stages.goal import Goal
+from ufpm.core.goal import Goal
+from ufpm.mining.session import Job
+from ufpm.results.itemsets import Itemsets
 
 
 class FPGrowth(Miner):

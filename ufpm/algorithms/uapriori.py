@@ -1,10 +1,10 @@
 """U-Apriori, for exact expected counts level by level."""
 
 from ufpm.algorithms.exact import ExactMiner
+from ufpm.core.goal import Found, Goal
+from ufpm.mining.levels import search_by_level
+from ufpm.mining.session import Job
 from ufpm.sampling import Sampler
-from ufpm.stages.driver import Job
-from ufpm.stages.goal import Found, Goal
-from ufpm.stages.levels import search_by_level
 
 
 class UApriori(ExactMiner):

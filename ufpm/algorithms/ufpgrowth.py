@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ufpm import limits
 from ufpm.algorithms.base import Miner
-from ufpm.itemsets import Itemsets
+from ufpm.core import limits
+from ufpm.core.goal import Goal
+from ufpm.mining.session import Job
+from ufpm.results.itemsets import Itemsets
 from ufpm.sampling import Sampler, samples_needed, standard_error
-from ufpm.stages.driver import Job
-from ufpm.stages.goal import Goal
 from ufpm.stages.match import Counts
 
 

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import Any, Self
 
 from ufpm.backends.protocol import Engine
-from ufpm.limits import check_whole
+from ufpm.core.limits import check_whole
 
 RUNNERS = ("hadoop", "local", "inline")
 
 
 def _engine_module(extra: str) -> Any:
     try:
-        return import_module(f"ufpm.backends.{extra}")
+        return import_module(f"ufpm.backends.{extra}.engine")
     except ImportError as error:
         raise ImportError(
             f'The {extra} backend needs the {extra} extra ({error}). In a clone of ufpm: pip install ".[{extra}]"'

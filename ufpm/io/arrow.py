@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ufpm.io.entries import BadRow, from_entries, shown
-from ufpm.transactions import Transactions, offsets
+from ufpm.io.transactions import Transactions, offsets
 
 
 def holds_baskets(kind: pa.DataType) -> bool:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ufpm.io import cells
 from ufpm.io.entries import BadRow, from_entries, row_of, shown
 from ufpm.io.format import Format, without_false_separators
-from ufpm.transactions import Transactions, encode, offsets
+from ufpm.io.transactions import Transactions, encode, offsets
 
 # Each line's range of entries, each entry's position among the distinct cells, and those cells.
 Split = tuple[np.ndarray, np.ndarray, list[str]]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.transactions import Transactions, label_array, offsets
+from ufpm.io.transactions import Transactions, label_array, offsets
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray | None]
 

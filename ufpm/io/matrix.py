@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ufpm.io.entries import as_floats, first_improbable, is_missing, rises_within_rows, row_of, shown, without_zeros
-from ufpm.transactions import Transactions, offsets
+from ufpm.io.transactions import Transactions, offsets
 
 _ALWAYS_LISTED_COLUMNS = 2**16
 

@@ -11,7 +11,7 @@ from ufpm.io.entries import shown
 from ufpm.io.matrix import from_dense, from_sparse
 from ufpm.io.objects import from_objects
 from ufpm.io.reader import read_transactions
-from ufpm.transactions import Transactions
+from ufpm.io.transactions import Transactions
 
 
 def as_transactions(X: Any) -> Transactions:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ufpm.io.entries import BadRow, from_entries, is_missing, row_of, shown
 from ufpm.io.matrix import from_dense
-from ufpm.transactions import Transactions, encode, offsets
+from ufpm.io.transactions import Transactions, encode, offsets
 
 _MATRIX_CELL = bool | float | np.bool_ | np.floating  # the types that are hardly ever labels
 

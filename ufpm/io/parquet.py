@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from ufpm.io.arrow import basket_column, from_arrow
 from ufpm.io.entries import BadRow
-from ufpm.transactions import Transactions
+from ufpm.io.transactions import Transactions
 
 
 def is_parquet(file: str) -> bool:

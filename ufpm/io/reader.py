@@ -12,7 +12,7 @@ from ufpm.io.files import STDIN, Block, list_files, read_blocks
 from ufpm.io.format import HEAD_LINES, Format, check_options, detect_format
 from ufpm.io.parquet import is_parquet, read_parquet
 from ufpm.io.tables import Row, read_long, read_matrix, split_rows
-from ufpm.transactions import Transactions
+from ufpm.io.transactions import Transactions
 
 
 def read_transactions(

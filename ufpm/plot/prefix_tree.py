@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from ufpm.plot.style import ACCENT, INK, axes, caption, nothing
-from ufpm.table import number
+from ufpm.results.table import number
 from ufpm.tree import Tree
 
 MAX_NODES = 200

@@ -10,9 +10,9 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from ufpm.itemsets import Itemsets
 from ufpm.plot.style import ACCENT, FAINT, INK, axes, caption, nothing
-from ufpm.rules import Rules
+from ufpm.results.itemsets import Itemsets
+from ufpm.results.rules import Rules
 
 
 def itemsets(itemsets: Itemsets, n: int = 15, ax: Axes | None = None) -> Axes:

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 
-from ufpm.table import printable
+from ufpm.results.table import printable
 
 INK, ACCENT, FAINT = "#263238", "#2f6f9f", "#dde2e6"
 

@@ -1,1 +1,1 @@
-"""The stage graph: count, group, shard, grow, aggregate. `driver.Job` walks it on any engine."""
+"""What workers run, and the values that they exchange. A stage is a function from blocks to blocks."""

@@ -11,9 +11,9 @@ from ufpm import _kernels
 from ufpm.backends.protocol import Block, Split
 from ufpm.io import BadRow, typed_labels
 from ufpm.io.entries import row_of
+from ufpm.io.transactions import merge_labels
 from ufpm.pool import Pool
 from ufpm.stages.source import Reader
-from ufpm.transactions import merge_labels
 
 
 class Uncertainty(NamedTuple):

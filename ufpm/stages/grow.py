@@ -11,8 +11,8 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.backends.protocol import Block
+from ufpm.core.goal import Goal
 from ufpm.pool import Pool
-from ufpm.stages.goal import Goal
 from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Growth, Searcher, Task
 from ufpm.tree import Tree

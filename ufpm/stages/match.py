@@ -9,9 +9,9 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.backends.protocol import Block
+from ufpm.core.trie import Trie
 from ufpm.pool import Pool
 from ufpm.stages.source import Reader
-from ufpm.trie import Trie
 
 
 class Counts:

@@ -6,9 +6,9 @@ from operator import call
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.limits import MAX_NODES, TOLERANCE
+from ufpm.core.goal import Goal
+from ufpm.core.limits import MAX_NODES, TOLERANCE
 from ufpm.pool import Pool
-from ufpm.stages.goal import Goal
 from ufpm.tree import Tree
 
 

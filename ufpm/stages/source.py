@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ufpm.backends.protocol import Block, Split
-from ufpm.flist import ranks_by_label, ranks_by_position
+from ufpm.core.flist import ranks_by_label, ranks_by_position
+from ufpm.core.rows import Rows
 from ufpm.io import Format, from_arrow, parse_baskets
-from ufpm.rows import Rows
 
 MIN_BLOCK_ENTRIES = 2**15
 MAX_BLOCK_ENTRIES = 2**20

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.stages.goal import Goal
+from ufpm.core.goal import Goal
 
 
 class Task(NamedTuple):

@@ -1,0 +1,159 @@
+"""mrjob's own runners, and Apache Hadoop where HADOOP_HOME is set."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
+import faults
+import pytest
+
+from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
+from ufpm.backends import HadoopBackend
+from ufpm.backends.hadoop.files import HadoopFiles
+from ufpm.backends.hadoop.job import StageJob, as_pair
+from ufpm.datasets import make_quest
+from ufpm.testing import BackendConformance, assert_as_serial
+
+VISITS = make_quest(3000, n_items=40, uncertain=True, random_state=0)
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path_factory, monkeypatch):
+    """Whatever happens, a fit leaves nothing behind."""
+    folder = tmp_path_factory.mktemp("scratch")
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    yield folder
+    assert not list(folder.iterdir())
+
+
+class TestInline(BackendConformance):
+    @pytest.fixture
+    def backend(self):
+        return HadoopBackend("inline")
+
+
+def test_ctrl_c_finds_private_scratch_and_removes_it(scratch, monkeypatch):
+    def interrupt(*arguments, **options):
+        assert [folder.stat().st_mode & 0o777 for folder in scratch.iterdir()] == [0o700]
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(StageJob, "reduce_pairs", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        FPGrowth(backend=HadoopBackend("inline")).fit([["a"]])
+
+
+@pytest.mark.parametrize("job_survives", [False, True])
+def test_a_failed_kill_is_an_error_only_if_the_job_survives(job_survives):
+    killed, removed = [], []
+
+    def hadoop(_, action, *arguments):
+        if action == "-kill":
+            killed.extend(arguments)
+            raise OSError("could not kill")
+        if action == "-rm":
+            removed.append(arguments[-1])
+        return "job_1 another\n" + ("job_2 ufpm-fit\n" if job_survives or not killed else "")
+
+    files = HadoopFiles(SimpleNamespace(fs=None, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
+    files._hadoop = hadoop
+    with pytest.raises(OSError, match="could not kill") if job_survives else nullcontext():
+        files.clean_up(stop_jobs=True)
+    assert (killed, removed) == (["job_2"], [files.root])
+
+
+def test_workers_without_ufpm_and_shipping_it(bare_python, ufpm_archive):
+    options = ["--python-bin", bare_python]
+    with pytest.raises(ImportError, match=r"^A Hadoop worker needs ufpm.*No module named 'ufpm'.*--setup"):
+        FPGrowth(backend=HadoopBackend("local", options)).fit([["a"]])
+    shipping = HadoopBackend("local", [*options, "--setup", f"export PYTHONPATH={ufpm_archive}#/"])
+    assert_as_serial(UFGrowth(min_count=30), VISITS, shipping)
+
+
+def test_another_version_on_the_workers(monkeypatch):
+    monkeypatch.setattr("ufpm.__version__", "99")
+    with pytest.raises(ImportError, match=r"needs ufpm\[hadoop\] 99 .* but has version"):
+        FPGrowth(backend=HadoopBackend("local")).fit([["a"]])
+
+
+def test_nothing_falls_back_when_hadoop_is_missing(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("HADOOP")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", "/nowhere")
+    with pytest.raises(RuntimeError, match='runner="local"'):
+        FPGrowth(backend="hadoop").fit([["a"]])
+
+
+def test_bad_settings_are_named():
+    with pytest.raises(ValueError, match="'inline'"):
+        HadoopBackend("yarn")
+    with pytest.raises(ValueError, match="--no-such-option"):
+        FPGrowth(backend=HadoopBackend("inline", ["--no-such-option"])).fit([["a"]])
+
+
+def test_each_part_gets_a_reducer_of_its_own():
+    def partition(key, n_reducers):
+        total = 1
+        for byte in key:
+            total = (31 * total + byte) % 2**32
+        return total % 2**31 % n_reducers
+
+    for n_parts in (2, 31, 160, 961):
+        assert [partition(as_pair((part, b""), n_parts)[0], n_parts) for part in range(n_parts)] == list(range(n_parts))
+
+
+class TestApacheHadoop:
+    @pytest.fixture
+    def hadoop(self, hadoop_home):
+        def hadoop(*arguments):
+            command = [hadoop_home / "bin" / "hadoop", *arguments]
+            return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+        yield hadoop
+        assert "ufpm-" not in hadoop("fs", "-ls", "-R", "tmp")
+
+    def test_fp_growth_on_hdfs(self, hadoop, tmp_path):
+        lines = [" ".join(map(str, basket)) + "\n" for basket in VISITS]
+        (tmp_path / "a.txt").write_text("# first\n" + "".join(lines[:100]))
+        (tmp_path / "b.txt").write_text("".join(lines[100:]))
+        (tmp_path / "_log").write_text("not data")
+        remote = f"/tmp/baskets-{time.time_ns()}"
+        hadoop("fs", "-mkdir", "-p", "/tmp")
+        hadoop("fs", "-put", tmp_path, remote)
+        assert_as_serial(FPGrowth(min_count=60), f"hdfs://{remote}", "hadoop", local=tmp_path)
+        hadoop("fs", "-rm", "-r", remote)
+
+    def test_uf_growth_with_a_failed_attempt(self, hadoop, tmp_path):
+        backend = HadoopBackend(options=["--cmdenv", f"PYTHONPATH={Path(__file__).parents[1]}"])
+        faulty = faults.Faulty(backend, faults.fail_the_attempt, str(tmp_path / "struck"))
+        assert_as_serial(UFGrowth(min_count=10), VISITS, faulty)
+        assert (tmp_path / "struck").exists()
+
+    def test_u_apriori(self, hadoop):
+        assert_as_serial(UApriori(min_count=30, max_len=2), VISITS, "hadoop")
+
+    def test_ufp_growth_on_a_local_file(self, hadoop, tmp_path):
+        lines = [" ".join(f"{item}:{p}" for item, p in basket.items()) + "\n" for basket in VISITS]
+        (tmp_path / "my visits.txt").write_text("".join(lines))
+        assert_as_serial(UFPGrowth(min_count=30, n_samples=2, random_state=0), tmp_path / "my visits.txt", "hadoop")
+
+    def test_ctrl_c_kills_the_job(self, hadoop):
+        def interrupt_once_running():
+            for _ in range(60):
+                if re.search(r"ufpm-\w+\s+RUNNING", hadoop("job", "-list")):
+                    break
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=interrupt_once_running).start()
+        with pytest.raises(KeyboardInterrupt):
+            FPGrowth(backend=HadoopBackend(options=["--python-bin", "sh -c 'sleep 300'"])).fit([["a"]])
+        signal.signal(signal.SIGINT, handler)
+        assert "ufpm-" not in hadoop("job", "-list")

@@ -1,0 +1,1 @@
+"""The Hadoop Streaming engine. Importing its modules imports mrjob."""

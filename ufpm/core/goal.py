@@ -1,0 +1,72 @@
+"""Which itemsets a search is to find."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ufpm.core import limits
+from ufpm.core.trie import Trie
+
+ANY_COUNT = 1e-300  # the threshold of a top-k search that has no other
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The estimators' parameters of these names, with the threshold as a count."""
+
+    threshold: float
+    min_len: int = 1
+    max_len: int | None = None
+    kind: str = "all"
+    top_k: int | None = None
+    top_k_per_item: int | None = None
+    max_itemsets: float = limits.MAX_ITEMSETS
+
+    @property
+    def k(self) -> int | None:
+        return self.top_k or self.top_k_per_item
+
+    def least_item_count(self, counts: np.ndarray) -> float:
+        """The count that an item needs to be in any result, given all the items' counts."""
+        if self.top_k and self.top_k <= len(counts) and self.kind == "all" and self.min_len == 1:
+            return max(self.threshold, np.partition(counts, -self.top_k)[-self.top_k])
+        return self.threshold
+
+    def candidates(self, threshold: float | None = None, kind: str = "all") -> "Goal":
+        """The goal of a search whose results a later filter will thin out to this one's."""
+        return Goal(threshold or self.threshold, self.min_len, self.max_len, kind, max_itemsets=self.max_nodes)
+
+    def searchable(self, precise: bool) -> "Goal":
+        """As much of the goal as a search can prune by. The rest is left to `aggregate.choose`."""
+        if self.kind == "all":
+            return replace(self, max_itemsets=self.max_nodes) if self.k else self
+        if not precise or self.max_len is not None:
+            return self.candidates()
+        return self.candidates(kind=self.kind) if self.k else self
+
+    @property
+    def max_nodes(self) -> float:
+        """The limit on all that a search holds, including what is only on the way to results."""
+        return min(max(self.max_itemsets, limits.MAX_ITEMSETS), limits.MAX_NODES)
+
+    def check_size(self, n_itemsets: float, n_nodes: float = 0) -> None:
+        if n_itemsets > self.max_itemsets or n_nodes > self.max_nodes:
+            limit = self.max_itemsets if n_itemsets > self.max_itemsets else self.max_nodes
+            raise limits.TooManyItemsetsError(
+                f"The search reached over {limit:,.0f} itemsets, which is past max_itemsets. Raise min_support or "
+                "min_count, set max_len, ask for top_k, or raise max_itemsets if memory allows. On precise data, "
+                'kind="closed" or "maximal" also helps, but only without max_len.'
+            )
+
+
+class Found(NamedTuple):
+    """The itemsets that a search reached."""
+
+    trie: Trie
+    chosen: np.ndarray | None
+    """A mask of those that are results, or None for all."""
+    kind: str = "all"
+
+    def mask(self) -> np.ndarray:
+        return np.ones(len(self.trie), bool) if self.chosen is None else self.chosen
