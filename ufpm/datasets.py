@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ufpm.core.limits import check_whole
-from ufpm.core.rows import runs
-from ufpm.io.transactions import Transactions, offsets
+from ufpm.core.rows import offsets, runs
+from ufpm.io.transactions import Transactions
 
 _N_PATTERNS = 2000
 _PATTERN_LENGTH = 4

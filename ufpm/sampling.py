@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ufpm.core.rows import Rows
-from ufpm.io.transactions import offsets
+from ufpm.core.rows import Rows, offsets
 
 DRAWS_AT_ONCE = 2**17
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

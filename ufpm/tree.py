@@ -45,7 +45,7 @@ class Tree:
     def build(X: Any, min_count: float = 1) -> "Tree":
         """The tree of the items of `X` whose count reaches `min_count`. `X` is anything that a miner takes."""
         transactions = as_transactions(X)
-        rows, labels = Rows.of(transactions), transactions.labels
+        rows, labels = transactions.rows, transactions.labels
         counts, keys, _ = _kernels.count_items(rows, len(labels))
         frequent = frequency_order(keys, labels, reaches(counts, min_count))
         ranks = ranks_by_position(frequent, len(labels))

@@ -10,9 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ufpm.core import limits
-from ufpm.core.flist import ranks_in
-from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
+from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.results.itemsets import Itemsets
 
@@ -122,7 +121,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         try:
             if dense and shape[0] * shape[1] > limits.MAX_TRANSFORM_CELLS:
                 raise OverflowError
-            rows = Rows.of(transactions).rounded(self._decimals)
+            rows = transactions.rows.rounded(self._decimals)
             matrix = self.itemsets_._containment(rows, ranks)
         except OverflowError:
             raise ValueError(

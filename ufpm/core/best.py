@@ -3,7 +3,7 @@
 import numpy as np
 
 from ufpm.core.limits import reaches
-from ufpm.io.transactions import offsets
+from ufpm.core.rows import offsets
 
 
 def best_of_each(owners: np.ndarray, counts: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

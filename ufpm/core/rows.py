@@ -1,21 +1,15 @@
 """Transactions without their labels, as the kernels take them."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-
-from ufpm.io.transactions import Transactions, offsets
 
 
 class Rows(NamedTuple):
     indptr: np.ndarray
     items: np.ndarray
     probabilities: np.ndarray | None
-
-    @staticmethod
-    def of(transactions: Transactions) -> "Rows":
-        return Rows(transactions.indptr, transactions.items, transactions.probabilities)
 
     @property
     def n_rows(self) -> int:
@@ -44,6 +38,13 @@ class Rows(NamedTuple):
 
     def _with(self, indptr: np.ndarray, entries: slice | np.ndarray) -> "Rows":
         return Rows(indptr, self.items[entries], None if self.probabilities is None else self.probabilities[entries])
+
+
+def offsets(lengths: Any) -> np.ndarray:
+    """The ``indptr`` of rows of these lengths."""
+    indptr = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=indptr[1:])
+    return indptr
 
 
 def runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.rows import offsets
 from ufpm.io.entries import BadRow, from_entries, shown
-from ufpm.io.transactions import Transactions, offsets
+from ufpm.io.transactions import Transactions
 
 
 def holds_baskets(kind: pa.DataType) -> bool:

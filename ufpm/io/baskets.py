@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ufpm.core.labels import encode
+from ufpm.core.rows import offsets
 from ufpm.io import cells
 from ufpm.io.entries import BadRow, from_entries, row_of, shown
 from ufpm.io.format import Format, without_false_separators
-from ufpm.io.transactions import Transactions, encode, offsets
+from ufpm.io.transactions import Transactions
 
 # Each line's range of entries, each entry's position among the distinct cells, and those cells.
 Split = tuple[np.ndarray, np.ndarray, list[str]]

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ufpm.io.transactions import label_array
+from ufpm.core.labels import label_array
 
 BOM = "\ufeff"
 END_OF_FILE = "\x1a"  # as DOS tools leave it

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.io.transactions import Transactions, label_array, offsets
+from ufpm.core.labels import label_array
+from ufpm.core.rows import offsets
+from ufpm.io.transactions import Transactions
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray | None]
 

@@ -7,11 +7,13 @@ import narwhals as nw
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.labels import encode, label_array
+from ufpm.core.rows import offsets
 from ufpm.io.arrow import encode_arrow, from_arrow, holds_baskets
 from ufpm.io.entries import BadRow, check_columns, first_improbable, from_purchases, is_missing, shown, without_zeros
 from ufpm.io.matrix import as_numbers, bad_cell, check_shape
 from ufpm.io.objects import from_objects
-from ufpm.io.transactions import Transactions, encode, label_array, offsets
+from ufpm.io.transactions import Transactions
 
 
 def from_frame(X: Any) -> Transactions | None:

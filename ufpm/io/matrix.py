@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from ufpm.core.rows import offsets
 from ufpm.io.entries import as_floats, first_improbable, is_missing, rises_within_rows, row_of, shown, without_zeros
-from ufpm.io.transactions import Transactions, offsets
+from ufpm.io.transactions import Transactions
 
 _ALWAYS_LISTED_COLUMNS = 2**16
 

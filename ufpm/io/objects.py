@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ufpm.core.labels import encode
+from ufpm.core.rows import offsets
 from ufpm.io.entries import BadRow, from_entries, is_missing, row_of, shown
 from ufpm.io.matrix import from_dense
-from ufpm.io.transactions import Transactions, encode, offsets
+from ufpm.io.transactions import Transactions
 
 _MATRIX_CELL = bool | float | np.bool_ | np.floating  # the types that are hardly ever labels
 

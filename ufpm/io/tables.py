@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufpm.core.labels import encode, label_array
 from ufpm.io import cells
 from ufpm.io.entries import BadRow, check_columns, from_purchases, not_a_probability, shown, without_zeros
 from ufpm.io.layout import TOP_ROWS, extent, header_position, is_values
-from ufpm.io.transactions import Transactions, encode, label_array
+from ufpm.io.transactions import Transactions
 
 
 class Row(NamedTuple):

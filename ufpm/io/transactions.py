@@ -1,40 +1,14 @@
 """Transactions in columns: the one form that every input becomes."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-
-def label_array(labels: Iterable[Any]) -> np.ndarray:
-    """The labels as int64 if all are integers, else as a 1-D array of Python objects."""
-    plain = list(labels)
-    if not set(map(type, plain)) <= {str, int}:
-        plain = [label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label for label in plain]
-    integers = all(type(label) is int and -(2**63) <= label < 2**63 for label in plain)
-    return np.fromiter(plain, np.int64 if integers else object, len(plain))
-
-
-def encode(values: Iterable[Any]) -> tuple[np.ndarray, list[Any]]:
-    """Each value's position among the distinct values, and those, in order of first appearance."""
-    positions: dict[Any, int] = defaultdict(count().__next__)
-    return np.fromiter(map(positions.__getitem__, values), np.int32), list(positions)
-
-
-def merge_labels(dictionaries: Sequence[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
-    """For each dictionary, the position of its labels among those of all; and those."""
-    positions, labels = encode(label for some in dictionaries for label in some.tolist())
-    return np.split(positions, offsets([len(some) for some in dictionaries])[1:-1]), label_array(labels)
-
-
-def offsets(lengths: Any) -> np.ndarray:
-    """The ``indptr`` of rows of these lengths."""
-    indptr = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=indptr[1:])
-    return indptr
+from ufpm.core.labels import label_array, merge_labels
+from ufpm.core.rows import Rows, offsets
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,6 +64,11 @@ class Transactions:
         for first, last in pairwise(self.indptr):
             labels = self.labels[self.items[first:last]]
             yield dict(zip(labels.tolist(), probabilities[first:last].tolist(), strict=True))
+
+    @property
+    def rows(self) -> Rows:
+        """The transactions without their labels."""
+        return Rows(self.indptr, self.items, self.probabilities)
 
     def _every_probability(self) -> np.ndarray:
         return np.broadcast_to(1.0, len(self.items)) if self.probabilities is None else self.probabilities

@@ -9,8 +9,8 @@ from ufpm import _kernels
 from ufpm.core.best import best_of_each
 from ufpm.core.goal import Found, Goal
 from ufpm.core.limits import reaches
+from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
-from ufpm.io.transactions import offsets
 from ufpm.pool import Pool
 from ufpm.stages.task import Segment
 

@@ -15,7 +15,6 @@ from ufpm.backends.protocol import Block, Engine, Stage
 from ufpm.core.flist import frequency_order
 from ufpm.core.goal import Found, Goal
 from ufpm.core.limits import reaches
-from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
@@ -52,7 +51,7 @@ class Job:
             else:
                 self.transactions = as_transactions(X)
                 n_slots = engine.n_workers if engine.remote else engine.pool.n_threads
-                self._blocks = engine.place(blocks_of(Rows.of(self.transactions), n_slots))
+                self._blocks = engine.place(blocks_of(self.transactions.rows, n_slots))
                 self._reader = Reader(len(self.transactions.labels), decimals=decimals)
         with self.stage("count"):
             counted = sorted(self._collect(self._run(self._blocks, Count(self._reader))), key=Block.key)

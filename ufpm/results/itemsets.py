@@ -9,9 +9,10 @@ import numpy as np
 
 from ufpm.core import limits
 from ufpm.core.best import best_of_each
-from ufpm.core.flist import named_labels, ranks_by_label
+from ufpm.core.flist import ranks_by_label
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
+from ufpm.io.matching import named_labels
 from ufpm.results import storage
 from ufpm.results.rules import Rules, make_rules
 from ufpm.results.table import Columns, Sets, Table, plural, read_only

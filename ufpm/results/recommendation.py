@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.flist import ranks_in
-from ufpm.core.rows import Rows, runs
+from ufpm.core.rows import offsets, runs
 from ufpm.core.trie import Trie
-from ufpm.io.transactions import Transactions, offsets
+from ufpm.io.matching import ranks_in
+from ufpm.io.transactions import Transactions
 from ufpm.results.table import Sets
 
 BASKETS_PER_BATCH = 256
@@ -24,7 +24,7 @@ def recommend(
     antecedents, starts, sizes = np.unique(antecedents, return_index=True, return_counts=True)
 
     lists = []
-    for rows in Rows.of(transactions).split(len(transactions) // BASKETS_PER_BATCH):
+    for rows in transactions.rows.split(len(transactions) // BASKETS_PER_BATCH):
         fired = trie.containment(antecedents, rows, ranks).tocoo()
         n_hints, hints = sizes[fired.col], runs(starts[fired.col], sizes[fired.col])
         scores = np.repeat(fired.data, n_hints) * confidences[hints]

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.labels import label_array
+from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
-from ufpm.io.transactions import label_array, offsets
 from ufpm.results.export import replacing
 from ufpm.results.table import Sets, read_only
 

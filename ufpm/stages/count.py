@@ -9,9 +9,9 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.backends.protocol import Block, Split
+from ufpm.core.labels import merge_labels
 from ufpm.io import BadRow, typed_labels
 from ufpm.io.entries import row_of
-from ufpm.io.transactions import merge_labels
 from ufpm.pool import Pool
 from ufpm.stages.source import Reader
 

@@ -40,7 +40,7 @@ class Reader:
             transactions = from_arrow(split.column)
         else:
             transactions = parse_baskets(split.column, self.format, split.starts_source)
-        return Rows.of(transactions).rounded(self.decimals), transactions.labels
+        return transactions.rows.rounded(self.decimals), transactions.labels
 
     def with_flist(self, flist: np.ndarray) -> "Reader":
         return replace(self, flist=flist)
