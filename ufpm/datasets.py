@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.limits import check_whole
 from ufpm.core.rows import offsets, runs
+from ufpm.core.validation import check, whole
 from ufpm.io.transactions import Transactions
 
 _N_PATTERNS = 2000
@@ -47,8 +47,8 @@ def make_quest(
     >>> len(make_quest(1000, uncertain=True, random_state=0))
     1000
     """
-    check_whole("n_transactions", n_transactions)
-    check_whole("n_items", n_items)
+    check("n_transactions", n_transactions, whole())
+    check("n_items", n_items, whole())
     if not 1 <= avg_length <= n_items:
         raise ValueError(f"avg_length is {avg_length!r}, but must be from 1 to n_items, {n_items}.")
     rng = np.random.default_rng(random_state)

@@ -7,10 +7,11 @@ from typing import Any, Self
 from sklearn.utils import Tags
 
 from ufpm.algorithms.features import ItemsetTransformer
-from ufpm.algorithms.parameters import check_parameters, plain
+from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import Backend, config
 from ufpm.core import limits
 from ufpm.core.goal import ANY_COUNT, Found, Goal
+from ufpm.core.validation import plain
 from ufpm.mining.selection import choose
 from ufpm.mining.session import Job
 from ufpm.progress import Progress

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ufpm.algorithms.base import Miner
-from ufpm.algorithms.parameters import plain
 from ufpm.core.goal import Goal
 from ufpm.core.limits import TOLERANCE, reaches
+from ufpm.core.validation import plain
 from ufpm.mining.session import Job
 from ufpm.results.itemsets import Itemsets
 from ufpm.stages.match import Tails

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, Self
 
 from ufpm.backends.protocol import Engine
-from ufpm.core.limits import check_whole
+from ufpm.core.validation import check, whole
 
 RUNNERS = ("hadoop", "local", "inline")
 
@@ -67,7 +67,7 @@ class HadoopBackend:
             raise ValueError(f"runner is {self.runner!r}, but must be one of {', '.join(map(repr, RUNNERS))}.")
         if isinstance(self.options, str):
             raise TypeError(f"options is {self.options!r}, but must be a list with one string for each word.")
-        check_whole("n_workers", self.n_workers)
+        check("n_workers", self.n_workers, whole())
 
     def start(self, n_jobs: int) -> AbstractContextManager[Engine]:
         return _engine_module("hadoop").start(self.runner, self.options, self.n_workers, n_jobs)

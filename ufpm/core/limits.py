@@ -1,6 +1,5 @@
 """The one comparison of counts, and the limits past which input is refused."""
 
-from numbers import Integral
 from typing import Any
 
 TOLERANCE = 1e-10
@@ -16,11 +15,6 @@ MAX_TRANSFORM_CELLS = 500_000_000
 def reaches(value: Any, threshold: Any) -> Any:
     """Whether a count, or each of an array of them, is at least the threshold, forgiving rounding."""
     return value >= threshold * (1 - TOLERANCE)
-
-
-def check_whole(name: str, value: Any, least: int = 1) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise ValueError(f"{name} is {value!r}, but must be a whole number, at least {least}.")
 
 
 class TooManyItemsetsError(ValueError):

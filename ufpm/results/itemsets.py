@@ -12,6 +12,7 @@ from ufpm.core.best import best_of_each
 from ufpm.core.flist import ranks_by_label
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
+from ufpm.core.validation import check, whole
 from ufpm.io.matching import named_labels
 from ufpm.results import storage
 from ufpm.results.rules import Rules, make_rules
@@ -93,7 +94,7 @@ class Itemsets(Table):
 
     def top(self, n: int = 10) -> Self:
         """The `n` most frequent, most frequent first."""
-        limits.check_whole("n", n, least=0)
+        check("n", n, whole(least=0))
         count, rows = self.count, np.arange(len(self) if n else 0)
         if 0 < n < len(self):
             rows = np.flatnonzero(limits.reaches(count, np.partition(count, -n)[-n]))

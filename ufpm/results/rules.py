@@ -9,6 +9,7 @@ import numpy as np
 
 from ufpm.core import limits
 from ufpm.core.trie import Trie
+from ufpm.core.validation import check, whole
 from ufpm.io import as_transactions
 from ufpm.results.induction import Lattice
 from ufpm.results.recommendation import recommend
@@ -105,7 +106,7 @@ class Rules(Table):
 
     def top(self, n: int = 10, by: str = "lift") -> Self:
         """The `n` best by a measure, best first. Ties go to the more confident."""
-        limits.check_whole("n", n, least=0)
+        check("n", n, whole(least=0))
         values, rows = self.measure(by), np.arange(len(self))
         if 0 < n < len(self):
             rows = np.flatnonzero(values >= np.partition(values, -n)[-n])
@@ -126,7 +127,7 @@ class Rules(Table):
         -------
         list of list
         """
-        limits.check_whole("k", k)
+        check("k", k, whole())
         return recommend(self._trie, self.labels, self._nodes[1:], self.confidence, as_transactions(baskets), k)
 
     def _supports(self) -> Supports:
@@ -166,7 +167,7 @@ def make_rules(
     if min_lift is not None and not (isinstance(min_lift, Real) and min_lift >= 0):
         raise ValueError(f"min_lift is {min_lift!r}, but must be a number, 0 or more.")
     if top_k is not None:
-        limits.check_whole("top_k", top_k)
+        check("top_k", top_k, whole())
     if not isinstance(max_rules, Real):
         raise ValueError(f"max_rules is {max_rules!r}, but must be a number.")
     none.measure(by)
