@@ -15,6 +15,7 @@ from ufpm.core.trie import Trie
 from ufpm.core.validation import check, whole
 from ufpm.io.matching import named_labels
 from ufpm.results import storage
+from ufpm.results.origin import Origin
 from ufpm.results.rules import Rules, make_rules
 from ufpm.results.table import Columns, Sets, Table, plural, read_only
 
@@ -47,6 +48,25 @@ class Itemsets(Table):
     _trie: Trie  # a filter keeps all of it, so rules still find the counts of subsets
     _nodes: np.ndarray | None = None  # None for all
     _extras: dict[str, np.ndarray] = field(default_factory=dict)  # with a value for each node of the trie
+
+    @staticmethod
+    def from_fit(
+        trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, origin: Origin, **extras: np.ndarray
+    ) -> "Itemsets":
+        """The chosen nodes of a trie, or all for None. `labels` are all the frequent items; `extras` go by node."""
+        return Itemsets._of(trie, chosen, labels, origin.n_transactions, **extras)
+
+    def sets(self) -> Sets:
+        """The itemsets as runs of positions in `labels`."""
+        return self._sets()
+
+    def containment(self, rows: Rows, ranks: np.ndarray) -> Any:
+        """`matches`, for rows whose labels have been matched: `ranks` has each one's position in `labels`, or -1."""
+        return self._containment(rows, ranks)
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(n_transactions=self.n_transactions, total_weight=self.n_transactions)
 
     @staticmethod
     def _of(trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, n_rows: int, **extras: np.ndarray) -> "Itemsets":

@@ -6,9 +6,10 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import ufpm
+from ufpm.cli import reading
+from ufpm.cli.flags import Flags, flag, given, repeated, switch, value
 from ufpm.io import list_files
 from ufpm.results import export, storage
 from ufpm.results.table import Table, printable
@@ -27,51 +28,38 @@ def _samples(text: str) -> int | str:
     return text if text == "auto" else int(text)
 
 
-def _separator(text: str) -> str:
-    return "\t" if text == r"\t" else text
-
-
-# Each option: its type (bool for a flag) and its help. The names are those of the Python parameters.
-READING: dict[str, tuple[Any, str]] = {
-    "layout": (str, "auto, baskets, labels, long or matrix"),
-    "sep": (_separator, "the character between cells"),
-    "encoding": (str, "such as cp1252; by default Unicode"),
-    "transaction": (str, "a long table's column of transaction ids"),
-    "item": (str, "its column of items"),
-    "probability": (str, "its column of probabilities"),
+MINING: Flags = {
+    "min_support": value(float, "least support, a fraction (default 0.1)"),
+    "min_count": value(float, "least count, in place of --min-support"),
+    "min_len": value(int, "fewest items in an itemset"),
+    "max_len": value(int, "most items in an itemset"),
+    "min_probability": value(float, "least probability of reaching the threshold"),
+    "max_itemsets": value(int, "stop with an error past so many (default 50000000)"),
+    "decimals": value(int, "ufgrowth: round probabilities to so many places"),
+    "n_samples": value(_samples, "ufpgrowth: samples per transaction, or auto"),
+    "epsilon": value(float, "ufpgrowth: relative error allowed (default 0.1)"),
+    "delta": value(float, "ufpgrowth: probability of a larger error (default 0.01)"),
+    "recount": switch("ufpgrowth: count the candidates exactly"),
+    "random_state": value(int, "ufpgrowth: the seed"),
+    "backend": value(str, "serial, threads (default), spark or hadoop"),
+    "n_jobs": value(int, "threads, with -1 for all cores (default)"),
+    "n_groups": value(int, "item groups, so independent trees"),
+    "task_budget": value(float, "work of a task before it hands back children"),
+    "verbose": switch("show a progress bar"),
 }
-MINING: dict[str, tuple[Any, str]] = {
-    "min_support": (float, "least support, a fraction (default 0.1)"),
-    "min_count": (float, "least count, in place of --min-support"),
-    "min_len": (int, "fewest items in an itemset"),
-    "max_len": (int, "most items in an itemset"),
-    "min_probability": (float, "least probability of reaching the threshold"),
-    "max_itemsets": (int, "stop with an error past so many (default 50000000)"),
-    "decimals": (int, "ufgrowth: round probabilities to so many places"),
-    "n_samples": (_samples, "ufpgrowth: samples per transaction, or auto"),
-    "epsilon": (float, "ufpgrowth: relative error allowed (default 0.1)"),
-    "delta": (float, "ufpgrowth: probability of a larger error (default 0.01)"),
-    "recount": (bool, "ufpgrowth: count the candidates exactly"),
-    "random_state": (int, "ufpgrowth: the seed"),
-    "backend": (str, "serial, threads (default), spark or hadoop"),
-    "n_jobs": (int, "threads, with -1 for all cores (default)"),
-    "n_groups": (int, "item groups, so independent trees"),
-    "task_budget": (float, "work of a task before it hands back children"),
-    "verbose": (bool, "show a progress bar"),
+CHOOSING: Flags = {
+    "kind": value(str, "all (default), closed or maximal"),
+    "top_k": value(int, "keep the k highest counts"),
+    "top_k_per_item": value(int, "keep each item's k highest counts"),
 }
-CHOOSING: dict[str, tuple[Any, str]] = {
-    "kind": (str, "all (default), closed or maximal"),
-    "top_k": (int, "keep the k highest counts"),
-    "top_k_per_item": (int, "keep each item's k highest counts"),
-}
-RULES: dict[str, tuple[Any, str]] = {
-    "min_confidence": (float, "least confidence (default 0.5)"),
-    "min_lift": (float, "least lift"),
-    "consequent": (list, "a label allowed on the right; repeat for more"),
-    "top_k": (int, "keep the k best rules, best first"),
-    "by": (str, "the measure for --top-k (default lift)"),
-    "redundant": (bool, "keep rules that a more general one matches (default)"),
-    "max_rules": (int, "stop with an error past so many (default 50000000)"),
+RULES: Flags = {
+    "min_confidence": value(float, "least confidence (default 0.5)"),
+    "min_lift": value(float, "least lift"),
+    "consequent": repeated(str, "a label allowed on the right; repeat for more"),
+    "top_k": value(int, "keep the k best rules, best first"),
+    "by": value(str, "the measure for --top-k (default lift)"),
+    "redundant": switch("keep rules that a more general one matches (default)"),
+    "max_rules": value(int, "stop with an error past so many (default 50000000)"),
 }
 
 
@@ -90,40 +78,27 @@ def _parser() -> argparse.ArgumentParser:
             help=("by default ufgrowth, which is exact, and on precise data is FP-growth"),
         )
         command.add_argument("-o", "--output", type=Path, default=None, help=f"write a file: {', '.join(WRITERS)}")
-        for title, options in [(purpose, own), ("mining", MINING), ("reading", READING)]:
+        for title, options in [(purpose, own), ("mining", MINING), ("reading", reading.READING)]:
             group = command.add_argument_group(title)
-            for option, (kind, text) in options.items():
-                actions: dict[Any, Any] = {bool: argparse.BooleanOptionalAction, list: "append"}
-                how = {"action": actions[kind]} if kind in actions else {"type": kind}
-                group.add_argument(_flag(option), help=text, **how)
+            for option, keywords in options.items():
+                group.add_argument(flag(option), **keywords)
     return parser
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _run(arguments: argparse.Namespace) -> Table:
-    def given(options: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in vars(arguments).items() if name in options}
-
     from ufpm.algorithms.parameters import check_parameters  # loads scikit-learn, which --help can do without
 
     miner = getattr(ufpm, ALGORITHMS[arguments.algorithm])()
-    parameters = given(MINING | CHOOSING if arguments.command == "mine" else MINING)
+    parameters = given(arguments, MINING | CHOOSING if arguments.command == "mine" else MINING)
     for name in parameters.keys() - miner.get_params().keys():
-        raise ValueError(f"{_flag(name)} does not apply to --algorithm {arguments.algorithm}.")
+        raise ValueError(f"{flag(name)} does not apply to --algorithm {arguments.algorithm}.")
     check_parameters(miner.get_params() | parameters)
     min_len = parameters.pop("min_len", 1) if arguments.command == "rules" else 1
-    reading = given(READING)
-    itemsets = (
-        miner.set_params(**parameters)
-        .fit(ufpm.read_transactions(arguments.file, **reading) if reading else arguments.file)
-        .itemsets_
-    )
+    data = reading.read(arguments.file, given(arguments, reading.READING))
+    itemsets = miner.set_params(**parameters).fit(data).itemsets_
     if arguments.command == "mine":
         return itemsets
-    options = given(RULES)
+    options = given(arguments, RULES)
     if "consequent" in options:
         options["consequent"] = [label for label in itemsets.labels.tolist() if str(label) in options["consequent"]]
     return itemsets[itemsets.length >= min_len].rules(**options)
@@ -153,11 +128,15 @@ def _write(result: Table, output: Path | None) -> None:
 
 def _message(error: Exception) -> str:
     """One line, with the options that stand for the Python parameters that it names."""
+    if lines := reading.explain(error):
+        return "\n".join(printable(line, 2000) for line in lines)
     text = printable(" ".join(str(error).splitlines()) or "out of memory", 2000)
     names = [
-        name for name in READING | MINING | CHOOSING | RULES if re.search(name + ("" if "_" in name else "="), text)
+        name
+        for name in reading.READING | MINING | CHOOSING | RULES
+        if re.search(name + ("" if "_" in name else "="), text)
     ]
-    return f"{text} (Here: {', '.join(map(_flag, names))}.)" if names else text
+    return f"{text} (Here: {', '.join(map(flag, names))}.)" if names else text
 
 
 def main(argv: Sequence[str] | None = None) -> int:
