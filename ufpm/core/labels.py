@@ -1,5 +1,7 @@
 """Labels: what users call their items. Inside ufpm an item is a position in an array of them."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -8,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from ufpm.core.rows import offsets
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 
 
 def label_array(labels: Iterable[Any]) -> np.ndarray:
@@ -19,6 +23,37 @@ def label_array(labels: Iterable[Any]) -> np.ndarray:
     return np.fromiter(plain, np.int64 if integers else object, len(plain))
 
 
+def typed_labels(labels: Iterable[str]) -> np.ndarray:
+    """Give labels from a text file their type: integers if every one is written as a plain integer.
+
+    Parameters
+    ----------
+    labels : iterable of str
+        The distinct labels of all blocks.
+
+    Returns
+    -------
+    ndarray of int64 or object
+        The labels in the same positions, still distinct.
+
+    Examples
+    --------
+    >>> typed_labels(["7", "-30"]).tolist(), typed_labels(["7", "007"]).tolist()
+    ([7, -30], ['7', '007'])
+    """
+    texts = label_array(labels)
+    if all(isinstance(text, str) and _PLAIN_INTEGER.fullmatch(text) for text in texts):
+        integers = label_array(map(int, texts))
+        if integers.dtype == np.int64:
+            return integers
+    return texts
+
+
+def as_text(label: Any) -> str:
+    """The label as the reader would give it, had it stood in a text file."""
+    return unicodedata.normalize("NFC", str(label).replace("\xa0", " ").strip())
+
+
 def encode(values: Iterable[Any]) -> tuple[np.ndarray, list[Any]]:
     """Each value's position among the distinct values, and those, in order of first appearance."""
     positions: dict[Any, int] = defaultdict(count().__next__)
@@ -28,4 +63,20 @@ def encode(values: Iterable[Any]) -> tuple[np.ndarray, list[Any]]:
 def merge_labels(dictionaries: Sequence[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
     """For each dictionary, the position of its labels among those of all; and those."""
     positions, labels = encode(label for some in dictionaries for label in some.tolist())
-    return np.split(positions, offsets([len(some) for some in dictionaries])[1:-1]), label_array(labels)
+    starts = offsets([len(some) for some in dictionaries])
+    return np.split(positions, starts[1:-1]), label_array(labels)
+
+
+def find_labels(wanted: Iterable[Any], known: np.ndarray, from_text: bool) -> np.ndarray:
+    """The position in `known` of each wanted label, or -1.
+
+    Text has no types. So if either side came `from_text`, a label with no equal matches one that is written alike.
+    """
+    wanted = list(wanted)
+    positions = {label: position for position, label in enumerate(known.tolist())}
+    found = np.fromiter((positions.get(label, -1) for label in wanted), np.int32, len(wanted))
+    unmatched = np.flatnonzero(found < 0).tolist()
+    if from_text and unmatched:
+        by_text = {as_text(label): position for label, position in positions.items()}
+        found[unmatched] = [by_text.get(as_text(wanted[at]), -1) for at in unmatched]
+    return found

@@ -1,8 +1,8 @@
 """Input: data in memory and in files, as `Transactions`."""
 
+from ufpm.core.labels import typed_labels
 from ufpm.io.arrow import basket_column, from_arrow
 from ufpm.io.baskets import parse_baskets
-from ufpm.io.cells import typed_labels
 from ufpm.io.entries import BadRow
 from ufpm.io.files import as_lines, is_data_file, list_files
 from ufpm.io.format import HEAD_LINES, Format, detect_format

@@ -3,11 +3,6 @@
 import csv
 import math
 import re
-from collections.abc import Iterable
-
-import numpy as np
-
-from ufpm.core.labels import label_array
 
 BOM = "\ufeff"
 END_OF_FILE = "\x1a"  # as DOS tools leave it
@@ -94,29 +89,3 @@ def split_pami(cells: list[str]) -> list[tuple[str, str]] | None:
         last_label = before_total
     labels = [label for label in (*cells[:middle], last_label.strip()) if label]
     return list(zip(labels, numbers, strict=True)) if len(labels) == len(numbers) == len(values) else None
-
-
-def typed_labels(labels: Iterable[str]) -> np.ndarray:
-    """Give labels from a text file their type: integers if every one is written as a plain integer.
-
-    Parameters
-    ----------
-    labels : iterable of str
-        The distinct labels of all blocks.
-
-    Returns
-    -------
-    ndarray of int64 or object
-        The labels in the same positions, still distinct.
-
-    Examples
-    --------
-    >>> typed_labels(["7", "-30"]).tolist(), typed_labels(["7", "007"]).tolist()
-    ([7, -30], ['7', '007'])
-    """
-    texts = label_array(labels)
-    if all(isinstance(text, str) and _PLAIN_INTEGER.fullmatch(text) for text in texts):
-        integers = label_array(map(int, texts))
-        if integers.dtype == np.int64:
-            return integers
-    return texts

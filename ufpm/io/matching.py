@@ -1,24 +1,58 @@
 """Matching labels that come later, in new transactions or in an argument, with those of a fit."""
 
-from collections.abc import Hashable, Iterable
+import difflib
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ufpm.core.flist import ranks_by_label
+from ufpm.core.labels import find_labels
 from ufpm.io.transactions import Transactions
 
+_N_SHOWN = 3
 
-def ranks_in(flist: np.ndarray, transactions: Transactions) -> np.ndarray:
-    """The rank of each label of new transactions, or -1."""
-    if transactions.from_text:
-        return ranks_by_label(map(str, flist.tolist()), map(str, transactions.labels.tolist()))
-    if transactions.by_position and flist.dtype == object:
+
+def ranks_in(flist: np.ndarray, transactions: Transactions, from_text: bool = False) -> np.ndarray:
+    """The rank of each label of new transactions, or -1. `from_text` is whether the F-list was read from text."""
+    from_text = from_text or transactions.from_text
+    if transactions.by_position and flist.dtype == object and len(flist):
         raise ValueError("This is a matrix without labels, but the itemsets have labels; pass a table or baskets.")
-    return ranks_by_label(flist.tolist(), transactions.labels.tolist())
+    return find_labels(transactions.labels.tolist(), flist, from_text)
 
 
-def named_labels(given: Any, flist: np.ndarray) -> list[Any]:
+def named_labels(given: Any, known: np.ndarray) -> list[Any]:
     """The labels that an argument names: itself, unless it is a collection that is not a label."""
-    is_label = isinstance(given, str | bytes) or not isinstance(given, Iterable)
-    return [given] if is_label or (isinstance(given, Hashable) and given in set(flist.tolist())) else list(given)
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        return [given]
+    if isinstance(given, tuple | frozenset) and isinstance(given, Hashable) and given in known.tolist():
+        return [given]
+    return list(given)
+
+
+def find_named(argument: str, given: Any, known: np.ndarray, from_text: bool) -> np.ndarray:
+    """The position in `known` of each label that an argument names, or -1.
+
+    If it names some and none matches, that is a slip of the pen, so the error shows the nearest labels. Where no
+    label is known, as in an empty result, nothing could have matched and there is no error.
+    """
+    named = named_labels(given, known)
+    positions = find_labels(named, known, from_text)
+    if len(known) and named and positions.max() < 0:
+        raise nothing_matches(argument, named, known)
+    return positions
+
+
+def nothing_matches(argument: str, named: Sequence[Any], known: np.ndarray) -> ValueError:
+    """The error for an argument that names none of the known labels."""
+    by_spelling = {str(label).casefold(): label for label in known.tolist()}
+    nearest = []
+    for label in named[:_N_SHOWN]:
+        spelling = str(label).casefold()
+        close = difflib.get_close_matches(spelling, by_spelling, _N_SHOWN)
+        nearest += close or difflib.get_close_matches(spelling, by_spelling, 1, cutoff=0)
+    suggestions = [by_spelling[spelling] for spelling in dict.fromkeys(nearest)]
+    more = " and others" if len(named) > _N_SHOWN else ""
+    return ValueError(
+        f"Nothing in {argument} matches a known label: it names {list(named[:_N_SHOWN])}{more}. "
+        f"The nearest labels are {suggestions}."
+    )

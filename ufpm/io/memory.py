@@ -14,7 +14,7 @@ from ufpm.io.reader import read_transactions
 from ufpm.io.transactions import Transactions
 
 
-def as_transactions(X: Any) -> Transactions:
+def as_transactions(X: Any, *, lists_are_baskets: bool = False, spill: bool = False) -> Transactions:
     """Convert any accepted input to transactions, without changing it.
 
     Parameters
@@ -35,19 +35,19 @@ def as_transactions(X: Any) -> Transactions:
     >>> list(as_transactions(np.array([[0.5, 0], [1, 1]])))
     [{0: 0.5}, {0: 1.0, 1: 1.0}]
     """
-    transactions = _convert(X)
+    transactions = _convert(X, not lists_are_baskets)
     if len(transactions) == 0:
         raise ValueError("The input is empty: it has no transactions. If it is a generator, it may be used up.")
     return transactions
 
 
-def _convert(X: Any) -> Transactions:
+def _convert(X: Any, may_be_matrix: bool) -> Transactions:
     if isinstance(X, Transactions):
         return X
     if isinstance(X, str | os.PathLike):
         return read_transactions(X)
     if isinstance(X, list | tuple):
-        return from_objects(X)
+        return from_objects(X, may_be_matrix)
     if isinstance(X, np.ndarray):
         return _from_array(X)
     if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
@@ -69,7 +69,7 @@ def _convert(X: Any) -> Transactions:
         )
     if isinstance(X, bytes) or not isinstance(X, Iterable):
         raise TypeError(f"Expected baskets, a matrix, a table or a path, but got {shown(X)}.")
-    return from_objects(X)
+    return from_objects(X, may_be_matrix)
 
 
 def _from_array(X: np.ndarray) -> Transactions:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, groupby
 
+from ufpm.core.labels import typed_labels
 from ufpm.io.baskets import parse_baskets
-from ufpm.io.cells import typed_labels
 from ufpm.io.entries import BadRow
 from ufpm.io.files import STDIN, Block, list_files, read_blocks
 from ufpm.io.format import HEAD_LINES, Format, check_options, detect_format
