@@ -26,14 +26,20 @@ class LocalEngine(Engine):
         self.pool = pool
 
     def place(self, blocks: list[Block]) -> list[Block]:
-        return blocks
+        return list(blocks)
 
     def run(self, dataset: list[Block], mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> list[Block]:
         mapped = list(mapper(dataset, self.pool))
-        return mapped if reducer is None else list(reducer(sorted(mapped, key=Block.key), self.pool))
+        if reducer is None:
+            return mapped
+        mapped.sort(key=Block.key)
+        return list(reducer(mapped, self.pool))
 
     def collect(self, dataset: list[Block]) -> Iterator[Block]:
         return iter(dataset)
+
+    def release(self, dataset: list[Block]) -> None:
+        dataset.clear()
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,17 @@
 """What a backend does: place blocks, run a stage over them with a shuffle, and collect them."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+import pyarrow as pa
+
+from ufpm.backends.output import PartsFolder
+from ufpm.io import as_transactions
+from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
 
 
@@ -30,14 +37,21 @@ class Split(NamedTuple):
     """The file, for messages. Blocks of one source are consecutive in order."""
     starts_source: bool
     column: Any
-    """An Arrow array of lines, lists or maps."""
+    """Arrow data with one row for each line of text, or else for each transaction."""
+    convert: Callable[[Any], Transactions] = as_transactions
+
+    def transactions(self) -> Transactions:
+        """Parse the split. Its labels are its own, and its weights are in its rows."""
+        return self.convert(self.column)
 
 
 class Input(NamedTuple):
-    """Data that workers read: a dataset of `Split` blocks, and how to parse lines if that is what they hold."""
+    """Data that workers read."""
 
     splits: Any
+    """A dataset of `Split` blocks. Every run on it reads the source again, so make one, and keep its output."""
     format: Any = None
+    """The format of the lines, if the splits hold text."""
 
 
 class Engine(ABC):
@@ -71,6 +85,50 @@ class Engine(ABC):
     @abstractmethod
     def collect(self, dataset: Any) -> Iterator[Block]:
         """Yield the blocks in any order, a few at a time, for the driver may stop early. It is their last use."""
+
+    def select(self, dataset: Any, part: int) -> Iterator[Block]:
+        """Yield the blocks of one part, as `collect` does, but leave the dataset usable."""
+        return self.collect(self.run(dataset, _KeepPart(part)))
+
+    def release(self, dataset: Any) -> None:  # noqa: B027, an engine need not
+        """Free a dataset that no later call will name. Those that were made from it stay usable."""
+
+    def check_new(self, folder: str | os.PathLike[str]) -> None:
+        """Raise FileExistsError if `write` would, so that no work is spent first."""
+        PartsFolder(folder, pa.schema([])).check_new()
+
+    def write(self, dataset: Any, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema) -> int:
+        """Have the workers write a table into a new folder or URL, and return its number of rows.
+
+        `mapper` is called as in `run`. It yields blocks whose values are record batches of that schema, and each is
+        written as it comes. ``_SUCCESS`` is written last, and a failure removes the folder.
+        """
+        parts = PartsFolder(folder, schema)
+        with parts.creating():
+            written = self.collect(self.run(dataset, _WriteDraft(mapper, parts)))
+            drafts = [block.value for block in sorted(written, key=Block.key)]
+            parts.keep([path for path, n_rows in drafts if n_rows])
+        return sum(n_rows for _, n_rows in drafts)
+
+
+@dataclass(frozen=True)
+class _KeepPart:
+    part: int
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        return [block for block in blocks if block.part == self.part]
+
+
+@dataclass(frozen=True)
+class _WriteDraft:
+    mapper: Stage
+    parts: PartsFolder
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        if not blocks:
+            return []
+        batches = (block.value for block in self.mapper(blocks, pool))
+        return [blocks[0]._replace(value=self.parts.write_draft(batches))]
 
 
 @runtime_checkable

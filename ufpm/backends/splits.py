@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -10,7 +11,7 @@ from urllib.parse import unquote, urlsplit
 import pyarrow as pa
 
 from ufpm.backends.protocol import Block, Split
-from ufpm.io import HEAD_LINES, Format, detect_format, is_parquet, list_files
+from ufpm.io import HEAD_LINES, Format, detect_format, from_arrow, is_parquet, list_files, parse_baskets
 from ufpm.io.files import STDIN, read_blocks
 
 BLOCK_BYTES = 2**23
@@ -61,10 +62,16 @@ def name_order(uri: str) -> tuple[str, ...]:
     return tuple(unquote(urlsplit(uri).path).split("/"))
 
 
-def split_blocks(source: str, place: Any, start: int, pieces: Iterable[pa.Array]) -> Iterator[Block]:
+def split_blocks(source: str, place: Any, start: int, pieces: Iterable[pa.Array], format: Any) -> Iterator[Block]:
     """Blocks of one split, which begins at byte `start` of a source that sorts by `place`."""
     for number, batch in enumerate(batched(pieces, lambda piece: piece.nbytes)):
-        yield Block(0, (place, start, number), Split(source, start == number == 0, pa.concat_arrays(batch)))
+        starts_source = start == number == 0
+        convert = partial(_parse, format, starts_source)
+        yield Block(0, (place, start, number), Split(source, starts_source, pa.concat_arrays(batch), convert))
+
+
+def _parse(format: Any, starts_source: bool, column: pa.Array) -> Any:
+    return from_arrow(column) if format is None else parse_baskets(column, format, starts_source)
 
 
 def batched(values: Iterable[Any], size_of: Any, limit: int = BLOCK_BYTES) -> Iterator[list[Any]]:

@@ -33,6 +33,7 @@ logging.getLogger("mrjob").addHandler(logging.NullHandler())
 class Dataset(NamedTuple):
     paths: list[str]
     sources: dict[str, str] | None = None  # as in Plan
+    format: Any = None
 
 
 @contextmanager
@@ -76,7 +77,8 @@ class HadoopEngine(Engine):
             if not isinstance(self._files, HadoopFiles):
                 raise ValueError(f'{X} is not a local path, and only runner="hadoop" reads those.')
             files = self._files.data_files(X)
-            return Input(Dataset(files, {}), splits.remote_format(map(self._files.head, files), X))
+            remote = splits.remote_format(map(self._files.head, files), X)
+            return Input(Dataset(files, {}, remote), remote)
         files = splits.local_files(X)
         if not (format := splits.local_format(files, os.fspath(X) if files else "")):
             return None
@@ -85,7 +87,7 @@ class HadoopEngine(Engine):
         sources = {f"{n:09}.{'gz' if file.endswith('.gz') else 'txt'}": file for n, file in enumerate(files)}
         for link, file in sources.items():
             (folder / link).symlink_to(os.path.abspath(file))
-        return Input(Dataset([self._files.share(folder)], sources), format)
+        return Input(Dataset([self._files.share(folder)], sources, format), format)
 
     def place(self, blocks: list[Block]) -> Dataset:
         folder = self._new_folder()
@@ -96,7 +98,7 @@ class HadoopEngine(Engine):
     def run(self, dataset: Dataset, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Dataset:
         name = next(self._names)
         plan, output = self._scratch / f"{name}.plan", f"{self._files.root}/{name}"
-        plan.write_bytes(pickle.dumps(Plan(mapper, reducer, n_parts, self._n_jobs, dataset.sources)))
+        plan.write_bytes(pickle.dumps(Plan(mapper, reducer, n_parts, self._n_jobs, dataset.sources, dataset.format)))
         arguments = [*self._arguments, "--plan", str(plan), "--output-dir", output, "--no-check-input-paths"]
         arguments += ["--cmdenv", f"UFPM_DRIVER_VERSION={ufpm.__version__}", "--cleanup", "LOCAL_TMP"]
         if reducer is not None:

@@ -31,6 +31,7 @@ class Plan(NamedTuple):
     n_jobs: int
     sources: dict[str, str] | None
     """If the input is text: the user's name for each file that was copied, by the name of its copy."""
+    format: Any
 
 
 def as_pair(packed: Packed, n_parts: int = 1) -> Pair:
@@ -96,4 +97,7 @@ class StageJob(MRJob):
         batches = splits.batched(lines, lambda line: len(line) + 8)
         # Hadoop ends lines at a lone CR, but mrjob's runners don't.
         pieces = (as_lines(b"\n".join([*batch, b""]).replace(b"\r", b"\n")) for batch in batches)
-        return (pack(block)[1] for block in splits.split_blocks(source, tuple(uri.split("/")), start, pieces))
+        return (
+            pack(block)[1]
+            for block in splits.split_blocks(source, tuple(uri.split("/")), start, pieces, self.plan.format)
+        )

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -51,18 +52,17 @@ class SparkEngine(Engine):
     def __init__(self, session: SparkSession | None) -> None:
         self.pool = Pool(1)
         self.cached: list[DataFrame] = []
-        self._session = session
+        self.session = session or default_session()
+        self.n_workers = max(_cores(self.session) // int(self.session.conf.get("spark.task.cpus", None) or 1), 1)
 
     def read(self, X: Any) -> Input | None:
-        self.session = self._session or (X.sparkSession if isinstance(X, DataFrame) else default_session())
-        self.n_workers = max(_cores(self.session) // int(self.session.conf.get("spark.task.cpus", None) or 1), 1)
         found = open_input(self.session, X)
         if found is None:
             return None
         # A DataFrame may give other rows if it is evaluated again, so keep a second copy where an executor can be lost.
         one_process = re.fullmatch(r"local(\[.*])?", self.session.conf.get("spark.master", None) or "")
         level = StorageLevel.DISK_ONLY_2 if isinstance(X, DataFrame) and not one_process else StorageLevel.DISK_ONLY
-        return Input(self._cache(self._map(found.splits, to_blocks), level), found.format)
+        return Input(self._cache(self._map(found.splits, partial(to_blocks, found.format)), level), found.format)
 
     def place(self, blocks: list[Block]) -> DataFrame:
         rows = to_rows(map(pack, blocks), 0, math.inf)  # whole, since Spark may cut between any two rows

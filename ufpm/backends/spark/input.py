@@ -91,11 +91,11 @@ def _baskets(frame: DataFrame, name: str) -> Column:
     return F.col("`" + names[0].replace("`", "``") + "`")
 
 
-def to_blocks(batches: Iterator[pa.RecordBatch]) -> Iterator[Packed]:
+def to_blocks(format: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[Packed]:
     pieces = (piece for batch in batches for piece in _by_split(batch))
     for (source, start), group in groupby(pieces, lambda piece: piece[:2]):
         values = (piece[2] for piece in group)
-        yield from map(pack, splits.split_blocks(unquote(source), splits.name_order(source), start, values))
+        yield from map(pack, splits.split_blocks(unquote(source), splits.name_order(source), start, values, format))
 
 
 def _by_split(batch: pa.RecordBatch) -> Iterator[tuple[str, int, pa.Array]]:

@@ -1,0 +1,28 @@
+"""What the layers above need to know of Spark DataFrames, without importing pyspark."""
+
+import sys
+from typing import Any
+
+from ufpm.core.validation import check, one_of
+
+WEIGHT_COLUMN = "ufpm_weight"
+"""The column of a DataFrame that holds the weights of its transactions, if they have any."""
+
+
+def is_spark_frame(X: Any) -> bool:
+    # Before Spark 4, a DataFrame of Spark Connect is not an instance of the classic class.
+    modules = (sys.modules.get(name) for name in ("pyspark.sql.dataframe", "pyspark.sql.connect.dataframe"))
+    return any(module is not None and isinstance(X, module.DataFrame) for module in modules)
+
+
+def with_weights(frame: Any, column: str) -> Any:
+    """The DataFrame with that column as its weights, and so not among its items."""
+    check("sample_weight", column, one_of(*frame.columns))
+    if column != WEIGHT_COLUMN and WEIGHT_COLUMN in frame.columns:
+        raise ValueError(f"sample_weight is {column!r}, but the DataFrame has weights already. Give only one of them.")
+    return frame.withColumnRenamed(column, WEIGHT_COLUMN)
+
+
+def quoted(column: str) -> str:
+    """A column's name in Spark's SQL, whatever it holds."""
+    return "`" + column.replace("`", "``") + "`"
