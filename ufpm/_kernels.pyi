@@ -1,18 +1,21 @@
 """The compiled inner loops. Their sources are in ufpm/kernels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 
 from numpy import ndarray
 
-_Rows = tuple[ndarray, ndarray, ndarray | None]  # indptr, items, probabilities
+_Rows = tuple[ndarray, ndarray, ndarray | None, ndarray | None]  # indptr, items, probabilities, weights
 _Found = tuple[ndarray, ndarray, ndarray, ndarray]  # lengths, items, counts, roles
+
+def set_cancellation_check(check: Callable[[], None], /) -> None:
+    """Have long loops call `check` now and then. An exception that it raises ends them."""
 
 def simd_paths() -> list[str]: ...
 def simd_path() -> str: ...
 def use_simd_path(name: str, /) -> None: ...
 def count_items(rows: _Rows, n_labels: int, /) -> tuple[ndarray, ndarray, ndarray]:
-    """Each label's count, its count in fixed point, and its number of rows."""
+    """Each label's count, its key for `frequency_order`, and its number of rows of some weight."""
 
 def parents(lengths: ndarray, /) -> ndarray:
     """The parent of each node of a tree in depth-first order, or -1."""
@@ -34,7 +37,7 @@ def convolve(a: ndarray, b: ndarray, cap: int, /) -> ndarray: ...
 
 class Sharder:
     def __init__(self, group_of: ndarray, n_groups: int, whole_rows: bool, /) -> None: ...
-    def add(self, rows: _Rows, ranks: ndarray, weights: ndarray, /) -> None: ...
+    def add(self, rows: _Rows, ranks: ndarray, /) -> None: ...
     def take(self, group: int, /) -> tuple[ndarray, ndarray]:
         """The bytes of the nodes and the ends of a group's tree."""
 

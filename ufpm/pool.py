@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any, NamedTuple, Self, TypeVar
 
+from ufpm import _kernels
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -20,6 +22,9 @@ def stop_if_cancelled() -> None:
     pool = getattr(_this_thread, "pool", None)
     if pool is not None and pool.failure is not None:
         raise CancelledError
+
+
+_kernels.set_cancellation_check(stop_if_cancelled)
 
 
 class Timing(NamedTuple):

@@ -38,14 +38,15 @@ class Sampler:
     seed: int
     n_samples: int
 
-    def worlds(self, rows: Rows, ranks: np.ndarray, first_row: int) -> Iterator[tuple[Rows, np.ndarray]]:
-        """Yield `n_samples` precise copies of each row, in small batches with a weight for each copy."""
+    def worlds(self, rows: Rows, ranks: np.ndarray, first_row: int) -> Iterator[Rows]:
+        """Yield `n_samples` precise copies of each row, each of the row's weight, in small batches."""
         if rows.probabilities is None:
-            yield rows, np.full(rows.n_rows, float(self.n_samples))
+            weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+            yield rows._replace(weights=weights * self.n_samples)
             return
-        for piece in rows.split(-(-len(rows.items) // DRAWS_AT_ONCE)):
-            for world in self._sample(piece.filter(ranks[piece.items] >= 0), ranks, first_row):
-                yield world, np.ones(world.n_rows)
+        for piece in rows.split(math.ceil(len(rows.items) / DRAWS_AT_ONCE)):
+            frequent = ranks[piece.items] >= 0
+            yield from self._sample(piece.filter(frequent), ranks, first_row)
             first_row += piece.n_rows
 
     def _sample(self, rows: Rows, ranks: np.ndarray, first_row: int) -> Iterator[Rows]:
@@ -61,7 +62,9 @@ class Sampler:
             samples = np.arange(first, min(first + step, self.n_samples))
             present = _draw(streams, samples[:, None]) >> np.uint64(11) < bounds
             sizes = np.add.reduceat(present, starts, axis=1, dtype=np.int64)
-            yield Rows(offsets(sizes.ravel()), np.tile(rows.items, len(samples)).compress(present.ravel()), None)
+            items = np.tile(rows.items, len(samples)).compress(present.ravel())
+            weights = None if rows.weights is None else np.tile(rows.weights[lengths > 0], len(samples))
+            yield Rows(offsets(sizes.ravel()), items, None, weights)
 
 
 def _draw(stream: np.ndarray | np.uint64, counter: np.ndarray) -> np.ndarray:

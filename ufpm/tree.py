@@ -49,13 +49,13 @@ class Tree:
         counts, keys, _ = _kernels.count_items(rows, len(labels))
         frequent = frequency_order(keys, labels, reaches(counts, min_count))
         ranks = ranks_by_position(frequent, len(labels))
-        [tree] = build_trees([(rows, np.ones(rows.n_rows))], ranks, np.zeros(len(frequent), np.int32))
+        [tree] = build_trees([rows], ranks, np.zeros(len(frequent), np.int32))
         return replace(tree, labels=labels[frequent])
 
     @staticmethod
     def merge(trees: Iterable["Tree"], n_items: int) -> "Tree":
         """One tree of the transactions of all."""
-        batches = ((tree.paths(tree.ends["node"]), tree.ends["weight"]) for tree in trees)
+        batches = (tree.paths(tree.ends["node"])._replace(weights=tree.ends["weight"]) for tree in trees)
         return build_trees(batches, np.arange(n_items, dtype=np.int32), np.zeros(n_items, np.int32))[0]
 
     def __len__(self) -> int:
@@ -98,7 +98,7 @@ class Tree:
         base = self.paths(self.parent[own])
         counts = np.bincount(base.items, np.repeat(weights, np.diff(base.indptr)) * base.probabilities, len(labels))
         ranks = np.where(reaches(counts, min_count), np.arange(len(labels)), -1)
-        [tree] = build_trees([(base, weights)], ranks, np.zeros(len(labels), np.int32))
+        [tree] = build_trees([base._replace(weights=weights)], ranks, np.zeros(len(labels), np.int32))
         return replace(tree, labels=self.labels)
 
     def indexed(self, owned: np.ndarray, whole_rows: bool) -> _kernels.IndexedTree:
@@ -135,14 +135,14 @@ class Tree:
 
 
 def build_trees(
-    batches: Iterable[tuple[Rows, np.ndarray]], ranks: np.ndarray, group_of: np.ndarray, whole_rows: bool = False
+    batches: Iterable[Rows], ranks: np.ndarray, group_of: np.ndarray, whole_rows: bool = False
 ) -> list[Tree]:
-    """Pack batches of weighted rows into one tree for each group of items.
+    """Pack batches of rows into one tree for each group of items.
 
     A group gets each row once: its longest prefix that ends in one of the group's items, or the whole of it.
     """
     n_groups = int(group_of.max(initial=0)) + 1
     sharder = _kernels.Sharder(group_of, n_groups, whole_rows)
-    for rows, weights in batches:
-        sharder.add(rows, ranks, weights)
+    for rows in batches:
+        sharder.add(rows, ranks)
     return [Tree(nodes.view(NODE), ends.view(END)) for nodes, ends in map(sharder.take, range(n_groups))]

@@ -22,23 +22,39 @@ class Goal:
     top_k: int | None = None
     top_k_per_item: int | None = None
     max_itemsets: float = limits.MAX_ITEMSETS
+    any_of_from: int = 0
+    """A result holds an item of this rank or a later one. The F-list puts the labels of `any_of` last."""
+    exclusive: tuple[tuple[int, ...], ...] = ()
+    """Groups of ranks, of each of which an itemset holds at most one."""
 
     @property
     def k(self) -> int | None:
         return self.top_k or self.top_k_per_item
 
     def least_item_count(self, counts: np.ndarray) -> float:
-        """The count that an item needs to be in any result, given all the items' counts."""
+        """The count that an item needs to be in any result, given the counts of the items that `any_of` allows."""
         if self.top_k and self.top_k <= len(counts) and self.kind == "all" and self.min_len == 1:
             return max(self.threshold, np.partition(counts, -self.top_k)[-self.top_k])
         return self.threshold
 
     def candidates(self, threshold: float | None = None, kind: str = "all") -> "Goal":
         """The goal of a search whose results a later filter will thin out to this one's."""
-        return Goal(threshold or self.threshold, self.min_len, self.max_len, kind, max_itemsets=self.max_nodes)
+        unranked = replace(self, top_k=None, top_k_per_item=None, max_itemsets=self.max_nodes)
+        return replace(unranked, threshold=threshold or self.threshold, kind=kind)
+
+    def admits(self, trie: Trie) -> np.ndarray | None:
+        """A mask of the nodes that meet `min_len` and `any_of`, or None if all do."""
+        if self.min_len == 1 and not self.any_of_from:
+            return None
+        admitted = trie.lengths >= self.min_len
+        if self.any_of_from:
+            # An itemset's first item has its highest rank, and each first item heads a run of nodes.
+            firsts = np.flatnonzero(trie.lengths == 1)
+            admitted &= np.repeat(trie.items[firsts] >= self.any_of_from, np.diff(firsts, append=len(trie)))
+        return admitted
 
     def searchable(self, precise: bool) -> "Goal":
-        """As much of the goal as a search can prune by. The rest is left to `aggregate.choose`."""
+        """As much of the goal as a search can prune by. The rest is left to `selection.choose`."""
         if self.kind == "all":
             return replace(self, max_itemsets=self.max_nodes) if self.k else self
         if not precise or self.max_len is not None:

@@ -7,28 +7,42 @@ import numpy as np
 
 
 class Rows(NamedTuple):
+    """Compressed sparse rows. `probabilities` and `weights` are None where all are 1."""
+
     indptr: np.ndarray
     items: np.ndarray
     probabilities: np.ndarray | None
+    weights: np.ndarray | None = None
 
     @property
     def n_rows(self) -> int:
         return len(self.indptr) - 1
 
+    @property
+    def total_weight(self) -> float:
+        return float(self.n_rows if self.weights is None else self.weights.sum())
+
+    def between(self, start: int, stop: int) -> "Rows":
+        """A run of the rows, sharing their memory."""
+        indptr = self.indptr[start : stop + 1]
+        entries = slice(indptr[0], indptr[-1])
+        weights = _part(self.weights, slice(start, stop))
+        return Rows(indptr - indptr[0], self.items[entries], _part(self.probabilities, entries), weights)
+
     def split(self, n_pieces: int) -> list["Rows"]:
-        """Up to so many runs of rows with about equally many entries, sharing their memory."""
+        """Up to so many runs of rows with about equally many entries."""
         if n_pieces <= 1:
             return [self]
-        inner = np.searchsorted(self.indptr, np.arange(1, n_pieces) * len(self.items) // n_pieces)
-        cuts = np.unique([0, *inner, self.n_rows])
-        return [
-            self._with(self.indptr[start : stop + 1] - self.indptr[start], slice(self.indptr[start], self.indptr[stop]))
-            for start, stop in pairwise(cuts)
-        ]
+        entries_before = np.arange(1, n_pieces) * len(self.items) // n_pieces
+        cuts = np.unique([0, *np.searchsorted(self.indptr, entries_before), self.n_rows])
+        return [self.between(start, stop) for start, stop in pairwise(cuts)]
 
     def filter(self, kept: np.ndarray) -> "Rows":
         """The same rows with only the entries of a mask."""
-        return self if kept.all() else self._with(offsets(kept)[self.indptr], kept)
+        if kept.all():
+            return self
+        kept_before = offsets(kept)
+        return Rows(kept_before[self.indptr], self.items[kept], _part(self.probabilities, kept), self.weights)
 
     def rounded(self, decimals: int | None) -> "Rows":
         if decimals is None or self.probabilities is None:
@@ -36,8 +50,9 @@ class Rows(NamedTuple):
         probabilities = self.probabilities.round(decimals)
         return self._replace(probabilities=probabilities).filter(probabilities > 0)
 
-    def _with(self, indptr: np.ndarray, entries: slice | np.ndarray) -> "Rows":
-        return Rows(indptr, self.items[entries], None if self.probabilities is None else self.probabilities[entries])
+
+def _part(values: np.ndarray | None, chosen: slice | np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[chosen]
 
 
 def offsets(lengths: Any) -> np.ndarray:

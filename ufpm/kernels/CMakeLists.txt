@@ -8,7 +8,8 @@ option(UFPM_WERROR "Treat compiler warnings as errors" OFF)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
-nanobind_add_module(_kernels NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS *_bindings.cpp)
+nanobind_add_module(_kernels NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp ${bindings})
 
 function(warn target)
   if(UFPM_WERROR)

@@ -1,4 +1,4 @@
-// Memory, input rows and the measure of work: what every kernel shares.
+// Memory, long sums and the measure of work: what every kernel shares.
 #pragma once
 
 #include <algorithm>
@@ -76,25 +76,6 @@ struct Span {
   const T& operator[](size_t i) const { return data[i]; }
   const T* begin() const { return data; }
   const T* end() const { return data + size; }
-};
-
-// Transactions as compressed sparse rows, checked once so that no kernel reads out of bounds.
-struct Rows {
-  Span<int64_t> starts;
-  Span<int32_t> items;
-  const double* probabilities;  // null if all are 1
-  size_t n_labels;
-
-  size_t size() const { return starts.size - 1; }
-  double probability(int64_t entry) const { return probabilities ? probabilities[entry] : 1; }
-  void check() const {
-    require(starts.size && starts[0] == 0 && size_t(starts[size()]) == items.size, "indptr does not span the items");
-    require(size() <= INT32_MAX && std::is_sorted(starts.begin(), starts.end()), "indptr decreases");
-    const uint32_t bound = uint32_t(std::min<size_t>(n_labels, INT32_MAX));
-    uint32_t strays = 0;
-    for (int32_t item : items) strays |= uint32_t(item) >= bound;
-    require(!strays, "an item has no label");
-  }
 };
 
 // Throws if the user has pressed Ctrl-C or another thread has failed.

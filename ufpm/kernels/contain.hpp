@@ -1,8 +1,8 @@
 // Which transactions hold which itemsets, and with what probability.
 #pragma once
 
-#include "common.hpp"
-#include "simd.hpp"
+#include "lineage.hpp"
+#include "rows.hpp"
 
 namespace ufpm {
 
@@ -15,7 +15,7 @@ struct Hit {
 class Matcher {
  public:
   // `ranks` gives each label's number among the itemsets' items, or -1.
-  Matcher(const Rows& rows, Span<int32_t> ranks, size_t n_items)
+  Matcher(const Rows& rows, const double* weights, Span<int32_t> ranks, size_t n_items)
       : rows_(rows), ranks_(ranks), columns_(n_items), slot_of_(n_items + 1, -1) {
     for (int32_t rank : ranks) require(rank >= -1 && rank < int64_t(n_items), "a rank is out of range");
     Vec<size_t> sizes(n_items + 1, 0);
@@ -23,7 +23,7 @@ class Matcher {
     for (size_t item = 0; item < n_items; ++item)
       if (sizes[item + 1] * kSparse >= rows.size()) columns_[item].assign(rows.size(), 0.0);
     for (size_t row = 0; row < rows.size(); ++row) {
-      everything_.push_back({int32_t(row), 1});
+      everything_.push_back({int32_t(row), weights ? weights[row] : 1});
       each_entry(int32_t(row), [&](int32_t item, double probability) {
         if (item >= 0 && !columns_[item].empty()) columns_[item][row] = probability;
       });
@@ -57,18 +57,6 @@ class Matcher {
       meter.spend(hits.size + 1);
       open(lengths[node], first_child[node + 1], hits);
     }
-  }
-
-  static Vec<int32_t> parents_of(Span<int32_t> lengths) {
-    require(lengths.size <= INT32_MAX, "over 2**31 itemsets");
-    Vec<int32_t> parents(lengths.size), latest(1, -1);
-    for (size_t node = 0; node < lengths.size; ++node) {
-      const size_t length = lengths[node];
-      require(length >= 1 && length <= size_t(node ? lengths[node - 1] + 1 : 1), "lengths are not depth-first");
-      if (length == latest.size()) latest.emplace_back();
-      parents[node] = latest[length - 1], latest[length] = int32_t(node);
-    }
-    return parents;
   }
 
   Meter meter;

@@ -1,6 +1,9 @@
 // Packs transactions into one tree for each group of items.
 #pragma once
 
+#include <utility>
+
+#include "rows.hpp"
 #include "simd.hpp"
 #include "tree.hpp"
 
@@ -15,12 +18,13 @@ class Sharder {
     for (int32_t group : group_of) require(size_t(group) < n_groups, "a group is out of range");
   }
 
-  // `ranks` has each label's place in the F-list, or -1. `weights` has one value for each row.
-  void add(const Rows& rows, Span<int32_t> ranks, Span<double> weights) {
-    require(weights.size == rows.size(), "each row needs a weight");
+  // `ranks` has each label's place in the F-list, or -1.
+  void add(const Rows& rows, Span<int32_t> ranks) {
     for (int32_t rank : ranks) require(rank < int64_t(group_of_.size()), "a rank is out of range");
     if (trees.size() == 1 && trees[0].nodes.empty()) trees[0].reserve(rows.items.size, rows.size());
     for (size_t row = 0; row < rows.size(); ++row) {
+      const double weight = rows.weight(row);
+      if (weight == 0) continue;
       const size_t length = sort_row(rows, row, ranks);
       ++turn_;
       // A group gets the row once: the longest prefix that ends in one of its items.
@@ -28,11 +32,13 @@ class Sharder {
         const int32_t group = group_of_[path_[n - 1].item];
         if (sent_[group] == turn_) continue;
         sent_[group] = turn_, ++n_sent;
-        trees[group].add(path_.data(), whole_rows_ ? length : n, weights[row]);
+        trees[group].add(path_.data(), whole_rows_ ? length : n, weight);
         meter_.spend(n);
       }
     }
   }
+
+  Tree take(size_t group) { return std::exchange(trees.at(group), Tree()); }
 
  private:
   static constexpr size_t kShortRow = 128;  // counting smaller values has no branches, and beats sorting up to here

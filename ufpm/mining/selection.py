@@ -1,56 +1,12 @@
-"""Aggregate: put the tasks' results in order, and choose among them."""
-
-from collections.abc import Iterator
-from itertools import pairwise
+"""Select: choose among the itemsets that a search reached."""
 
 import numpy as np
 
-from ufpm import _kernels
 from ufpm.core.best import best_of_each
 from ufpm.core.goal import Found, Goal
 from ufpm.core.limits import reaches
-from ufpm.core.rows import offsets
-from ufpm.core.trie import Trie
-from ufpm.pool import Pool
-from ufpm.stages.task import Segment
 
-ITEMSET, PERFECT = 1, 2  # of Role in kernels/found.hpp
 NODES_PER_BATCH = 2**16
-
-
-def assemble(segments: list[Segment], n_nodes: float, goal: Goal, interleaved: bool, pool: Pool) -> Found:
-    """The trie of all the segments, which stand for `n_nodes` in all. Several groups' items are `interleaved`."""
-    if interleaved:
-        segments = [piece for segment in segments for piece in _by_first_item(segment)]
-    segments.sort(key=lambda segment: segment.key)
-    starts = offsets([len(segment.items) for segment in segments])
-    trie, roles = Trie.empty(starts[-1]), np.empty(starts[-1], np.uint8)
-
-    def copy(run: tuple[int, int]) -> None:
-        parts = zip(*(segment[1:] for segment in segments[run[0] : run[1]]), strict=True)
-        for column, part in zip((trie.lengths, trie.items, trie.counts, roles), parts, strict=True):
-            np.concatenate(part, out=column[starts[run[0]] : starts[run[1]]])
-
-    n_runs = min(pool.n_threads, len(trie) // NODES_PER_BATCH + 1)
-    cuts = np.searchsorted(starts, np.arange(n_runs) * len(trie) // n_runs)
-    pool.map(copy, pairwise(sorted({*cuts.tolist(), len(segments)})))
-    segments.clear()
-
-    if goal.kind != "all" or goal.k:
-        return Found(trie, roles == ITEMSET, goal.kind)
-    if roles.max(initial=0) == PERFECT:
-        compact, trie = trie, Trie.empty(int(n_nodes))
-        _kernels.expand(compact.lengths, compact.items, compact.counts, roles, trie.lengths, trie.items, trie.counts)
-    return Found(trie, None if goal.min_len == 1 else trie.lengths >= goal.min_len)
-
-
-def _by_first_item(segment: Segment) -> Iterator[Segment]:
-    if len(segment.key) > 1:
-        yield segment
-        return
-    starts = np.flatnonzero(segment.lengths == 1)
-    for item, (start, stop) in zip(segment.items[starts].tolist(), pairwise([*starts.tolist(), None]), strict=True):
-        yield Segment((item,), *(column[start:stop] for column in segment[1:]))
 
 
 def choose(found: Found, goal: Goal) -> Found:

@@ -18,10 +18,11 @@ from ufpm.core.limits import reaches
 from ufpm.core.trie import Trie
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
-from ufpm.mining import group, selection
+from ufpm.mining import group
 from ufpm.progress import Progress
 from ufpm.report import Report, TaskTime
 from ufpm.sampling import Sampler
+from ufpm.stages.assemble import assemble
 from ufpm.stages.count import Census, Count
 from ufpm.stages.grow import THREAD_BUDGET, Grow, Route
 from ufpm.stages.match import Match, Measure, Total
@@ -97,7 +98,7 @@ class Job:
             growth = self._grow_in_rounds(trees, Grow(goal, precise, group_of, math.inf), task_budget)
             del trees
         with self.stage("aggregate"):
-            found = selection.assemble(growth.segments, growth.n_nodes, goal, n_groups > 1, self.engine.pool)
+            found = assemble(growth.segments, growth.n_nodes, goal, n_groups > 1, self.engine.pool)
             if sampler:
                 found.trie.counts[:] /= n_samples
         return found

@@ -81,7 +81,7 @@ class Census:
             self.names = np.arange(len(labels))
         self.labels = labels
 
-        self.counts, self.keys, self.sizes = (np.zeros(len(labels), dtype) for dtype in (float, np.int64, np.int64))
+        self.counts, self.keys, self.sizes = (np.zeros(len(labels), dtype) for dtype in (float, float, np.int64))
         self.uncertainty = None
         for part, place, first_row in zip(parts, places, first_rows, strict=True):
             for total, sums in zip((self.counts, self.keys, self.sizes), part.sums, strict=True):

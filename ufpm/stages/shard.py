@@ -27,7 +27,7 @@ class Shard:
     def _shard(self, block: Block) -> list[Block]:
         rows, ranks = self.reader.read_ranked(block)
         if self.sampler is None:
-            batches = iter([(rows, np.ones(rows.n_rows))])
+            batches = iter([rows])
         else:
             batches = self.sampler.worlds(rows, ranks, self.first_rows[block.order])
         trees = build_trees(batches, ranks, self.group_of, self.whole_rows)

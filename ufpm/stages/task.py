@@ -47,6 +47,10 @@ class Segment(NamedTuple):
     counts: np.ndarray
     roles: np.ndarray
 
+    @property
+    def columns(self) -> tuple[np.ndarray, ...]:
+        return self.lengths, self.items, self.counts, self.roles
+
 
 @dataclass
 class Growth:

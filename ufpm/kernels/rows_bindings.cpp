@@ -1,0 +1,35 @@
+// Passes over transactions: counting items, and packing rows into trees.
+#include "bindings.hpp"
+#include "count.hpp"
+#include "shard.hpp"
+
+namespace ufpm {
+namespace {
+
+nb::tuple count(const RowArrays& rows, size_t n_labels) {
+  ItemCounts sums = without_gil([&] { return count_items(checked_rows(rows, n_labels)); });
+  return nb::make_tuple(give(std::move(sums.counts)), give(std::move(sums.keys)), give(std::move(sums.sizes)));
+}
+
+void make_sharder(Sharder* self, In<int32_t> group_of, size_t n_groups, bool whole_rows) {
+  new (self) Sharder(span(group_of), n_groups, whole_rows);
+}
+
+void add_rows(Sharder& self, const RowArrays& rows, In<int32_t> ranks) {
+  without_gil([&] { self.add(checked_rows(rows, ranks.size()), span(ranks)); });
+}
+
+nb::tuple take_tree(Sharder& self, size_t group) {
+  Tree tree = self.take(group);
+  return nb::make_tuple(give_as<uint8_t>(std::move(tree.nodes)), give_as<uint8_t>(std::move(tree.ends)));
+}
+
+void bind(nb::module_& m) {
+  m.def("count_items", count);
+  nb::class_<Sharder>(m, "Sharder").def("__init__", make_sharder).def("add", add_rows).def("take", take_tree);
+}
+
+const Bindings bindings(bind);
+
+}  // namespace
+}  // namespace ufpm

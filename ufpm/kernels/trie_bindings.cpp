@@ -1,0 +1,63 @@
+// Tries of itemsets: their shape, and their occurrences in transactions.
+#include "bindings.hpp"
+#include "lineage.hpp"
+#include "query.hpp"
+
+namespace ufpm {
+namespace {
+
+nb::object parents(In<int32_t> lengths) {
+  return give(without_gil([&] { return parents_of(span(lengths)); }));
+}
+
+nb::tuple lineages(In<int32_t> parents, In<int64_t> nodes) {
+  Lineages ways = without_gil([&] { return lineages_of(span(parents), span(nodes)); });
+  return nb::make_tuple(give(std::move(ways.starts)), give(std::move(ways.members)));
+}
+
+// Keeps alive the arrays that a query reads.
+struct QueryArrays {
+  RowArrays rows;
+  In<int32_t> ranks;
+  size_t n_items;
+  In<int32_t> lengths;
+  In<int32_t> items;
+  In<bool> wanted;
+
+  Query checked() const {
+    return {checked_rows(rows, ranks.size()), span(ranks), n_items, span(lengths), span(items), span(wanted)};
+  }
+};
+
+nb::object counts(const QueryArrays& query) {
+  return give(without_gil([&] { return query.checked().counts(); }));
+}
+
+nb::tuple columns(const QueryArrays& query, size_t max_cells) {
+  Columns matrix = without_gil([&] { return query.checked().columns(max_cells); });
+  return nb::make_tuple(give(std::move(matrix.values)), give(std::move(matrix.rows)), give(std::move(matrix.starts)));
+}
+
+nb::object distributions(const QueryArrays& query, size_t cap, double negligible) {
+  return give(without_gil([&] { return query.checked().distributions(cap, negligible); }));
+}
+
+nb::object convolve(In<double> a, In<double> b, size_t cap) {
+  return give(without_gil([&] { return convolve_each(span(a), span(b), cap); }));
+}
+
+void bind(nb::module_& m) {
+  m.def("parents", parents);
+  m.def("lineages", lineages);
+  m.def("convolve", convolve);
+  nb::class_<QueryArrays>(m, "Query")
+      .def(nb::init<RowArrays, In<int32_t>, size_t, In<int32_t>, In<int32_t>, In<bool>>())
+      .def("counts", counts)
+      .def("columns", columns)
+      .def("distributions", distributions);
+}
+
+const Bindings bindings(bind);
+
+}  // namespace
+}  // namespace ufpm
