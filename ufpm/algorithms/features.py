@@ -68,7 +68,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         ndarray of str
         """
         check_is_fitted(self)
-        sets = self.itemsets_._sets()
+        sets = self.itemsets_.sets()
         if input_features is not None and hasattr(self, "n_features_in_"):
             names = np.asarray(input_features, object)
             if not np.array_equal(names, getattr(self, "feature_names_in_", names)):
@@ -117,12 +117,12 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
     def _features(self, transactions: Transactions) -> Any:
         shape = len(transactions), len(self.itemsets_)
         dense = not self.sparse_output or (self._container or sklearn.get_config()["transform_output"]) != "default"
-        ranks = ranks_in(self.itemsets_.labels, self._with_column_names(transactions))
+        ranks = ranks_in(self.itemsets_.labels, self._with_column_names(transactions), self.itemsets_.origin.from_text)
         try:
             if dense and shape[0] * shape[1] > limits.MAX_TRANSFORM_CELLS:
                 raise OverflowError
             rows = transactions.rows.rounded(self._decimals)
-            matrix = self.itemsets_._containment(rows, ranks)
+            matrix = self.itemsets_.containment(rows, ranks)
         except OverflowError:
             raise ValueError(
                 f"{shape[0]:,} transactions by {shape[1]:,} itemsets would store over {limits.MAX_TRANSFORM_CELLS:,} "

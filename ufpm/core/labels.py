@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count
+from functools import cached_property
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -67,16 +68,33 @@ def merge_labels(dictionaries: Sequence[np.ndarray]) -> tuple[list[np.ndarray], 
     return np.split(positions, starts[1:-1]), label_array(labels)
 
 
-def find_labels(wanted: Iterable[Any], known: np.ndarray, from_text: bool) -> np.ndarray:
-    """The position in `known` of each wanted label, or -1.
+class LabelIndex:
+    """Finds labels among known ones. Keep it to search again at no cost for the known."""
 
-    Text has no types. So if either side came `from_text`, a label with no equal matches one that is written alike.
-    """
-    wanted = list(wanted)
-    positions = {label: position for position, label in enumerate(known.tolist())}
-    found = np.fromiter((positions.get(label, -1) for label in wanted), np.int32, len(wanted))
-    unmatched = np.flatnonzero(found < 0).tolist()
-    if from_text and unmatched:
-        by_text = {as_text(label): position for label, position in positions.items()}
-        found[unmatched] = [by_text.get(as_text(wanted[at]), -1) for at in unmatched]
-    return found
+    def __init__(self, labels: np.ndarray) -> None:
+        self.labels = labels
+
+    @cached_property
+    def _by_value(self) -> dict[Any, int]:
+        return {label: position for position, label in enumerate(self.labels.tolist())}
+
+    @cached_property
+    def _by_text(self) -> dict[str, int]:
+        return {as_text(label): position for label, position in self._by_value.items()}
+
+    def find(self, wanted: Iterable[Any], from_text: bool) -> np.ndarray:
+        """The position of each wanted label, or -1.
+
+        Text has no types. So if either side came `from_text`, a label with no equal matches one that is written alike.
+        """
+        wanted = list(wanted)
+        found = np.fromiter(map(self._by_value.get, wanted, repeat(-1)), np.int32, len(wanted))
+        if from_text:
+            for unmatched in np.flatnonzero(found < 0).tolist():
+                found[unmatched] = self._by_text.get(as_text(wanted[unmatched]), -1)
+        return found
+
+
+def find_labels(wanted: Iterable[Any], known: np.ndarray, from_text: bool) -> np.ndarray:
+    """`LabelIndex.find`, for one search."""
+    return LabelIndex(known).find(wanted, from_text)

@@ -1,30 +1,39 @@
 """Matching labels that come later, in new transactions or in an argument, with those of a fit."""
 
 import difflib
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import find_labels
+from ufpm.core.labels import LabelIndex, find_labels
 from ufpm.io.transactions import Transactions
 
 _N_SHOWN = 3
 
 
-def ranks_in(flist: np.ndarray, transactions: Transactions, from_text: bool = False) -> np.ndarray:
-    """The rank of each label of new transactions, or -1. `from_text` is whether the F-list was read from text."""
-    from_text = from_text or transactions.from_text
-    if transactions.by_position and flist.dtype == object and len(flist):
+def ranks_in(flist: np.ndarray | LabelIndex, transactions: Transactions, from_text: bool = False) -> np.ndarray:
+    """The rank of each label of new transactions, or -1. `from_text` is whether the F-list was read from text.
+
+    Baskets may well hold only unknown items, but a table whose columns all have other names is the wrong table.
+    """
+    index = flist if isinstance(flist, LabelIndex) else LabelIndex(flist)
+    labels = transactions.labels.tolist()
+    ranks = index.find(labels, from_text or transactions.from_text)
+    if transactions.n_columns is None or len(index.labels) == 0 or (ranks >= 0).any():
+        return ranks
+    if not transactions.by_position:
+        raise nothing_matches("the table's header", labels, index.labels)
+    if index.labels.dtype == object:
         raise ValueError("This is a matrix without labels, but the itemsets have labels; pass a table or baskets.")
-    return find_labels(transactions.labels.tolist(), flist, from_text)
+    return ranks
 
 
 def named_labels(given: Any, known: np.ndarray) -> list[Any]:
     """The labels that an argument names: itself, unless it is a collection that is not a label."""
     if isinstance(given, str | bytes) or not isinstance(given, Iterable):
         return [given]
-    if isinstance(given, tuple | frozenset) and isinstance(given, Hashable) and given in known.tolist():
+    if isinstance(given, tuple | frozenset) and given in known.tolist():
         return [given]
     return list(given)
 

@@ -85,7 +85,7 @@ class Transactions:
     @property
     def rows(self) -> Rows:
         """The transactions without their labels."""
-        return Rows(self.indptr, self.items, self.probabilities)
+        return Rows(self.indptr, self.items, self.probabilities, self.weights)
 
     def __iter__(self) -> Iterator[dict[Any, float]]:
         """Yield each transaction as ``{label: probability}``."""
