@@ -26,33 +26,68 @@ def make_baskets(seed, uncertain, n_items=None):
     return baskets + rng.choices(baskets, k=rng.randint(0, 10))
 
 
+def wide_baskets(shape, n_values):
+    """The tree and flat forms need hundreds of items, and pairs are counted early only in tall bases."""
+    rng = random.Random(0)
+    values = [*np.linspace(1, 0.1, n_values).tolist(), 1, 1]
+    n_rows, n_items, length = {"sparse": (500, 400, 7), "shared prefixes": (200, 150, 4), "tall": (3000, 90, 4)}[shape]
+    shares = [1 / (item + 5) for item in range(n_items)]
+    baskets = [
+        {item: rng.choice(values) for item in rng.choices(range(n_items), shares, k=length)} for _ in range(n_rows)
+    ]
+    if shape == "shared prefixes":  # the rarest items end every long row, below prefixes that repeat
+        baskets = [{**basket, -last: 1} for basket in baskets for last in (1, 2)] * 3
+        baskets += [{item: 1} for item in range(n_items)] * 610
+    return baskets
+
+
 def subsets(items):
     return (frozenset(some) for size in range(1, len(items) + 1) for some in combinations(items, size))
 
 
-def all_counts(baskets, max_len=None):
+def all_counts(baskets, max_len=None, weights=None):
     terms = {}
-    for basket in baskets:
+    for basket, weight in zip(baskets, [1] * len(baskets) if weights is None else weights, strict=True):
         for size in range(1, min(max_len or len(basket), len(basket)) + 1):
             for some in combinations(basket, size):
-                terms.setdefault(frozenset(some), []).append(math.prod(basket[item] for item in some))
+                terms.setdefault(frozenset(some), []).append(weight * math.prod(basket[item] for item in some))
     return {itemset: math.fsum(values) for itemset, values in terms.items()}
 
 
+def is_allowed(itemset, any_of=None, exclusive=()):
+    holds_one = any_of is None or not itemset.isdisjoint(any_of)
+    return holds_one and all(len(itemset.intersection(group)) < 2 for group in exclusive)
+
+
 def of_kind(counts, kind="all", min_len=1):
-    def spoils(larger, itemset):
-        return itemset < larger and (kind == "maximal" or reaches(counts[larger], counts[itemset]))
+    """`counts` has every allowed superset of its itemsets that is frequent, so one item more tells."""
+    spoiled = set()
+    for larger, count in counts.items() if kind != "all" else ():
+        for itemset in (larger - {item} for item in larger):
+            if itemset in counts and (kind == "maximal" or reaches(count, counts[itemset])):
+                spoiled.add(itemset)
+    return {itemset: count for itemset, count in counts.items() if len(itemset) >= min_len and itemset not in spoiled}
 
-    return {
+
+def mine(baskets, min_count, kind="all", min_len=1, max_len=None, weights=None, any_of=None, exclusive=()):
+    counts = {
         itemset: count
-        for itemset, count in counts.items()
-        if len(itemset) >= min_len and (kind == "all" or not any(spoils(larger, itemset) for larger in counts))
+        for itemset, count in all_counts(baskets, max_len, weights).items()
+        if reaches(count, min_count) and is_allowed(itemset, any_of, exclusive)
     }
-
-
-def mine(baskets, min_count, kind="all", min_len=1, max_len=None):
-    counts = {itemset: count for itemset, count in all_counts(baskets, max_len).items() if reaches(count, min_count)}
     return of_kind(counts, kind, min_len)
+
+
+def best_of(counts, k, per_item):
+    """The top k of itemsets that come in the order of the result, where ties go to the earliest."""
+    best = set()
+    for shared in [{item} for item in set().union(*counts)] if per_item else [set()]:
+        ranking = [itemset for itemset in counts if shared <= itemset]
+        kth = sorted(counts[itemset] for itemset in ranking)[-k:][:1]
+        above = [itemset for itemset in ranking if not reaches(kth[0], counts[itemset])]
+        tied = [itemset for itemset in ranking if itemset not in above and reaches(counts[itemset], kth[0])]
+        best.update((above + tied)[:k])
+    return {itemset: count for itemset, count in counts.items() if itemset in best}
 
 
 def tail_over_worlds(baskets, itemset, at_least):

@@ -6,7 +6,7 @@ from enum import Enum
 from numpy import ndarray
 
 _Rows = tuple[ndarray, ndarray, ndarray | None, ndarray | None]  # indptr, items, probabilities, weights
-_Found = tuple[ndarray, ndarray, ndarray, ndarray]  # lengths, items, counts, roles
+_Segment = tuple[ndarray, ndarray, ndarray, ndarray]  # lengths, items, counts, roles
 
 def set_cancellation_check(check: Callable[[], None], /) -> None:
     """Have long loops call `check` now and then. An exception that it raises ends them."""
@@ -22,6 +22,9 @@ def parents(lengths: ndarray, /) -> ndarray:
 
 def lineages(parents: ndarray, nodes: ndarray, /) -> tuple[ndarray, ndarray]:
     """The way from the root to each of the nodes, as offsets and node numbers."""
+
+def members(parents: ndarray, items: ndarray, nodes: ndarray, /) -> tuple[ndarray, ndarray]:
+    """The items of each node's itemset in rising order, as offsets and items."""
 
 def expand(
     lengths: ndarray,
@@ -42,44 +45,53 @@ class Sharder:
         """The bytes of the nodes and the ends of a group's tree."""
 
 class IndexedTree:
-    def __init__(self, nodes: ndarray, ends: ndarray, owned: ndarray, whole_rows: bool, /) -> None: ...
+    def __init__(self, nodes: ndarray, ends: ndarray, in_group: ndarray, whole_rows: bool, /) -> None: ...
 
 class Kind(Enum):
     all = 0
     closed = 1
     maximal = 2
 
+class Form(Enum):
+    tree = 0
+    flat = 1
+    dense = 2
+    masks = 3
+
 class Goal:
     def __init__(
         self,
+        *,
         threshold: float,
+        tolerance: float,
         min_len: int,
         max_len: int,
         kind: Kind,
         top_k: int,
         per_item: bool,
-        precise: bool,
-        /,
+        any_of_from: int,
+        exclusive: Sequence[Sequence[int]],
+        spelled_out: bool,
     ) -> None: ...
 
 class Root:
-    n_parts: int
-    def __init__(self, trees: tuple[IndexedTree, ...], goal: Goal, /) -> None: ...
-    def copy(self, part: int, /) -> None: ...
+    def __init__(self, trees: tuple[IndexedTree, ...], goal: Goal, precise: bool) -> None: ...
+    def prepare(self, tree: int, /) -> None: ...
     def finish(self) -> None: ...
 
 class Search:
     work: int
     n_itemsets: float
     n_nodes: float
+    forms_used: set[Form]
     def __init__(self, root: Root, /) -> None: ...
     def grow(
         self, prefix: Sequence[int], first: int, last: int, budget: float, /
-    ) -> tuple[_Found, list[tuple[list[int], ndarray]]]: ...
+    ) -> tuple[_Segment, list[tuple[list[int], ndarray]]]: ...
     def predict(self, prefix: Sequence[int], item: int, /) -> float: ...
-    def forget_best(self) -> None: ...
-    def bars(self) -> ndarray: ...
-    def raise_bars(self, bars: ndarray, /) -> None: ...
+    def cutoffs(self) -> ndarray: ...
+    def raise_cutoffs(self, cutoffs: ndarray, /) -> None: ...
+    def forget_cutoffs(self) -> None: ...
 
 class Query:
     def __init__(

@@ -101,9 +101,9 @@ class Tree:
         [tree] = build_trees([base._replace(weights=weights)], ranks, np.zeros(len(labels), np.int32))
         return replace(tree, labels=self.labels)
 
-    def indexed(self, owned: np.ndarray, whole_rows: bool) -> _kernels.IndexedTree:
+    def indexed(self, in_group: np.ndarray, whole_rows: bool) -> _kernels.IndexedTree:
         """The tree with a header table for the items of a mask, for the search."""
-        return _kernels.IndexedTree(self.nodes.view(np.uint8), self.ends.view(np.uint8), owned, whole_rows)
+        return _kernels.IndexedTree(self.nodes.view(np.uint8), self.ends.view(np.uint8), in_group, whole_rows)
 
     def children(self) -> dict[int, list[int]]:
         """The children of each node, and of the root as -1."""

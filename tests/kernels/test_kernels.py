@@ -7,7 +7,8 @@ from oracle import make_baskets
 from ufpm import FPGrowth, Transactions, _kernels
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
-from ufpm.tree import END, NODE, Tree
+from ufpm.stages.assemble import ITEMSET, PERFECT
+from ufpm.tree import END, NODE, Tree, build_trees
 
 
 @pytest.mark.parametrize(
@@ -54,9 +55,43 @@ def test_malformed_tries(lengths, items):
     rows = Rows(np.array([0, 1]), np.zeros(1, np.int32), None)
     with pytest.raises(ValueError):
         trie.query(rows, np.zeros(1, np.int32), np.ones(len(items), bool)).counts()
-    with pytest.raises(ValueError):
-        out = Trie.empty(0)
-        _kernels.expand(trie.lengths, trie.items, trie.counts, np.ones(len(items), np.uint8), *vars(out).values())
+    with pytest.raises(ValueError, match=r"depth-first|out of range|differ in size"):
+        expanded(lengths, items, [ITEMSET] * len(items), capacity=len(items))
+
+
+def expanded(lengths, items, roles, capacity):
+    out = Trie.empty(capacity)
+    compact = np.array(lengths, np.int32), np.array(items, np.int32), np.ones(len(items)), np.array(roles, np.uint8)
+    _kernels.expand(*compact, out.lengths, out.items, out.counts)
+    return out
+
+
+def test_expansion_fills_exactly_its_capacity():
+    compact = [1, 2, 2], [2, 0, 1], [ITEMSET, PERFECT, PERFECT]
+    trie = expanded(*compact, capacity=4)
+    assert (trie.lengths.tolist(), trie.items.tolist()) == ([1, 2, 2, 3], [2, 0, 1, 0])
+    for capacity, complaint in [(3, "more itemsets"), (5, "fewer itemsets")]:
+        with pytest.raises(ValueError, match=complaint):
+            expanded(*compact, capacity)
+
+
+@pytest.mark.parametrize("n_items", [100, 300, 9000])
+def test_every_way_of_sorting_a_row(n_items):
+    rng = np.random.default_rng(0)
+    items = rng.permutation(n_items)[:200].astype(np.int32)
+    rows = Rows(np.array([0, len(items)]), items, (items + 1) / n_items)
+    ranks = np.arange(n_items, dtype=np.int32)
+    [tree] = build_trees([rows], ranks, 0 * ranks)
+    assert (tree.item == np.sort(items)).all() and (tree.probability == (tree.item + 1) / n_items).all()
+    items[0] = items[1]
+    with pytest.raises(ValueError, match="twice"):
+        build_trees([rows], ranks, 0 * ranks)
+
+
+@pytest.mark.parametrize("weights", [[1.0], [1.0, -1.0], [1.0, np.nan], [1.0, np.inf]])
+def test_malformed_weights(weights):
+    with pytest.raises(ValueError, match="weight"):
+        _kernels.count_items(Rows(np.arange(3), np.zeros(2, np.int32), None, np.array(weights)), 1)
 
 
 @pytest.mark.parametrize("seed", range(10))

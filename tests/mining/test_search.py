@@ -2,7 +2,6 @@
 
 import math
 import random
-from functools import cache
 
 import numpy as np
 import oracle
@@ -70,15 +69,12 @@ def test_top_k_is_the_best_of_everything_with_ties_to_the_earliest(seed, uncerta
     baskets, options, k = make_baskets(seed, uncertain), random_options(rng), rng.choice([1, 2, 5, 20])
     everything = UFGrowth(**options).fit(baskets).itemsets_
     assert_itemsets(everything, oracle.mine(baskets, **options))
-    counts = everything.to_dict()
-    ranked = sorted(counts, key=lambda itemset: -round(counts[itemset], 11))
-    owners = [{item} for item in range(9)] if per_item else [set()]
-    best = {itemset for owner in owners for itemset in [some for some in ranked if owner <= some][:k]}
+    best = oracle.best_of(everything.to_dict(), k, per_item)
     for Miner in miners_for(uncertain):
         miner = Miner(**options, **random_split(rng), **{"top_k_per_item" if per_item else "top_k": k})
         itemsets = miner.fit(baskets).itemsets_
-        assert_itemsets(itemsets, {itemset: counts[itemset] for itemset in best})
-        assert list(itemsets) == [itemset for itemset in counts if itemset in best]
+        assert_itemsets(itemsets, best)
+        assert list(itemsets) == list(best)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -89,35 +85,11 @@ def test_top_k_needs_no_threshold(seed):
         assert sorted(Miner(top_k=6, min_len=min_len).fit(baskets).itemsets_.count) == pytest.approx(best)
 
 
-@cache
-def wide_case(shape, n_values):
-    """The tree and flat forms need hundreds of items, and pairs are counted early only in tall bases."""
-    rng, values = random.Random(0), np.linspace(1, 0.1, n_values).tolist() + [1] * 2
-    n_rows, n_items, length = {"sparse": (500, 400, 7), "shared prefixes": (200, 150, 4), "tall": (3000, 90, 4)}[shape]
-    weights = [1 / (item + 5) for item in range(n_items)]
-    baskets = [
-        {item: rng.choice(values) for item in rng.choices(range(n_items), weights, k=length)} for _ in range(n_rows)
-    ]
-    if shape == "shared prefixes":  # the rarest items end every long row, below prefixes that repeat
-        baskets = [{**basket, -last: 1} for basket in baskets for last in (1, 2)] * 3
-        baskets += [{item: 1} for item in range(n_items)] * 610
-    min_count = 2 if n_values == 1 else 0.7
-    return as_transactions(baskets), min_count, oracle.mine(baskets, min_count)
-
-
-@pytest.mark.parametrize("n_values", [1, 2, 20])
-@pytest.mark.parametrize("shape", ["sparse", "shared prefixes", "tall"])
-def test_data_wide_enough_for_every_form(shape, n_values, simd_path):
-    X, min_count, expected = wide_case(shape, n_values)
-    assert_itemsets(UFGrowth(min_count=min_count).fit(X).itemsets_, expected)
-    assert_itemsets(UFGrowth(min_count=min_count, n_groups=5, task_budget=999).fit(X).itemsets_, expected)
-    assert_itemsets(UApriori(min_count=min_count).fit(X).itemsets_, expected)
-
-    larger = [(itemset - {item}, count) for itemset, count in expected.items() for item in itemset]
-    for kind in ("closed", "maximal"):
-        spoiled = {s for s, count in larger if s and (kind == "maximal" or oracle.reaches(count, expected[s]))}
-        itemsets = UFGrowth(min_count=min_count, kind=kind, n_groups=2).fit(X).itemsets_
-        assert_itemsets(itemsets, {itemset: count for itemset, count in expected.items() if itemset not in spoiled})
+@pytest.mark.parametrize("n_values", [1, 20])
+@pytest.mark.parametrize("shape", ["sparse", "tall"])
+def test_levels_on_wide_data(shape, n_values):
+    baskets = oracle.wide_baskets(shape, n_values)
+    assert_itemsets(UApriori(min_count=1.5).fit(baskets).itemsets_, oracle.mine(baskets, 1.5))
 
 
 @pytest.mark.parametrize("seed", range(4))

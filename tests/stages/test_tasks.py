@@ -10,7 +10,7 @@ from ufpm import _kernels
 from ufpm.core.goal import Goal
 from ufpm.datasets import make_quest
 from ufpm.pool import Pool
-from ufpm.stages.roots import build_roots
+from ufpm.stages.roots import build_roots, compile_goal
 from ufpm.stages.task import Searcher, Task
 from ufpm.tree import Tree
 
@@ -46,13 +46,16 @@ def test_estimating_changes_no_result():
     np.testing.assert_equal(after, before)
 
 
-def test_a_root_is_copied_then_finished_then_searched():
-    tree = Tree.build(np.random.default_rng(0).random((9, 4)), 0.1).indexed(np.ones(4, bool), whole_rows=False)
-    root = _kernels.Root((tree, tree), _kernels.Goal(0.1, 1, 4, _kernels.Kind.all, 0, False, False))
-    for too_early in (lambda: _kernels.Search(root), lambda: root.copy(2)):
+def test_a_root_is_prepared_then_finished_then_searched():
+    tree = Tree.build(np.random.default_rng(0).random((9, 4)), 0.1)
+    trees = tuple(tree.indexed(np.ones(4, bool), whole_rows=False) for _ in range(2))
+    root = _kernels.Root(trees, compile_goal(Goal(0.1)), precise=False)
+    root.prepare(0)
+    for too_early in (lambda: _kernels.Search(root), root.finish, lambda: root.prepare(2)):
         with pytest.raises(ValueError):
             too_early()
-    root.copy(0), root.copy(1), root.finish()
-    for too_late in (root.finish, lambda: root.copy(0)):
+    root.prepare(1)
+    root.finish()
+    for too_late in (root.finish, lambda: root.prepare(0)):
         with pytest.raises(ValueError):
             too_late()

@@ -26,14 +26,23 @@ class Goal:
     """A result holds an item of this rank or a later one. The F-list puts the labels of `any_of` last."""
     exclusive: tuple[tuple[int, ...], ...] = ()
     """Groups of ranks, of each of which an itemset holds at most one."""
+    spelled_out: bool = False
+    """Make every itemset a node of its segment, so that a segment can be written out by itself and need not be held."""
 
     @property
     def k(self) -> int | None:
+        """The length of each ranking, in either kind of top-k search."""
         return self.top_k or self.top_k_per_item
+
+    @property
+    def whole_rows(self) -> bool:
+        """Whether a search needs the rarer items of each row too, to tell which itemsets are closed or maximal."""
+        return self.kind != "all"
 
     def least_item_count(self, counts: np.ndarray) -> float:
         """The count that an item needs to be in any result, given the counts of the items that `any_of` allows."""
-        if self.top_k and self.top_k <= len(counts) and self.kind == "all" and self.min_len == 1:
+        singles_compete = self.kind == "all" and self.min_len == 1
+        if singles_compete and self.top_k and self.top_k <= len(counts):
             return max(self.threshold, np.partition(counts, -self.top_k)[-self.top_k])
         return self.threshold
 
@@ -57,7 +66,7 @@ class Goal:
         """As much of the goal as a search can prune by. The rest is left to `selection.choose`."""
         if self.kind == "all":
             return replace(self, max_itemsets=self.max_nodes) if self.k else self
-        if not precise or self.max_len is not None:
+        if not precise:
             return self.candidates()
         return self.candidates(kind=self.kind) if self.k else self
 
@@ -67,13 +76,18 @@ class Goal:
         return min(max(self.max_itemsets, limits.MAX_ITEMSETS), limits.MAX_NODES)
 
     def check_size(self, n_itemsets: float, n_nodes: float = 0) -> None:
-        if n_itemsets > self.max_itemsets or n_nodes > self.max_nodes:
-            limit = self.max_itemsets if n_itemsets > self.max_itemsets else self.max_nodes
-            raise limits.TooManyItemsetsError(
-                f"The search reached over {limit:,.0f} itemsets, which is past max_itemsets. Raise min_support or "
-                "min_count, set max_len, ask for top_k, or raise max_itemsets if memory allows. On precise data, "
-                'kind="closed" or "maximal" also helps, but only without max_len.'
-            )
+        if n_itemsets > self.max_itemsets:
+            raise _too_many(self.max_itemsets)
+        if n_nodes > self.max_nodes and not self.spelled_out:
+            raise _too_many(self.max_nodes)
+
+
+def _too_many(limit: float) -> limits.TooManyItemsetsError:
+    return limits.TooManyItemsetsError(
+        f"The search reached over {limit:,.0f} itemsets, which is past max_itemsets. Raise min_support or min_count, "
+        'set max_len, ask for top_k, or raise max_itemsets if memory allows. On precise data, kind="closed" or '
+        '"maximal" also helps.'
+    )
 
 
 class Found(NamedTuple):

@@ -11,6 +11,8 @@ from ufpm import _kernels
 from ufpm.core import limits
 from ufpm.core.rows import Rows
 
+ITEM_BITS = 32
+
 
 class Level(NamedTuple):
     """The itemsets of one length, sorted by parent (a position in the level above) and then by item."""
@@ -27,13 +29,14 @@ class LevelIndex:
     """Finds the itemsets of a level by parent and last item."""
 
     def __init__(self, level: Level) -> None:
-        self._keys = np.append(self._key(level.parents, level.items), np.iinfo(np.int64).max)
-        self._order = np.argsort(self._keys, kind="stable")
-        self._keys = self._keys[self._order]
+        beyond_all = np.iinfo(np.int64).max  # so that every search ends at some key
+        keys = np.append(_pair_keys(level.parents, level.items), beyond_all)
+        self._order = np.argsort(keys, kind="stable")
+        self._keys = keys[self._order]
 
     def find(self, parents: np.ndarray, items: np.ndarray) -> np.ndarray:
         """Their positions, or -1."""
-        keys = self._key(parents, items)
+        keys = _pair_keys(parents, items)
         at = np.searchsorted(self._keys, keys)
         return np.where(self._keys[at] == keys, self._order[at], -1)
 
@@ -42,17 +45,18 @@ class LevelIndex:
         rows = [self.find(subsets[parents], items) for subsets in subsets_above]
         return np.array([*rows, parents], np.int32)
 
-    @staticmethod
-    def _key(parents: np.ndarray, items: np.ndarray) -> np.ndarray:
-        return parents.astype(np.int64) << 32 | items
+
+def _pair_keys(parents: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """Numbers that sort by parent and then by item."""
+    return (parents.astype(np.int64) << ITEM_BITS) | items
 
 
 @dataclass(frozen=True, eq=False)
 class Trie:
     """Items are ranks in the F-list. They fall along a path and rise among siblings, so subsets come first.
 
-    Only the pruned search for closed and maximal itemsets orders a path otherwise. A count may be NaN at a node
-    that is only on the way to others.
+    Only the pruned search for closed and maximal itemsets orders a path otherwise. A count may be NaN at a waypoint:
+    a node that is only on the way to others.
     """
 
     lengths: np.ndarray
@@ -66,17 +70,18 @@ class Trie:
     @staticmethod
     def from_levels(levels: Sequence[Level]) -> tuple["Trie", list[np.ndarray]]:
         """The trie, and the nodes of each level. The first level's parents are all 0."""
-        sizes = [np.ones(len(level.items), np.int64) for level in levels]
-        for depth in range(len(levels) - 1, 0, -1):
-            sizes[depth - 1] += np.bincount(levels[depth].parents, sizes[depth], len(sizes[depth - 1])).astype(np.int64)
-        trie = Trie.empty(sum(map(len, sizes)))
+        sizes = _subtree_sizes(levels)
+        trie = Trie.empty(sum(len(level.items) for level in levels))
         nodes = []
         shifts = np.zeros(1, np.int64)  # for each parent, from a child's offset within its level to its node
         for length, (level, size) in enumerate(zip(levels, sizes, strict=True), 1):
-            before = np.cumsum(size) - size
-            own = shifts[level.parents] + before
-            trie.lengths[own], trie.items[own], trie.counts[own] = length, level.items, level.counts
-            shifts = own + 1 - (before - np.arange(len(own)))
+            nodes_before = np.cumsum(size) - size  # in the subtrees of the level's earlier itemsets
+            own = shifts[level.parents] + nodes_before
+            trie.lengths[own] = length
+            trie.items[own] = level.items
+            trie.counts[own] = level.counts
+            descendants_before = nodes_before - np.arange(len(own))
+            shifts = own + 1 - descendants_before
             nodes.append(own)
         return trie, nodes
 
@@ -84,20 +89,29 @@ class Trie:
     def from_rows(indptr: np.ndarray, items: np.ndarray, counts: np.ndarray) -> tuple["Trie", np.ndarray]:
         """The trie of itemsets that are given as rows of items in any order, and the node of each row."""
         lengths = np.diff(indptr)
-        items = items[np.lexsort((-items, np.repeat(np.arange(len(lengths)), lengths)))]
-        rows, places = np.arange(len(lengths)), np.zeros(len(lengths), np.int64)
+        unfinished = np.arange(len(lengths))
+        falling = np.lexsort((-items, np.repeat(unfinished, lengths)))
+        items = items[falling]
+
+        places = np.zeros(len(lengths), np.int64)  # of each row's prefix, in the last level that it has reached
         levels: list[Level] = []
         ending = []
-        while len(rows):
-            keys, places[rows] = np.unique(places[rows] << 32 | items[indptr[rows] + len(levels)], return_inverse=True)
-            levels.append(Level(keys >> 32, keys & 0xFFFFFFFF, np.full(len(keys), np.nan)))
-            ending.append(rows[lengths[rows] == len(levels)])
-            rows = rows[lengths[rows] > len(levels)]
-        trie, nodes = Trie.from_levels(levels)
-        for level_nodes, ended in zip(nodes, ending, strict=True):
-            places[ended] = level_nodes[places[ended]]
-        trie.counts[places] = counts
-        return trie, places
+        while len(unfinished):
+            entries = indptr[unfinished] + len(levels)
+            keys, places[unfinished] = np.unique(_pair_keys(places[unfinished], items[entries]), return_inverse=True)
+            parents, last_items = np.divmod(keys, 2**ITEM_BITS)
+            levels.append(Level(parents, last_items, np.full(len(keys), np.nan)))
+            ends_here = lengths[unfinished] == len(levels)
+            ending.append(unfinished[ends_here])
+            unfinished = unfinished[~ends_here]
+
+        trie, nodes_by_level = Trie.from_levels(levels)
+        nodes = np.zeros(len(lengths), np.int64)
+        for level_nodes, ended in zip(nodes_by_level, ending, strict=True):
+            last_places = places[ended]
+            nodes[ended] = level_nodes[last_places]
+        trie.counts[nodes] = counts
+        return trie, nodes
 
     def __len__(self) -> int:
         return len(self.items)
@@ -108,16 +122,15 @@ class Trie:
 
     def members(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The items of the nodes' itemsets, most frequent first, as the indptr and the entries of rows."""
-        indptr, lineage = _kernels.lineages(self.parents, nodes)
-        rows = np.repeat(np.arange(len(nodes)) << 32, np.diff(indptr))
-        return indptr, np.sort(rows | self.items[lineage]).astype(np.int32)
+        return _kernels.members(self.parents, self.items, nodes)
 
     def with_ancestors(self, chosen: np.ndarray) -> np.ndarray:
         """A mask of the chosen nodes and all on the way to them."""
         kept = np.append(chosen, True)  # the last cell stands for the root, -1
         frontier = np.flatnonzero(chosen)
-        while len(frontier := frontier[~kept[self.parents[frontier]]]):
-            frontier = self.parents[frontier]
+        while len(frontier):
+            parents = self.parents[frontier]
+            frontier = parents[~kept[parents]]
             kept[frontier] = True
         return kept[:-1]
 
@@ -125,7 +138,7 @@ class Trie:
         """A mask of the marked nodes and all their descendants."""
         marked = np.append(marked, False)  # the last cell stands for the root, -1
         above = np.append(self.parents, np.int32(-1))
-        for _ in range(int(self.lengths.max(initial=0)).bit_length()):  # each step looks twice as far up
+        for _ in range(int(self.lengths.max(initial=0)).bit_length()):  # each round looks twice as far up
             marked |= marked[above]
             above = above[above]
         return marked[:-1]
@@ -136,13 +149,16 @@ class Trie:
 
     def subsets(self) -> Iterator[tuple[np.ndarray, np.ndarray, LevelIndex]]:
         """Yield for each length its nodes, their subsets as positions among the nodes before, and their index."""
-        places = np.zeros(len(self) + 1, np.int32)
-        subsets, index = np.empty((0, 1), np.int32), LevelIndex(Level(places[:0], places[:0], places[:0]))
+        places = np.zeros(len(self) + 1, np.int32)  # within the levels; the last cell stands for the root, -1
+        subsets = np.empty((0, 1), np.int32)
+        index = LevelIndex(Level(places[:0], places[:0], places[:0]))
         for length in range(1, self.lengths.max(initial=0) + 1):
             nodes = np.flatnonzero(self.lengths == length)
             places[nodes] = np.arange(len(nodes))
-            level = Level(places[self.parents[nodes]], self.items[nodes], self.counts[nodes])
-            subsets, index = index.subsets(subsets, level.parents, level.items), LevelIndex(level)
+            parents = self.parents[nodes]
+            level = Level(places[parents], self.items[nodes], self.counts[nodes])
+            subsets = index.subsets(subsets, level.parents, level.items)
+            index = LevelIndex(level)
             yield nodes, subsets, index
 
     def query(self, rows: Rows, ranks: np.ndarray, wanted: np.ndarray) -> _kernels.Query:
@@ -157,8 +173,19 @@ class Trie:
         wanted = np.zeros(len(self), bool)
         wanted[nodes] = True
         kept = self.with_ancestors(wanted)
-        cells, row_numbers, indptr = (
-            self.take(kept).query(rows, ranks, wanted[kept]).columns(limits.MAX_TRANSFORM_CELLS)
-        )
+        query = self.take(kept).query(rows, ranks, wanted[kept])
+        cells, row_numbers, indptr = query.columns(limits.MAX_TRANSFORM_CELLS)
         matrix = sparse.csc_array((cells, row_numbers, indptr.astype(np.int32)), (rows.n_rows, len(indptr) - 1))
-        return matrix if (np.diff(nodes) > 0).all() else matrix[:, np.cumsum(wanted)[nodes] - 1]
+        if (np.diff(nodes) > 0).all():
+            return matrix
+        column_of_node = np.cumsum(wanted) - 1
+        return matrix[:, column_of_node[nodes]]
+
+
+def _subtree_sizes(levels: Sequence[Level]) -> list[np.ndarray]:
+    """For each itemset of each level, the number of nodes from it down."""
+    sizes = [np.ones(len(level.items), np.int64) for level in levels]
+    for depth in range(len(levels) - 1, 0, -1):
+        above = sizes[depth - 1]
+        above += np.bincount(levels[depth].parents, sizes[depth], len(above)).astype(np.int64)
+    return sizes

@@ -1,20 +1,23 @@
 // What the search needs of a conditional base, whatever its form.
 #pragma once
 
+#include <set>
+
+#include "goal.hpp"
 #include "simd.hpp"
 #include "tallies.hpp"
 
 namespace ufpm {
 
-enum class Kind { all, closed, maximal };
 enum class Form { tree, flat, dense, masks };
 
-struct Goal {
-  double threshold;
-  int32_t min_len, max_len;
-  Kind kind;
-  size_t top_k;  // 0 for no limit
-  bool per_item, precise;
+// What can be relied on in the rows of a search.
+struct Traits {
+  bool precise;        // every probability is 1
+  bool whole_weights;  // so that, on precise data, no sum is rounded
+  // Every row outweighs the tolerance of any count. On precise data, an extension that reaches its prefix's count
+  // is then in all the prefix's rows.
+  bool every_row_shows;
 };
 
 // An item that is frequent together with a prefix.
@@ -26,12 +29,16 @@ struct Extension {
 };
 constexpr int32_t kLeaf = -1;
 
-// The items that may extend a prefix, from the most frequent.
+// The items that may extend a prefix, in the F-list's order.
 struct Extensions {
   Vec<Extension> list;
-  // The search follows only these first ones. The rest are rarer than the prefix's last item: they are
-  // kept to tell whether an itemset is closed or maximal.
+  // The search follows only these first ones. The rest come after the prefix's last item, and are called rarer:
+  // they are kept to tell whether an itemset is closed or maximal.
   size_t n_branches;
+  int32_t most_added;  // how many of them max_len lets one itemset take
+
+  Span<Extension> branches() const { return {list.data(), n_branches}; }
+  Span<Extension> rarer() const { return {list.data() + n_branches, list.size() - n_branches}; }
 
   size_t n_entries() const {
     size_t n = 0;
@@ -42,25 +49,28 @@ struct Extensions {
 
 // The settings and the scratch memory of one thread. A finished base changes nothing else, so threads can share it.
 struct Context {
-  bool precise;
-  Kind kind;
+  const Traits traits;
+  const Kind kind;
+  const bool whole_rows;
   double threshold;  // in a top-k search it rises, but never falls while a base lives
   Meter meter;
-  Vec<Tally> tallies;    // all zero between uses
-  Vec<int32_t> renamed;  // all -1 between uses
-  Vec<int32_t> indices, old_columns;
+  Vec<Tally> tallies;        // all zero between uses
+  Vec<int32_t> new_columns;  // for each column of a base, what it is in the one being made; all -1 between uses
+  Vec<int32_t> old_columns;  // and the other way round
+  Vec<int32_t> indices;
   Vec<double> numbers;
   Vec<MaskRow> chosen;  // the rows of the column last counted, if they are masks
   size_t n_chosen = 0;
   Carry carry;
+  std::set<Form> forms_used;
 
-  Context(const Goal& goal, size_t n_items)
-      : precise(goal.precise),
+  Context(const Goal& goal, Traits of_rows, size_t n_items)
+      : traits(of_rows),
         kind(goal.kind),
-        threshold(goal.threshold),
+        whole_rows(goal.whole_rows()),
+        threshold(goal.least_to_reach(goal.threshold)),
         tallies(n_items, Tally{0, 0}),
-        renamed(n_items, -1) {}
-  bool whole_rows() const { return kind != Kind::all; }
+        new_columns(n_items, -1) {}
 };
 
 struct Forms;
@@ -71,8 +81,10 @@ class Base {
   double weight_of_all = 0;
 
   virtual ~Base() = default;
-  // Appends the other columns whose count together with `column` reaches the threshold, in order.
+  // Lists the other columns whose count together with `column` reaches the threshold, in order.
   virtual void count(int32_t column, Context& context, Vec<Extension>& out) const = 0;
+  // Whether every row of the column last counted holds the extension. Only a base of whole, precise rows can tell.
+  virtual bool in_every_row(int32_t column, const Extension& extension, const Context& context) const = 0;
   // Builds in `forms` the base of the column last counted, with only these extensions, and sets their columns.
   virtual Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const = 0;
 };

@@ -17,10 +17,19 @@ inline void require(bool holds, const char* complaint) {
   if (!holds) throw std::invalid_argument(complaint);
 }
 
+constexpr int kCacheLine = 64;
+constexpr uint64_t kGoldenRatio =
+    0x9E3779B97F4A7C15;  // 2**64 over it: a factor that spreads any bits over the top ones
+
+// For filters with no branch: write every value to out[n], then keep it or not with `n += one_if(wanted)`.
+// The processor cannot foresee which values pass, and a wrong guess costs more than many wasted writes.
+inline size_t one_if(bool condition) { return condition; }
+
+inline size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
+
 // Asks for the memory so many cache lines from an address, which need not exist.
 inline void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] int lines) {
 #ifdef __GNUC__
-  constexpr int kCacheLine = 64;
   __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(address) + lines * kCacheLine));
 #endif
 }
@@ -37,11 +46,12 @@ struct RawAllocator {
   bool operator==(const RawAllocator&) const { return true; }
   bool operator!=(const RawAllocator&) const { return false; }
 
-  static std::align_val_t alignment(size_t n) { return std::align_val_t(n * sizeof(T) < kHugePage ? 64 : kHugePage); }
+  static bool is_large(size_t n) { return n * sizeof(T) >= kHugePage; }
+  static std::align_val_t alignment(size_t n) { return std::align_val_t(is_large(n) ? kHugePage : kCacheLine); }
   T* allocate(size_t n) {
     void* memory = ::operator new(n * sizeof(T), alignment(n));
 #ifdef MADV_HUGEPAGE
-    if (n * sizeof(T) >= kHugePage) madvise(memory, n * sizeof(T), MADV_HUGEPAGE);
+    if (is_large(n)) madvise(memory, n * sizeof(T), MADV_HUGEPAGE);
 #endif
     return static_cast<T*>(memory);
   }
@@ -63,6 +73,11 @@ T* room(Vec<T>& vector, size_t n) {
     vector.resize(2 * n);
   }
   return vector.data();
+}
+
+template <class T, class Unwanted>
+void drop_if(Vec<T>& vector, Unwanted unwanted) {
+  vector.erase(std::remove_if(vector.begin(), vector.end(), unwanted), vector.end());
 }
 
 template <class T>
@@ -87,7 +102,8 @@ class Meter {
   uint64_t work = 0;
 
   void spend(uint64_t operations) {
-    if ((work += operations) < next_poll_) return;
+    work += operations;
+    if (work < next_poll_) return;
     next_poll_ = work + kPollEvery;
     poll_for_cancellation();
   }
@@ -106,7 +122,10 @@ class Sums {
   explicit Sums(size_t n) : partial_(n, 0.0), total_(n, 0.0), terms_(n, 0) {}
   void add(int32_t item, double term) {
     partial_[item] += term;
-    if (++terms_[item] % kSumRun == 0) total_[item] += partial_[item], partial_[item] = 0;
+    ++terms_[item];
+    if (terms_[item] % kSumRun != 0) return;
+    total_[item] += partial_[item];
+    partial_[item] = 0;
   }
   double operator[](size_t item) const { return total_[item] + partial_[item]; }
   uint64_t terms(size_t item) const { return terms_[item]; }

@@ -12,37 +12,84 @@ struct Forms {
   MaskBase masks;
 };
 
-// `fill` is the share of the cells, items by rows, that are not zero.
-inline Form choose_form(size_t n_items, size_t n_rows, double fill, bool prefixes_repeat, bool precise) {
-  constexpr size_t kMaxDenseItems = 256, kCellsInCache = 1 << 16, kMaxDenseCells = 1 << 25;
-  const size_t n_cells = n_items * n_rows;
-  if (precise && n_items <= MaskBase::kMaxItems && fill >= 0.05) return Form::masks;
-  if (!precise && n_items <= kMaxDenseItems && n_cells <= kMaxDenseCells &&
-      fill >= (n_cells <= kCellsInCache ? 0.15 : 0.3))
-    return Form::dense;
-  // A tree adds up the weights of its rows in one run, which is exact only for whole numbers.
-  return prefixes_repeat && n_rows > 32 && (precise || n_rows <= kSumRun) ? Form::tree : Form::flat;
+struct Shape {
+  size_t n_columns;
+  size_t n_rows;
+  double fill;  // the share of the cells that are not zero
+  bool prefixes_repeat;
+};
+
+// Trees and masks add up the weights of their rows in one run, whose rounding must stay within the tolerance.
+inline bool may_sum_in_one_run(const Shape& shape, const Traits& traits) {
+  constexpr size_t kLongestSafeRun = 1 << 20;  // even if every term is rounded the same way
+  if (!traits.precise) return shape.n_rows <= kSumRun;
+  return traits.whole_weights || shape.n_rows <= kLongestSafeRun;
+}
+
+// The least fills are those, as measured, at which a form starts to beat paths.
+inline bool suits_masks(const Shape& shape) {
+  constexpr double kLeastFill = 0.05;
+  return shape.n_columns <= MaskBase::kMaxItems && shape.fill >= kLeastFill;
+}
+
+inline bool suits_dense(const Shape& shape) {
+  constexpr size_t kCellsInCache = 1 << 16;
+  constexpr double kLeastFillInCache = 0.15;
+  constexpr double kLeastFill = 0.3;       // which also keeps the cells about as small as the nodes that they copy
+  constexpr size_t kSmallTable = 1 << 22;  // a larger table of pairs must not outweigh the cells
+  const size_t n_cells = shape.n_columns * shape.n_rows;
+  if (shape.n_columns * shape.n_columns > std::max(kSmallTable, n_cells)) return false;
+  return shape.fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
+}
+
+inline bool suits_tree(const Shape& shape) {
+  constexpr size_t kFewRows = 32;  // merging these costs more than it saves
+  return shape.prefixes_repeat && shape.n_rows > kFewRows;
+}
+
+inline Form choose_form(const Shape& shape, const Traits& traits) {
+  if (!traits.precise && suits_dense(shape)) return Form::dense;
+  if (!may_sum_in_one_run(shape, traits)) return Form::flat;
+  if (traits.precise && suits_masks(shape)) return Form::masks;
+  return suits_tree(shape) ? Form::tree : Form::flat;
 }
 
 // Numbers the kept columns from 0, and notes in the context what each was.
-inline void rename_columns(Extensions& kept, Context& context) {
+inline void renumber_columns(Extensions& kept, Context& context) {
   context.old_columns.resize(kept.list.size());
   for (size_t j = 0; j < kept.list.size(); ++j) {
-    context.old_columns[j] = kept.list[j].column;
-    kept.list[j].column = context.renamed[context.old_columns[j]] = int32_t(j);
+    const int32_t old = kept.list[j].column;
+    context.old_columns[j] = old;
+    context.new_columns[old] = int32_t(j);
+    kept.list[j].column = int32_t(j);
   }
 }
 
 inline Base* PathBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
-  const size_t k = kept.list.size(), n_rows = n_paths(column);
+  const size_t n_columns = kept.list.size();
+  const size_t n_rows = n_paths(column);
   if (!n_rows) return nullptr;  // no row holds two of the items
-  const Form form = choose_form(k, n_rows, double(kept.n_entries()) / (k * n_rows), prefixes_repeat_, context.precise);
-  rename_columns(kept, context);
-  Base* base = form == Form::masks   ? to_masks(column, kept, context, forms.masks)
-               : form == Form::dense ? to_dense(column, kept, context, forms.dense)
-               : form == Form::tree  ? to_tree(column, kept, context, forms.paths)
-                                     : to_flat(column, kept, context, forms.paths);
-  for (int32_t old : context.old_columns) context.renamed[old] = -1;
+  const double fill = double(kept.n_entries()) / (n_columns * n_rows);
+  const Form form = choose_form({n_columns, n_rows, fill, prefixes_repeat_}, context.traits);
+  context.forms_used.insert(form);
+  renumber_columns(kept, context);
+  Base* base = nullptr;
+  switch (form) {
+    case Form::masks:
+      base = to_masks(column, kept, context, forms.masks);
+      break;
+    case Form::dense:
+      base = to_dense(column, kept, context, forms.dense);
+      break;
+    case Form::tree:
+      base = to_tree(column, kept, context, forms.paths);
+      break;
+    case Form::flat:
+      base = context.whole_rows ? to_whole_rows(column, kept, context, forms.paths)
+                                : to_flat(column, kept, context, forms.paths);
+      break;
+  }
+  for (int32_t old : context.old_columns) context.new_columns[old] = -1;
   return base;
 }
 

@@ -14,14 +14,23 @@ class Lists {
   // `most(item)` bounds the number of values that the item will get.
   template <class Most>
   void reset(size_t n_items, Most most) {
-    size_t *starts = room(starts_, n_items), *stops = room(stops_, n_items), total = 0;
-    for (size_t item = 0; item < n_items; ++item) starts[item] = stops[item] = total, total += most(item);
+    size_t* starts = room(starts_, n_items);
+    size_t* stops = room(stops_, n_items);
+    size_t total = 0;
+    for (size_t item = 0; item < n_items; ++item) {
+      starts[item] = total;
+      stops[item] = total;
+      total += most(item);
+    }
     room(values_, total);
   }
   void add(int32_t item, T value) {
-    T* place = &values_[stops_[item]++];
+    constexpr int kLinesAhead = 2;  // more lists grow at once than the processor can follow by itself
+    size_t& stop = stops_[item];
+    T* place = &values_[stop];
+    ++stop;
     *place = value;
-    prefetch(place, 2);  // more lists grow at once than the processor can follow by itself
+    prefetch(place, kLinesAhead);
   }
 
  private:
@@ -36,7 +45,9 @@ void weigh_nodes(Span<Node> nodes, Span<End> ends, double* through, Visit visit)
   for (const End& end : ends) through[end.node] += end.weight;
   for (size_t i = nodes.size; i--;) {
     visit(nodes[i], through[i]);
-    if (nodes[i].link) through[i + nodes[i].to_parent()] += through[i];
+    if (!nodes[i].link) continue;
+    const size_t parent = i + nodes[i].to_parent();
+    through[parent] += through[i];
   }
 }
 
@@ -64,7 +75,8 @@ class Header : public Lists<Path> {
         Node* node = row.first + depth;
         node->link = depth;
         if (depth >= shortest) add(node->item, {node - 1, row.weight * node->probability});
-        rows[n_longer] = row, n_longer += node + 1 != row.stop;
+        rows[n_longer] = row;
+        n_longer += one_if(node + 1 != row.stop);
       }
       n_rows = n_longer;
     }

@@ -1,6 +1,8 @@
 // A finished tree with its header table and item counts. Threads share it.
 #pragma once
 
+#include <cmath>
+
 #include "header.hpp"
 
 namespace ufpm {
@@ -12,7 +14,10 @@ struct LonePaths {
   const int32_t* numbers;
   size_t size;
 
-  Path operator[](size_t i) const { return {nodes + numbers[i] - 1, nodes[numbers[i]].probability}; }
+  Path operator[](size_t i) const {
+    const Node* own = nodes + numbers[i];
+    return {own - 1, own->probability};
+  }
 };
 inline const Node* last_node(LonePaths paths, size_t i) { return paths.nodes + paths.numbers[i]; }
 
@@ -26,25 +31,50 @@ struct EndPaths {
 };
 inline const Node* last_node(EndPaths paths, size_t i) { return paths[i].last; }
 
+// It counts its items at once, but makes the header table only if the search is to read the tree itself.
 class IndexedTree {
  public:
+  const Span<Node> nodes;
   const EndPaths rows;
-  const size_t n_nodes;
   const bool whole_rows;
-  Vec<uint8_t> owned;  // whether the tree's group owns each item; only those get paths
+  const Vec<uint8_t> in_group;  // whether each item is the group's to mine; only those get paths
   Sums counts;
-  double n_rows = 0, n_entries = 0;  // of the transactions that the tree stands for
+  double total_weight = 0;
+  double weight_of_entries = 0;  // each row's weight times its length
+  double lightest_row = INFINITY;
+  bool whole_weights = true;
 
-  IndexedTree(Span<Node> nodes, Span<End> ends, Span<bool> owns, bool whole)
-      : rows{nodes.data, ends.data, ends.size},
-        n_nodes(nodes.size),
+  IndexedTree(Span<Node> all_nodes, Span<End> ends, Span<bool> group, bool whole)
+      : nodes(all_nodes),
+        rows{nodes.data, ends.data, ends.size},
         whole_rows(whole),
-        owned(owns.begin(), owns.end()),
-        counts(owns.size) {
-    check(nodes, ends);
-    for (const End& end : ends) n_rows += end.weight;
-    whole_rows ? link_whole_rows() : link_prefixes(nodes, ends);
+        in_group(group.begin(), group.end()),
+        counts(group.size) {
+    check(ends);
+    for (const End& end : ends) {
+      total_weight += end.weight;
+      lightest_row = std::min(lightest_row, end.weight);
+      whole_weights &= end.weight == std::floor(end.weight);
+    }
+    if (whole_rows) {
+      count_along_rows();
+    } else {
+      count_nodes(ends);
+    }
   }
+
+  void make_header() {
+    if (has_header_) return;
+    has_header_ = true;
+    if (whole_rows) {
+      link_whole_rows();
+    } else {
+      link_prefixes();
+    }
+    drop_weights_of_nodes();
+  }
+
+  void drop_weights_of_nodes() { Vec<double>().swap(through_); }
 
   // Calls `visit` on the lists of paths that make the item's base.
   template <class Visit>
@@ -54,44 +84,67 @@ class IndexedTree {
   }
 
  private:
+  bool has_header_ = false;
   Header header_;
   Lists<int32_t> lone_;
+  Vec<size_t> n_lone_;
+  Vec<double> through_;  // the weight of each node, until the header is made
 
-  void check(Span<Node> nodes, Span<End> ends) const {
+  void check(Span<End> ends) const {
     require(nodes.size <= INT32_MAX, "too many nodes");
     for (size_t i = 0; i < nodes.size; ++i) {
       const Node& node = nodes[i];
-      require(size_t(node.item) < owned.size() && size_t(std::abs(int64_t(node.link))) <= i, "a node is out of range");
+      const size_t reach = std::abs(int64_t(node.link));
+      require(size_t(node.item) < in_group.size() && reach <= i, "a node is out of range");
       if (!node.link) continue;
       const Node& parent = nodes[i + node.to_parent()];
-      require(parent.item < node.item && (node.link < 0 || node.link == std::max(parent.link, 0) + 1), "a bad link");
+      const bool run_goes_on = node.link == std::max(parent.link, 0) + 1;
+      require(parent.item < node.item && (node.link < 0 || run_goes_on), "a bad link");
     }
     for (const End& end : ends) require(size_t(end.node) < nodes.size, "an end is out of range");
   }
 
-  void tally(const Node& node, double weight) { counts.add(node.item, weight * node.probability), n_entries += weight; }
-
-  void link_whole_rows() {
-    for (size_t r = 0; r < rows.size; ++r) rows[r].climb([&](const Node& node) { tally(node, rows[r].weight); });
-    header_.reset(owned.size(), [&](size_t item) { return owned[item] * counts.terms(item); });
-    for (size_t r = 0; r < rows.size; ++r) header_.link_whole(rows[r], [&](int32_t item) { return owned[item]; });
+  void tally(const Node& node, double weight) {
+    counts.add(node.item, weight * node.probability);
+    weight_of_entries += weight;
   }
 
-  void link_prefixes(Span<Node> nodes, Span<End> ends) {
-    const auto is_lone = [](const Node& node, double weight) { return (node.link > 0) & (weight == 1); };
-    Vec<double> through(nodes.size);
-    Vec<size_t> n_lone(owned.size(), 0);
-    weigh_nodes(nodes, ends, through.data(), [&](const Node& node, double weight) {
-      tally(node, weight), n_lone[node.item] += is_lone(node, weight);
+  // `&` does not branch, as `&&` would.
+  static bool is_lone(const Node& node, double weight) { return (node.link > 0) & (weight == 1); }
+
+  void count_along_rows() {
+    for (size_t r = 0; r < rows.size; ++r) rows[r].climb([&](const Node& node) { tally(node, rows[r].weight); });
+  }
+
+  void count_nodes(Span<End> ends) {
+    through_.resize(nodes.size);
+    n_lone_.assign(in_group.size(), 0);
+    weigh_nodes(nodes, ends, through_.data(), [&](const Node& node, double weight) {
+      tally(node, weight);
+      n_lone_[node.item] += one_if(is_lone(node, weight));
     });
-    header_.reset(owned.size(), [&](size_t item) { return owned[item] * (counts.terms(item) - n_lone[item]); });
-    lone_.reset(owned.size(), [&](size_t item) { return owned[item] * n_lone[item]; });
-    for (size_t i = 0; i < nodes.size; ++i) {
-      if (!owned[nodes[i].item]) continue;
-      if (is_lone(nodes[i], through[i]))
-        lone_.add(nodes[i].item, int32_t(i));
-      else
-        header_.link_prefix(nodes[i], through[i]);
+  }
+
+  void link_whole_rows() {
+    header_.reset(in_group.size(), [&](size_t item) { return in_group[item] ? counts.terms(item) : 0; });
+    for (size_t r = 0; r < rows.size; ++r) header_.link_whole(rows[r], [&](int32_t item) { return in_group[item]; });
+  }
+
+  void link_prefixes() {
+    require(through_.size() == nodes.size, "a tree of another search");
+    const size_t n_items = in_group.size();
+    header_.reset(n_items, [&](size_t item) { return in_group[item] ? counts.terms(item) - n_lone_[item] : 0; });
+    lone_.reset(n_items, [&](size_t item) { return in_group[item] ? n_lone_[item] : 0; });
+    const Span<double> weights(through_);
+    const Span<Node> all = nodes;  // as locals, these stay in registers
+    for (size_t i = 0; i < all.size; ++i) {
+      const Node& node = all[i];
+      if (!in_group[node.item]) continue;
+      if (is_lone(node, weights[i])) {
+        lone_.add(node.item, int32_t(i));
+      } else {
+        header_.link_prefix(node, weights[i]);
+      }
     }
   }
 };

@@ -9,48 +9,32 @@
 
 namespace ufpm {
 
+// A tree that halved its rows is a sign that the trees of its branches will too.
+inline bool prefixes_repeat(size_t n_nodes, double n_entries) { return 2.0 * n_nodes < n_entries; }
+
 class PathBase final : public Base {
  public:
   // The base of the empty prefix. Each item is its own column.
-  void adopt(const std::vector<const IndexedTree*>& trees, size_t n_items, bool prefixes_repeat) {
-    trees_ = trees;
+  void adopt(const std::vector<IndexedTree*>& trees, size_t n_items, bool repeat) {
+    trees_.assign(trees.begin(), trees.end());
     items_.resize(n_items);
     std::iota(items_.begin(), items_.end(), 0);
-    prefixes_repeat_ = prefixes_repeat;
+    prefixes_repeat_ = repeat;
   }
 
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
-    const size_t width = context.whole_rows() ? items_.size() : column, n_rows = n_paths(column);
-    Tally* fresh = context.tallies.data();
-    const Tally* tallies = has_pairs_ ? pairs_.data() + pairs_before(column) : fresh;
-    int32_t *columns = room(context.indices, 2 * (width + 1)), *touched = columns + width + 1, *stop = touched;
-    size_t n = 0;
-    const double least = context.threshold;
-    const auto keep_if_frequent = [&](int32_t j) { columns[n] = j, n += (tallies[j].count >= least) & (j != column); };
+    constexpr size_t kColumnsPerRow = 32;  // past this, looking at every column costs more than the counting
+    const size_t width = context.whole_rows ? items_.size() : column;
+    if (has_pairs_) return list_frequent(pairs_.data() + pairs_before(column), width, column, context, out);
+    const size_t n_rows = n_paths(column);
+    if (width > kColumnsPerRow * n_rows && n_rows <= kSumRun) return count_few_rows(column, width, context, out);
+    tally_items(column, width, context);
+    list_frequent(context.tallies.data(), width, column, context, out);
+    std::fill_n(context.tallies.data(), width, Tally{0, 0});
+  }
 
-    const bool few_rows = !has_pairs_ && width > 32 * n_rows && n_rows <= kSumRun;
-    if (few_rows) {  // looking at every column would cost more than counting
-      each_path(column, context, [&stop, fresh](Path path) {
-        return path.climb([&](const Node& node) {
-          *stop = node.item, stop += fresh[node.item].n_rows == 0;
-          fresh[node.item].add(path.weight * node.probability);
-        });
-      });
-      std::for_each(touched, stop, keep_if_frequent);
-      std::sort(columns, columns + n);
-    } else {
-      if (!has_pairs_) tally_items(column, width, context);
-      for (int32_t j = 0; j < int32_t(width); ++j) keep_if_frequent(j);
-      context.meter.spend(width);
-    }
-
-    out.resize(n);
-    for (size_t i = 0; i < n; ++i)
-      out[i] = {tallies[columns[i]].count, columns[i], items_[columns[i]], size_t(tallies[columns[i]].n_rows)};
-    if (few_rows)
-      std::for_each(touched, stop, [&](int32_t j) { fresh[j] = {0, 0}; });
-    else if (!has_pairs_)
-      std::fill_n(fresh, width, Tally{0, 0});
+  bool in_every_row(int32_t column, const Extension& extension, const Context&) const override {
+    return extension.n_rows == n_paths(column);
   }
 
   Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const override;
@@ -58,7 +42,8 @@ class PathBase final : public Base {
  private:
   std::vector<const IndexedTree*> trees_;  // in place of the header, at the root
   Vec<int32_t> items_;
-  bool prefixes_repeat_ = false, has_pairs_ = false;
+  bool prefixes_repeat_ = false;
+  bool has_pairs_ = false;
   Header header_;
   Tree tree_;
   Vec<Node> nodes_;
@@ -88,6 +73,8 @@ class PathBase final : public Base {
     });
   }
 
+  // Counting.
+
   void tally_items(int32_t column, size_t width, Context& context) const {
     const auto add = [tallies = context.tallies.data()](Path path) {
       return path.climb([&](const Node& node) { tallies[node.item].add(path.weight * node.probability); });
@@ -97,11 +84,59 @@ class PathBase final : public Base {
     context.carry.finish();
   }
 
+  void list_frequent(const Tally* tallies, size_t width, int32_t own, Context& context, Vec<Extension>& out) const {
+    int32_t* frequent = room(context.indices, width + 1);
+    const double least = context.threshold;
+    size_t n = 0;
+    for (int32_t j = 0; j < int32_t(width); ++j) {
+      frequent[n] = j;
+      n += one_if(tallies[j].count >= least) & one_if(j != own);
+    }
+    context.meter.spend(width);
+    list(tallies, {frequent, n}, out);
+  }
+
+  // Notes the columns that it touches, and looks at no others.
+  void count_few_rows(int32_t column, size_t width, Context& context, Vec<Extension>& out) const {
+    Tally* tallies = context.tallies.data();
+    int32_t* frequent = room(context.indices, 2 * (width + 1));
+    int32_t* first = frequent + width + 1;
+    int32_t* stop = first;
+    each_path(column, context, [&stop, tallies](Path path) {
+      return path.climb([&](const Node& node) {
+        *stop = node.item;
+        stop += one_if(tallies[node.item].n_rows == 0);
+        tallies[node.item].add(path.weight * node.probability);
+      });
+    });
+    const Span<int32_t> touched(first, stop - first);
+    const double least = context.threshold;
+    size_t n = 0;
+    for (int32_t j : touched) {
+      frequent[n] = j;
+      n += one_if(tallies[j].count >= least) & one_if(j != column);
+    }
+    std::sort(frequent, frequent + n);
+    list(tallies, {frequent, n}, out);
+    for (int32_t j : touched) tallies[j] = {0, 0};
+  }
+
+  void list(const Tally* tallies, Span<int32_t> columns, Vec<Extension>& out) const {
+    out.resize(columns.size);
+    for (size_t i = 0; i < columns.size; ++i) {
+      const int32_t j = columns[i];
+      out[i] = {tallies[j].count, j, items_[j], size_t(tallies[j].n_rows)};
+    }
+  }
+
+  // Projecting.
+
   Base* to_dense(int32_t column, Extensions& kept, Context& context, DenseBase& dense) const {
     dense.start(n_paths(column), kept.list.size());
     size_t first_row = 0;
     each_list(column, [&](auto paths) {
-      dense.write(paths, first_row, context.renamed.data(), context.meter), first_row += paths.size;
+      dense.write(paths, first_row, context.new_columns.data(), context.meter);
+      first_row += paths.size;
     });
     dense.finish(kept, context);
     return &dense;
@@ -109,16 +144,21 @@ class PathBase final : public Base {
 
   Base* to_masks(int32_t column, Extensions& kept, Context& context, MaskBase& masks) const {
     masks.start(n_paths(column));
-    each_list(column, [&](auto paths) { masks.write(paths, context.renamed.data(), context.meter); });
+    each_list(column, [&](auto paths) { masks.write(paths, context.new_columns.data(), context.meter); });
     masks.finish(kept, context);
     return &masks;
   }
 
-  void start(const Extensions& kept) {
+  // Returns the end of room for so many nodes, which are written backwards.
+  Node* start(const Extensions& kept, size_t n_nodes) {
     items_.resize(kept.list.size());
     for (size_t j = 0; j < kept.list.size(); ++j) items_[j] = kept.list[j].item;
     header_.reset(kept.n_branches, [&](size_t j) { return kept.list[j].n_rows; });
-    weight_of_all = 0, prefixes_repeat_ = has_pairs_ = false;
+    weight_of_all = 0;
+    prefixes_repeat_ = false;
+    has_pairs_ = false;
+    const size_t with_spare = n_nodes + 1;  // a dropped item is written too, before the kept ones
+    return room(nodes_, with_spare) + with_spare;
   }
 
   // Gives `take` each path that can still matter, copied to just before `stop` with only the kept items.
@@ -127,65 +167,92 @@ class PathBase final : public Base {
   void copy_paths(
       int32_t column, int32_t n_branches, Node*& stop, Context& context, PathBase& to, Take take,
       AfterRun after_run = [] {}) const {
-    const bool whole_rows = context.whole_rows();
-    const auto copy = [&, whole_rows, renamed = context.renamed.data()](Path path) {
+    const bool whole_rows = context.whole_rows;
+    const int32_t shortest = whole_rows ? 1 : 2;  // a lone item extends nothing, but counts among a branch's rows
+    const auto copy = [&, whole_rows, shortest, new_columns = context.new_columns.data()](Path path) {
       Node* first = stop;
-      const size_t read = path.climb([&](const Node& node) {
-        first[-1].item = renamed[node.item], first[-1].probability = node.probability;
-        first -= renamed[node.item] >= 0;
+      const size_t n_read = path.climb([&](const Node& node) {
+        const int32_t new_column = new_columns[node.item];
+        first[-1].item = new_column;
+        first[-1].probability = node.probability;
+        first -= one_if(new_column >= 0);
       });
-      if (whole_rows && stop - first >= n_branches && first[n_branches - 1].item == n_branches - 1)
-        to.weight_of_all += path.weight;
-      if (stop - first >= 2 - whole_rows) take(FlatRow{first, stop, path.weight});
-      return read;
+      const ptrdiff_t length = stop - first;
+      const int32_t last_branch = n_branches - 1;
+      const bool holds_all = whole_rows && length > last_branch && first[last_branch].item == last_branch;
+      if (holds_all) to.weight_of_all += path.weight;
+      if (length >= shortest) take(FlatRow{first, stop, path.weight});
+      return n_read;
     };
     each_path(column, context, copy, after_run);
   }
 
   Base* to_tree(int32_t column, const Extensions& kept, Context& context, PathBase& to) const {
     const int32_t n_branches = int32_t(kept.n_branches);
+    Node* stop = to.start(kept, kept.list.size());
     Tree& tree = to.tree_;
-    to.start(kept), tree.clear();
-    Node* stop = room(to.nodes_, kept.list.size() + 1) + kept.list.size() + 1;
-    copy_paths(column, n_branches, stop, context, to,
-               [&](FlatRow row) { tree.add(row.first, row.stop - row.first, row.weight); });
-    const auto is_branch = [n_branches](int32_t j) { return j < n_branches; };
-    if (context.whole_rows())
+    tree.clear();
+    const auto merge = [&](FlatRow row) { tree.add(row.first, row.stop - row.first, row.weight); };
+    copy_paths(column, n_branches, stop, context, to, merge);
+    if (context.whole_rows) {
+      const auto is_branch = [n_branches](int32_t j) { return j < n_branches; };
       for (const End& end : tree.ends) to.header_.link_whole({&tree.nodes[end.node], end.weight}, is_branch);
-    else
-      weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()),
-                  [&](const Node& node, double weight) { to.header_.link_prefix(node, weight); });
-    to.prefixes_repeat_ = tree.nodes.size() * 2 < kept.n_entries();
+    } else {
+      const auto link = [&](const Node& node, double weight) { to.header_.link_prefix(node, weight); };
+      weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()), link);
+    }
+    to.prefixes_repeat_ = prefixes_repeat(tree.nodes.size(), double(kept.n_entries()));
     return &to;
   }
 
-  Base* to_flat(int32_t column, const Extensions& kept, Context& context, PathBase& to) const {
-    const size_t k = kept.list.size(), n_entries = kept.n_entries();
+  // Flat rows for closed and maximal itemsets.
+  Base* to_whole_rows(int32_t column, const Extensions& kept, Context& context, PathBase& to) const {
     const int32_t n_branches = int32_t(kept.n_branches);
-    to.start(kept);
-    Node* stop = room(to.nodes_, n_entries + 1) + n_entries + 1;
-    if (context.whole_rows()) {
-      copy_paths(column, n_branches, stop, context, to, [&](FlatRow row) {
-        for (Node* node = row.first; node != row.stop; ++node) node->link = int32_t(node - row.first);
-        to.header_.link_whole({row.stop - 1, row.weight}, [n_branches](int32_t j) { return j < n_branches; });
-        stop = row.first;
-      });
-      return &to;
-    }
+    Node* stop = to.start(kept, kept.n_entries());
+    copy_paths(column, n_branches, stop, context, to, [&](FlatRow row) {
+      for (Node* node = row.first; node != row.stop; ++node) node->link = int32_t(node - row.first);
+      to.header_.link_whole({row.stop - 1, row.weight}, [n_branches](int32_t j) { return j < n_branches; });
+      stop = row.first;
+    });
+    return &to;
+  }
 
-    // Counting pairs while the rows are in cache saves each branch a pass over them, where a table of pairs fits too.
-    to.has_pairs_ = k <= 512 && k * k < 10 * n_entries;
-    to.pairs_.assign(to.has_pairs_ ? pairs_before(k) : 0, {0, 0});
-    context.carry.start(to.pairs_.data(), to.pairs_.size(), n_paths(column));
-    FlatRow *first = room(to.rows_, std::min(n_paths(column), kSumRun)), *next = first;
-    const auto link_run = [&] {
-      if (to.has_pairs_) tally_pairs({first, size_t(next - first)}, to.pairs_.data()), context.carry.after_run();
-      // A path of one node matters only to the counts of pairs.
-      to.header_.link_rows(first, next - first, to.has_pairs_ ? 2 : 1), next = first;
+  // Counting pairs while the rows are in cache saves each branch a pass over them, where a table of pairs fits too.
+  static bool pairs_pay(size_t n_columns, size_t n_entries) {
+    constexpr size_t kColumnsInCache = 512;
+    constexpr size_t kCellsPerEntry = 10;  // clearing and reading so many costs what the pass would
+    return n_columns <= kColumnsInCache && n_columns * n_columns < kCellsPerEntry * n_entries;
+  }
+
+  Base* to_flat(int32_t column, const Extensions& kept, Context& context, PathBase& to) const {
+    constexpr size_t kCostWithPairs = 3;  // of an entry, in nodes read
+    const size_t n_entries = kept.n_entries();
+    const size_t n_rows = n_paths(column);
+    Node* stop = to.start(kept, n_entries);
+    to.has_pairs_ = pairs_pay(kept.list.size(), n_entries);
+    to.pairs_.assign(to.has_pairs_ ? pairs_before(kept.list.size()) : 0, {0, 0});
+    const int32_t shortest_path = to.has_pairs_ ? 2 : 1;  // a path of one node matters only to the counts of pairs
+
+    FlatRow* run = room(to.rows_, std::min(n_rows, kSumRun));
+    FlatRow* run_end = run;
+    const auto add_to_run = [&](FlatRow row) {
+      *run_end = row;
+      ++run_end;
+      stop = row.first;
     };
-    copy_paths(column, n_branches, stop, context, to, [&](FlatRow row) { *next++ = row, stop = row.first; }, link_run);
+    const auto link_run = [&] {
+      const size_t n = run_end - run;
+      if (to.has_pairs_) {
+        tally_pairs({run, n}, to.pairs_.data());
+        context.carry.after_run();
+      }
+      to.header_.link_rows(run, n, shortest_path);
+      run_end = run;
+    };
+    context.carry.start(to.pairs_.data(), to.pairs_.size(), n_rows);
+    copy_paths(column, int32_t(kept.n_branches), stop, context, to, add_to_run, link_run);
     context.carry.finish();
-    context.meter.spend(n_entries * (to.has_pairs_ ? 3 : 1));
+    context.meter.spend(to.has_pairs_ ? kCostWithPairs * n_entries : n_entries);
     return &to;
   }
 };

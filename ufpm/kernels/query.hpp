@@ -24,21 +24,28 @@ struct Query {
 
   Vec<double> counts() const {
     Vec<double> out;
-    each_wanted(rows.weights, [&](Span<Hit> hits, Meter&) { out.push_back(expected_count(hits)); });
+    each_wanted(rows.weights, [&](Span<Hit> hits) { out.push_back(expected_count(hits)); });
     return out;
   }
 
   // The probability that each row holds each itemset, whatever the row's weight.
   Columns columns(size_t max_cells) const {
+    // A first walk only counts, so that a refusal takes no memory, and a matrix no more than its own.
     Columns out;
     out.starts.push_back(0);
-    each_wanted(nullptr, [&](Span<Hit> hits, Meter&) {
-      if (out.values.size() + hits.size > max_cells) throw std::overflow_error("too many cells");
+    each_wanted(nullptr, [&](Span<Hit> hits) {
+      out.starts.push_back(out.starts.back() + hits.size);
+      if (size_t(out.starts.back()) > max_cells) throw std::overflow_error("too many cells");
+    });
+    out.rows.resize(out.starts.back());
+    out.values.resize(out.starts.back());
+    size_t cell = 0;
+    each_wanted(nullptr, [&](Span<Hit> hits) {
       for (const Hit& hit : hits) {
-        out.rows.push_back(hit.row);
-        out.values.push_back(hit.probability);
+        out.rows[cell] = hit.row;
+        out.values[cell] = hit.probability;
+        ++cell;
       }
-      out.starts.push_back(out.values.size());
     });
     return out;
   }
@@ -49,10 +56,12 @@ struct Query {
     for (size_t row = 0; row < rows.size(); ++row)
       require(rows.weight(row) == std::floor(rows.weight(row)), "a distribution needs whole weights");
     Vec<double> out(std::count(wanted.begin(), wanted.end(), true) * (cap + 1));
-    Vec<double> scratch;
+    Trials trials(cap, negligible);
     double* next = out.data();
-    each_wanted(nullptr, [&](Span<Hit> hits, Meter& meter) {
-      distribute(hits, rows, cap, negligible, next, scratch, meter);
+    each_wanted(nullptr, [&](Span<Hit> hits) {
+      for (const Hit& hit : hits)
+        for (double repeats = rows.weight(hit.row); repeats > 0; --repeats) trials.add(hit.probability);
+      trials.take_distribution(next);
       next += cap + 1;
     });
     return out;
@@ -64,7 +73,7 @@ struct Query {
     require(wanted.size == items.size, "each itemset needs a flag");
     Matcher matcher(rows, weights, ranks, n_items);
     matcher.walk(lengths, items, [&](size_t node, Span<Hit> hits) {
-      if (wanted[node]) visit(hits, matcher.meter);
+      if (wanted[node]) visit(hits);
     });
   }
 };

@@ -7,76 +7,124 @@
 
 namespace ufpm {
 
-// It reads the group's trees, unless they are well enough filled for a copy to pay. A dense copy is large, so
-// threads make it together: they call `copy` for each of `n_parts`, and then one calls `finish`.
+// It reads the group's trees, unless they are well enough filled for a copy to pay. Threads make it together: they
+// call `prepare` for each tree, and then one calls `finish`.
 class Root {
  public:
   const Goal goal;
   const size_t n_items;
-  Extensions extensions;       // the frequent items that the group owns
+  const Exclusions exclusions;
+  const Traits traits;
+  Form form = Form::flat;
+  Extensions extensions;       // the group's frequent items
   const Base* base = nullptr;  // null until finished
 
-  Root(const std::vector<const IndexedTree*>& trees, const Goal& wanted)
-      : goal(wanted), n_items(trees.at(0)->owned.size()), trees_(trees) {
-    require(goal.threshold > 0 && (goal.precise || goal.kind == Kind::all), "an impossible goal");
-    double n_rows = 0, n_entries = 0, n_nodes = 0;
-    size_t height = 0;
-    for (const IndexedTree* tree : trees) {
-      require(tree->owned == trees[0]->owned && tree->whole_rows == (goal.kind != Kind::all),
+  Root(const std::vector<IndexedTree*>& trees, const Goal& wanted, bool precise)
+      : goal(wanted),
+        n_items(trees.at(0)->in_group.size()),
+        exclusions(goal, n_items),
+        traits(traits_of(trees, precise, goal.tolerance)),
+        trees_(trees),
+        prepared_(trees.size(), false) {
+    require(goal.threshold > 0, "the threshold is not positive");
+    require(goal.kind == Kind::all || (precise && !goal.top_k), "an impossible goal");
+    for (const IndexedTree* tree : trees)
+      require(tree->in_group == trees[0]->in_group && tree->whole_rows == goal.whole_rows(),
               "a tree of another search");
-      n_rows += tree->n_rows, n_entries += tree->n_entries, n_nodes += tree->n_nodes;
-      height += tree->rows.size;
-    }
-    paths_.adopt(trees, n_items, n_nodes * 2 < n_entries);
-
-    for (int32_t item = 0; item < int32_t(n_items); ++item) {
-      double count = 0;
-      for (const IndexedTree* tree : trees) count += tree->counts[item];
-      if (count >= goal.threshold) extensions.list.push_back({count, item, item, 0});
-    }
-    const size_t k = extensions.n_branches = extensions.list.size();
-    if (k) form_ = choose_form(k, height, n_entries / (n_rows * n_items), false, goal.precise);
-    if (form_ != Form::flat) rename_columns(extensions, context_.emplace(goal, n_items));
-    if (form_ == Form::dense) dense_.start(height, k);
-    if (form_ == Form::masks) masks_.start(height);
+    list_frequent_items();
+    start_base();
   }
 
   Root(const Root&) = delete;
 
-  size_t n_parts() const { return form_ == Form::dense ? trees_.size() : 0; }
-
-  void copy(size_t part) {
-    require(part < n_parts() && !base, "no such part is left to copy");
-    size_t first_row = 0;
-    for (size_t earlier = 0; earlier < part; ++earlier) first_row += trees_[earlier]->rows.size;
-    Meter meter;
-    dense_.write(trees_[part]->rows, first_row, context_->renamed.data(), meter);
+  void prepare(size_t tree) {
+    require(tree < trees_.size() && !prepared_[tree], "no such tree is left to prepare");
+    if (form == Form::flat) trees_[tree]->make_header();
+    trees_[tree]->drop_weights_of_nodes();
+    if (form == Form::dense) {
+      size_t first_row = 0;
+      for (size_t earlier = 0; earlier < tree; ++earlier) first_row += trees_[earlier]->rows.size;
+      Meter meter;
+      dense_.write(trees_[tree]->rows, first_row, context_->new_columns.data(), meter);
+    }
+    prepared_[tree] = true;
   }
 
   void finish() {
     require(!base, "the root is finished");
-    if (form_ == Form::dense) {
-      dense_.finish(extensions, *context_), base = &dense_;
-    } else if (form_ == Form::masks) {
-      for (const IndexedTree* tree : trees_) masks_.write(tree->rows, context_->renamed.data(), context_->meter);
-      masks_.finish(extensions, *context_), base = &masks_;
+    require(std::count(prepared_.begin(), prepared_.end(), false) == 0, "a tree is not prepared");
+    if (form == Form::dense) {
+      dense_.finish(extensions, *context_);
+      base = &dense_;
+    } else if (form == Form::masks) {
+      for (const IndexedTree* tree : trees_) masks_.write(tree->rows, context_->new_columns.data(), context_->meter);
+      masks_.finish(extensions, *context_);
+      base = &masks_;
     } else {
       base = &paths_;
     }
-    Vec<Extension>& list = extensions.list;
-    list.erase(std::remove_if(list.begin(), list.end(), [&](auto& e) { return !trees_[0]->owned[e.item]; }),
-               list.end());
-    extensions.n_branches = list.size();
-    list.shrink_to_fit(), context_.reset();
+    context_.reset();
+    const Vec<uint8_t>& in_group = trees_[0]->in_group;
+    drop_if(extensions.list, [&](const Extension& extension) { return !in_group[extension.item]; });
+    extensions.list.shrink_to_fit();
+    extensions.n_branches = extensions.list.size();
   }
 
  private:
-  std::vector<const IndexedTree*> trees_;
+  std::vector<IndexedTree*> trees_;
+  Vec<uint8_t> prepared_;           // bytes and not bits, since threads write them at once
   std::optional<Context> context_;  // only while a copy is made: it is as wide as all the items
-  Form form_ = Form::flat;
   PathBase paths_;
   DenseBase dense_;
   MaskBase masks_;
+
+  static Traits traits_of(const std::vector<IndexedTree*>& trees, bool precise, double tolerance) {
+    double total_weight = 0;
+    double lightest_row = INFINITY;
+    bool whole_weights = true;
+    for (const IndexedTree* tree : trees) {
+      total_weight += tree->total_weight;
+      lightest_row = std::min(lightest_row, tree->lightest_row);
+      whole_weights &= tree->whole_weights;
+    }
+    const double hidden = 2 * tolerance * total_weight;  // once for the comparison, and once for rounding
+    return {precise, whole_weights, lightest_row > hidden};
+  }
+
+  void list_frequent_items() {
+    for (int32_t item = 0; item < int32_t(n_items); ++item) {
+      double count = 0;
+      for (const IndexedTree* tree : trees_) count += tree->counts[item];
+      if (count >= goal.least_to_reach(goal.threshold)) extensions.list.push_back({count, item, item, 0});
+    }
+    extensions.n_branches = extensions.list.size();
+    extensions.most_added = goal.max_len;
+  }
+
+  void start_base() {
+    double total_weight = 0;
+    double weight_of_entries = 0;
+    size_t n_nodes = 0;
+    size_t n_rows = 0;
+    for (const IndexedTree* tree : trees_) {
+      total_weight += tree->total_weight;
+      weight_of_entries += tree->weight_of_entries;
+      n_nodes += tree->nodes.size;
+      n_rows += tree->rows.size;
+    }
+    const double mean_length = weight_of_entries / total_weight;
+    // Whole weights are repeated rows. Others have any scale, and say nothing of how many rows there were.
+    const double n_entries = traits.whole_weights ? weight_of_entries : mean_length * n_rows;
+    paths_.adopt(trees_, n_items, prefixes_repeat(n_nodes, n_entries));
+
+    const size_t n_columns = extensions.list.size();
+    if (n_columns) form = choose_form({n_columns, n_rows, mean_length / n_items, false}, traits);
+    if (form == Form::flat) return;
+    context_.emplace(goal, traits, n_items);
+    renumber_columns(extensions, *context_);
+    if (form == Form::dense) dense_.start(n_rows, n_columns);
+    if (form == Form::masks) masks_.start(n_rows);
+  }
 };
 
 }  // namespace ufpm

@@ -1,228 +1,250 @@
 // Pattern growth: a depth-first search on a stack of its own, which can stop anywhere and resume from a list of items.
 #pragma once
 
-#include <cmath>
 #include <memory>
 #include <optional>
 
-#include "best.hpp"
-#include "found.hpp"
-#include "root.hpp"
+#include "cutoffs.hpp"
+#include "pruning.hpp"
+#include "segment.hpp"
 
 namespace ufpm {
 
 // A prefix, and the items by which it is still to be extended.
-using Child = std::pair<std::vector<int32_t>, Vec<int32_t>>;
+struct Child {
+  std::vector<int32_t> prefix;
+  Vec<int32_t> items;
+};
 
 class Search {
  public:
-  Found found;
-  double n_itemsets = 0;  // how many results `found` stands for
-  double n_nodes = 0;     // and how many nodes, steps included
-  std::optional<Best> best;
+  Segment segment;
+  double n_itemsets = 0;           // how many results the segment stands for
+  double n_nodes = 0;              // and how many nodes, waypoints included
+  std::optional<Cutoffs> cutoffs;  // in a top-k search
 
-  explicit Search(const Root& root) : goal_(root.goal), context_(goal_, root.n_items) {
+  explicit Search(const Root& root)
+      : goal_(root.goal), n_items_(root.n_items), context_(goal_, root.traits, n_items_), pruning_(root, context_) {
     require(root.base, "the root is not finished");
-    Level& top = level(0);
-    top.base = root.base, top.extensions.n_branches = root.extensions.n_branches;
-    top.extensions.list.assign(root.extensions.list.begin(), root.extensions.list.end());
-    forget_best();
+    Prefix& empty = prefix_at(0);
+    empty.base = root.base;
+    empty.extensions = root.extensions;
+    context_.forms_used.insert(root.form);
+    forget_cutoffs();
   }
 
   Search(const Search&) = delete;
 
   uint64_t work() const { return context_.meter.work - work_before_; }
+  const std::set<Form>& forms_used() const { return context_.forms_used; }
 
-  // Starts the top-k thresholds afresh, and drops the bases that they have pruned.
-  void forget_best() {
+  // Starts the cutoffs afresh, and drops the bases that they have pruned.
+  void forget_cutoffs() {
     if (!goal_.top_k) return;
-    best.emplace(goal_.top_k, goal_.per_item ? context_.tallies.size() : 1, goal_.threshold);
+    cutoffs.emplace(goal_, n_items_);
     depth_ = 0;
   }
 
   // Extends the prefix by the items from `first` to `last`, until the budget is spent. Returns what is left, in order.
   std::vector<Child> grow(const std::vector<int32_t>& prefix, int32_t first, int32_t last, double budget) {
-    found.resize(0), n_itemsets = n_nodes = 0;
+    segment.resize(0);
+    n_itemsets = 0;
+    n_nodes = 0;
     const bool reached = go_to(prefix, first, last);
     work_before_ = context_.meter.work;
-    while (reached) {
-      Level& here = *levels_[depth_];
-      if (here.next >= here.stop) {
-        if (depth_ == prefix.size()) break;
+    if (!reached) return {};
+    while (true) {
+      Prefix& here = current();
+      if (here.is_done()) {
+        if (depth_ == prefix.size()) return {};
         leave();
       } else if (work() > budget) {
         return children(prefix.size());
       } else {
-        visit(here, here.next++);
+        const size_t branch = here.next;
+        ++here.next;
+        visit(here, branch);
       }
     }
-    return {};
   }
 
  private:
-  friend class Estimator;
-  static constexpr uint64_t kCostOfVisit = 16;
+  friend class LoadPredictor;
+  static constexpr uint64_t kCostOfVisit = 16;  // in nodes read
 
-  // An itemset on the way down, and its conditional base.
-  struct Level {
-    int32_t item = -1, length = 0;
-    double copies = 1;  // the itemsets that each node below stands for, by perfect extensions
-    Vec<int32_t> perfect;
-    Extensions extensions;
-    size_t next = 0, stop = 0;     // the branches still to visit
-    size_t before = 0, after = 0;  // the size of `found` around the itemset's own nodes, if they are only steps
-    const Base* base = nullptr;    // null if no branch can be extended
-    Forms forms;
+  enum class Outcome {
+    subsumed,  // neither the itemset nor any below it is a result
+    leaf,      // nothing below it is
+    entered,
   };
-  enum class Step { subsumed, leaf, entered };
 
-  Goal goal_;
+  const Goal& goal_;
+  const size_t n_items_;
   Context context_;
-  std::vector<std::unique_ptr<Level>> levels_;
+  const Pruning pruning_;
+  std::vector<std::unique_ptr<Prefix>> stack_;
   size_t depth_ = 0;
   uint64_t work_before_ = 0;
 
-  Level& level(size_t depth) {
-    if (depth == levels_.size()) levels_.push_back(std::make_unique<Level>());
-    return *levels_[depth];
+  Prefix& current() { return *stack_[depth_]; }
+
+  Prefix& prefix_at(size_t depth) {
+    if (depth == stack_.size()) stack_.push_back(std::make_unique<Prefix>());
+    return *stack_[depth];
   }
 
   // Keeps the bases that the last task shares with this one, and rebuilds the rest.
   bool go_to(const std::vector<int32_t>& prefix, int32_t first, int32_t last) {
     size_t shared = 0;
-    while (shared < std::min(depth_, prefix.size()) && levels_[shared + 1]->item == prefix[shared]) ++shared;
-    for (depth_ = shared; depth_ < prefix.size();) {
-      Level& here = *levels_[depth_];
-      aim(here, prefix[depth_], prefix[depth_]);
-      if (here.next >= here.stop || enter(here, here.next) != Step::entered) return false;
+    while (shared < std::min(depth_, prefix.size()) && stack_[shared + 1]->item == prefix[shared]) ++shared;
+    depth_ = shared;
+    while (depth_ < prefix.size()) {
+      Prefix& here = current();
+      here.aim(prefix[depth_], prefix[depth_]);
+      if (here.is_done() || enter(here, here.next) != Outcome::entered) return false;
     }
-    aim(*levels_[depth_], first, last);
+    current().aim(first, last);
     return true;
   }
 
-  static void aim(Level& here, int32_t first, int32_t last) {
-    const Extension *begin = here.extensions.list.data(), *end = begin + here.extensions.n_branches;
-    here.next = std::partition_point(begin, end, [&](const Extension& e) { return e.item < first; }) - begin;
-    here.stop = std::partition_point(begin, end, [&](const Extension& e) { return e.item <= last; }) - begin;
-  }
-
+  // The branches that are left, from the deepest up to the depth `top`.
   std::vector<Child> children(size_t top) const {
     std::vector<Child> left;
     for (size_t depth = depth_ + 1; depth-- > top;) {
-      const Level& here = *levels_[depth];
-      if (here.next >= here.stop) continue;
+      const Prefix& here = *stack_[depth];
+      if (here.is_done()) continue;
       Child& child = left.emplace_back();
-      for (size_t above = 1; above <= depth; ++above) child.first.push_back(levels_[above]->item);
-      for (size_t i = here.next; i < here.stop; ++i) child.second.push_back(here.extensions.list[i].item);
+      for (size_t above = 1; above <= depth; ++above) child.prefix.push_back(stack_[above]->item);
+      for (size_t i = here.next; i < here.stop; ++i) child.items.push_back(here.extensions.list[i].item);
     }
     return left;
   }
 
-  void visit(Level& here, size_t branch) {
+  void visit(Prefix& here, size_t branch) {
     const Extension own = here.extensions.list[branch];
     context_.meter.spend(kCostOfVisit);
-    bool wanted = here.length + 1 >= goal_.min_len;
-    if (best) {
-      if (own.count < lowest_bar(depth_, here.extensions.list.data(), branch + 1)) return;
+    if (goal_.kind != Kind::all) return visit_for_kind(here, branch, own);
+
+    bool wanted = here.length + 1 >= goal_.min_len && !pruning_.lacks_any_of(here, own);
+    if (cutoffs) {
+      if (own.count < lowest_cutoff(depth_, {here.extensions.list.data(), branch + 1})) return;
       wanted = wanted && offer(own);
     }
-    Level& next = level(depth_ + 1);
-    const Step step = enter(here, branch);
-    if (goal_.kind == Kind::all) {
-      // Single items always stay, since rules need their counts.
-      if (step == Step::leaf && !wanted && here.length && next.perfect.empty()) return;
-      found.add(here.length + 1, own.item, own.count, wanted ? kItemset : kStep);
-      for (int32_t item : next.perfect) found.add(here.length + 2, item, own.count, kPerfect);
-      n_nodes += next.copies, n_itemsets += next.copies - !wanted;
-      next.after = 0;
-      return;
+    Prefix& next = prefix_at(depth_ + 1);
+    const Outcome outcome = enter(here, branch);
+    const bool leads_nowhere = outcome == Outcome::leaf && !wanted && next.perfect.empty();
+    if (leads_nowhere && here.length > 0) return;  // single items always stay, since rules need their counts
+
+    segment.add(next.length, own.item, own.count, wanted ? kItemset : kWaypoint);
+    for (int32_t item : next.perfect) segment.add(next.length + 1, item, own.count, kPerfect);
+    n_nodes += next.copies;
+    n_itemsets += wanted ? next.copies : next.copies - 1;
+  }
+
+  // For closed and maximal itemsets, where the perfect extensions belong to the itemset itself, and to all below it.
+  void visit_for_kind(Prefix& here, size_t branch, const Extension& own) {
+    if (pruning_.lacks_any_of(here, own)) return;
+    Prefix& next = prefix_at(depth_ + 1);
+    const Outcome outcome = enter(here, branch);
+    if (outcome == Outcome::subsumed) return;
+    const bool wanted = next.length >= goal_.min_len && pruning_.is_of_kind(own, next);
+    if (outcome == Outcome::leaf && !wanted) return;
+
+    next.first_waypoint = segment.size();
+    int32_t length = here.length + 1;
+    segment.add(length, own.item, own.count, kWaypoint);
+    for (int32_t item : next.perfect) {
+      ++length;
+      segment.add(length, item, own.count, kWaypoint);
     }
-    wanted = next.length >= goal_.min_len && (goal_.kind == Kind::closed || next.extensions.list.empty());
-    if (step == Step::subsumed || (step == Step::leaf && !wanted)) return;
-    // The perfect extensions belong to the itemset itself, and to all below it.
-    next.before = found.size();
-    int32_t length = here.length;
-    found.add(++length, own.item, own.count, kStep);
-    for (int32_t item : next.perfect) found.add(++length, item, own.count, kStep);
-    if (wanted) found.roles.back() = kItemset, ++n_itemsets;
-    next.after = wanted ? 0 : found.size();
-    n_nodes = double(found.size());
+    if (wanted) {
+      segment.roles.back() = kItemset;
+      ++n_itemsets;
+    }
+    next.waypoints_end = wanted ? 0 : segment.size();
+    n_nodes = double(segment.size());
   }
 
   void leave() {
-    const Level& here = *levels_[depth_--];
-    if (here.after && here.after == found.size()) found.resize(here.before), n_nodes = double(here.before);
+    const Prefix& here = current();
+    --depth_;
+    const bool led_nowhere = here.waypoints_end && here.waypoints_end == segment.size();
+    if (!led_nowhere) return;
+    segment.resize(here.first_waypoint);
+    n_nodes = double(segment.size());
   }
 
-  // Works out the level below a branch, and goes there if it has branches of its own.
-  Step enter(Level& here, size_t branch) {
+  // Works out the prefix below a branch, and goes there if it has branches of its own.
+  Outcome enter(Prefix& here, size_t branch) {
     const Extension own = here.extensions.list[branch];
-    Level& next = level(depth_ + 1);
-    Vec<Extension>& list = next.extensions.list;
-    next.item = own.item, next.length = here.length + 1, next.copies = here.copies;
-    next.perfect.clear(), list.clear();
-    if (!here.base || own.column == kLeaf) return Step::leaf;
-    const int64_t most_added = depth_ ? branch : own.item;
-    if (next.length >= goal_.max_len || next.length + most_added < goal_.min_len) return Step::leaf;
-    if (!most_added && !context_.whole_rows()) return Step::leaf;
+    Prefix& next = prefix_at(depth_ + 1);
+    next.extend(here, own.item);
+    if (!here.base || own.column == kLeaf) return Outcome::leaf;
+    const int64_t n_before = depth_ ? branch : own.item;  // the root lists only its group's items
+    if (pruning_.length_ends_branch(next, n_before) || pruning_.lacks_any_of(here, own)) return Outcome::leaf;
 
-    if (best && !best->per_item()) context_.threshold = best->bar(0);
-    here.base->count(own.column, context_, list);
-    if (best && best->per_item()) {
-      const double bar = lowest_bar(depth_ + 1, list.data(), list.size());
-      list.erase(std::remove_if(list.begin(), list.end(), [&](auto& e) { return e.count < bar; }), list.end());
+    list_extensions(here, own, next.extensions);
+    if (!next.extensions.list.empty()) {
+      if (goal_.kind == Kind::all) {
+        pruning_.set_aside_for_copies(here, own, next);
+      } else {
+        if (pruning_.is_subsumed(here, own, next)) return Outcome::subsumed;
+        pruning_.absorb_perfect(here, own, next);
+      }
     }
-    size_t& n_branches = next.extensions.n_branches = list.size();
-    if (context_.whole_rows()) {
-      for (; n_branches && list[n_branches - 1].item > own.item; --n_branches)
-        if (list[n_branches - 1].count == own.count) return Step::subsumed;
-      set_aside_perfect(next, own.count);
-      next.length += int32_t(next.perfect.size());
-    } else if (goal_.precise && !best && next.length + 1 >= goal_.min_len &&
-               list.size() <= size_t(goal_.max_len - next.length)) {  // no limit on length cuts through the copies
-      set_aside_perfect(next, own.count);
-      next.copies = std::ldexp(here.copies, int(next.perfect.size()));
-    }
-    if (!n_branches || next.length + int64_t(n_branches) < goal_.min_len) return Step::leaf;
+    const size_t n_branches = next.extensions.n_branches;
+    if (!n_branches || pruning_.stays_too_short(next)) return Outcome::leaf;
 
-    const bool extensible = context_.whole_rows() || (n_branches > 1 && next.length + 1 < goal_.max_len);
-    next.base = extensible ? here.base->project(own.column, next.extensions, context_, next.forms) : nullptr;
-    // If all the branches are frequent together, only the last can lead to a maximal itemset.
-    const bool only_last = goal_.kind == Kind::maximal && next.base->weight_of_all >= context_.threshold;
-    next.next = only_last ? n_branches - 1 : 0, next.stop = n_branches;
+    make_base(here, own, next);
+    next.next = pruning_.only_last_can_be_maximal(next) ? n_branches - 1 : 0;
+    next.stop = n_branches;
     ++depth_;
-    return Step::entered;
+    return Outcome::entered;
   }
 
-  static void set_aside_perfect(Level& next, double count) {
-    Vec<Extension>& list = next.extensions.list;
-    size_t n = 0;
-    for (const Extension& extension : list) {
-      if (extension.count == count)
-        next.perfect.push_back(extension.item);
-      else
-        list[n++] = extension;
+  // The items that are frequent with the branch, that the constraints allow, and that may still reach a top k.
+  void list_extensions(const Prefix& here, const Extension& own, Extensions& out) {
+    Vec<Extension>& list = out.list;
+    if (cutoffs && !goal_.per_item) context_.threshold = cutoffs->of(own.item);
+    here.base->count(own.column, context_, list);
+    pruning_.drop_rivals(own.item, list);
+    if (cutoffs && goal_.per_item) {
+      const double cutoff = lowest_cutoff(depth_ + 1, list);
+      drop_if(list, [&](const Extension& extension) { return extension.count < cutoff; });
     }
-    next.extensions.n_branches -= list.size() - n;
-    list.resize(n);
+    size_t n_branches = list.size();
+    while (n_branches && list[n_branches - 1].item > own.item) --n_branches;
+    out.n_branches = n_branches;
+  }
+
+  // A base is needed only to count what extends its branches.
+  void make_base(const Prefix& here, const Extension& own, Prefix& next) {
+    Extensions& extensions = next.extensions;
+    extensions.most_added = goal_.max_len - next.length;
+    const bool has_pairs = context_.whole_rows || extensions.n_branches > 1;
+    const bool needed = has_pairs && extensions.most_added > 1;
+    next.base = needed ? here.base->project(own.column, extensions, context_, next.forms) : nullptr;
   }
 
   // The least count that is of use to an item of the prefix, or to an extension that could still make its own top k.
-  double lowest_bar(size_t depth, const Extension* extensions, size_t n) {
-    if (!best->per_item()) return best->bar(0);
+  double lowest_cutoff(size_t depth, Span<Extension> extensions) {
+    if (!goal_.per_item) return cutoffs->all().front();
     if (!depth) return 0;
     double lowest = INFINITY;
-    for (size_t above = 1; above <= depth; ++above) lowest = std::min(lowest, best->bar(levels_[above]->item));
-    for (const Extension& e : Span<Extension>(extensions, n))
-      if (e.count >= best->bar(e.item)) lowest = std::min(lowest, best->bar(e.item));
-    context_.meter.spend(n);
+    for (size_t above = 1; above <= depth; ++above) lowest = std::min(lowest, cutoffs->of(stack_[above]->item));
+    for (const Extension& extension : extensions) {
+      const double cutoff = cutoffs->of(extension.item);
+      if (extension.count >= cutoff) lowest = std::min(lowest, cutoff);
+    }
+    context_.meter.spend(extensions.size);
     return lowest;
   }
 
+  // Enters the itemset in each ranking that it belongs to, and returns whether any took it.
   bool offer(const Extension& own) {
-    bool taken = best->offer(own.item, own.count);
-    if (best->per_item())
-      for (size_t above = 1; above <= depth_; ++above) taken |= best->offer(levels_[above]->item, own.count);
+    bool taken = cutoffs->offer(own.item, own.count);
+    if (!goal_.per_item) return taken;
+    for (size_t above = 1; above <= depth_; ++above) taken |= cutoffs->offer(stack_[above]->item, own.count);
     return taken;
   }
 };

@@ -14,9 +14,13 @@ using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
 struct Lanes {
   double low, high;
   double operator[](int lane) const { return lane ? high : low; }
+  Lanes operator+(Lanes other) const { return {low + other.low, high + other.high}; }
   Lanes operator*(Lanes other) const { return {low * other.low, high * other.high}; }
   Lanes operator*(double factor) const { return {low * factor, high * factor}; }
-  void operator+=(Lanes other) { low += other.low, high += other.high; }
+  void operator+=(Lanes other) {
+    low += other.low;
+    high += other.high;
+  }
 };
 #endif
 
@@ -26,92 +30,122 @@ Lanes load(const double* at) {
   return lanes;
 }
 
-// Adds the sum of the lanes of sums[i] to out[i], for four vectors at once.
-void add_totals(const Lanes (&sums)[4], double* out) {
+void store(Lanes lanes, double* at) { std::memcpy(at, &lanes, sizeof lanes); }
+
+// Adds the sum of the lanes of sums[i] to out[i].
+void add_totals(const Lanes (&sums)[kColumnsAtOnce], double* out) {
 #if UFPM_LANES == 8
+  // Each round of shuffles adds neighbouring lanes, and packs what is left of two vectors into one.
   const auto pair = [](Lanes a, Lanes b) {
     return __builtin_shufflevector(a, b, 0, 8, 2, 10, 4, 12, 6, 14) +
            __builtin_shufflevector(a, b, 1, 9, 3, 11, 5, 13, 7, 15);
   };
-  const Lanes a = pair(sums[0], sums[1]), b = pair(sums[2], sums[3]);
+  const Lanes a = pair(sums[0], sums[1]);
+  const Lanes b = pair(sums[2], sums[3]);
   const Lanes halves = __builtin_shufflevector(a, b, 0, 1, 8, 9, 4, 5, 12, 13) +
                        __builtin_shufflevector(a, b, 2, 3, 10, 11, 6, 7, 14, 15);
   const auto totals =
       __builtin_shufflevector(halves, halves, 0, 1, 2, 3) + __builtin_shufflevector(halves, halves, 4, 5, 6, 7);
-  for (int i = 0; i < 4; ++i) out[i] += totals[i];
+  for (int i = 0; i < kColumnsAtOnce; ++i) out[i] += totals[i];
 #else
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < kColumnsAtOnce; ++i)
     for (int lane = 0; lane < kLanes; ++lane) out[i] += sums[i][lane];
 #endif
 }
 
-size_t multiply(const double* a, const double* b, size_t rows, double* out) {
-  size_t live = 0;
-  for (size_t r = 0; r < rows; ++r) live += (out[r] = a[r] * b[r]) != 0;
-  return live;
+size_t multiply(const double* a, const double* b, size_t n, double* out) {
+  size_t n_live = 0;
+  for (size_t r = 0; r < n; ++r) {
+    out[r] = a[r] * b[r];
+    n_live += out[r] != 0 ? 1 : 0;
+  }
+  return n_live;
 }
 
-void add_squares(const double* weights, const double* const* columns, int k, size_t first, size_t last, double* out) {
-  for (int i = 0; i < k; i += 4) {
-    Lanes sums[4] = {};
-    for (size_t r = first; r < last; r += kLanes) {
-      for (int a = 0; a < 4; ++a) {
-        const Lanes cells = load(columns[i + a] + r);
-        sums[a] += load(weights + r) * cells * cells;
+void add_squares(const DenseRows& rows, double* out) {
+  for (int i = 0; i < rows.n_columns; i += kColumnsAtOnce) {
+    Lanes sums[kColumnsAtOnce] = {};
+    for (size_t r = rows.first; r < rows.stop; r += kLanes) {
+      for (int a = 0; a < kColumnsAtOnce; ++a) {
+        const Lanes cells = load(rows.columns[i + a] + r);
+        sums[a] += load(rows.weights + r) * cells * cells;
       }
     }
     add_totals(sums, out + i);
   }
 }
 
-// The pairs of `kHeight` columns with four others, summed in registers.
+// The pairs of `kHeight` columns from i with those from j, summed in registers.
 template <int kHeight, bool kSquared>
-void add_tile(const double* weights, const double* const* left, const double* const* right, size_t first, size_t last,
-              double* out, size_t stride) {
-  Lanes sums[kHeight][4] = {};
-  for (size_t r = first; r < last; r += kLanes) {
-    Lanes cells[4];
-    for (int b = 0; b < 4; ++b) cells[b] = kSquared ? load(right[b] + r) * load(right[b] + r) : load(right[b] + r);
+void add_tile(const DenseRows& rows, int i, int j, double* out, size_t stride) {
+  const double* const* left = rows.columns + i;
+  const double* const* right = rows.columns + j;
+  Lanes sums[kHeight][kColumnsAtOnce] = {};
+  for (size_t r = rows.first; r < rows.stop; r += kLanes) {
+    Lanes cells[kColumnsAtOnce];
+    for (int b = 0; b < kColumnsAtOnce; ++b) {
+      const Lanes plain = load(right[b] + r);
+      cells[b] = kSquared ? plain * plain : plain;
+    }
     for (int a = 0; a < kHeight; ++a) {
-      const Lanes scaled = load(weights + r) * load(left[a] + r);
-      for (int b = 0; b < 4; ++b) sums[a][b] += scaled * cells[b];
+      const Lanes scaled = load(rows.weights + r) * load(left[a] + r);
+      for (int b = 0; b < kColumnsAtOnce; ++b) sums[a][b] += scaled * cells[b];
     }
   }
-  for (int a = 0; a < kHeight; ++a) add_totals(sums[a], out + a * stride);
+  for (int a = 0; a < kHeight; ++a) add_totals(sums[a], out + (i + a) * stride + j);
 }
 
-void add_pairs(const double* weights, const double* const* columns, int k, const int32_t* widths, bool squared,
-               size_t first, size_t last, double* out, size_t stride) {
-  constexpr int kTallest = kLanes == 8 ? 4 : 2;  // as many sums as there are registers for
-  for (int i = 0; i < k;) {
-    const int height = !widths[i] ? 1 : k - i > 2 ? kTallest : 2;
-    const auto tile = height == 2 ? (squared ? add_tile<2, true> : add_tile<2, false>)
-                                  : (squared ? add_tile<kTallest, true> : add_tile<kTallest, false>);
+// The pairs of every column with those from `first` to `stop`.
+template <bool kSquared>
+void add_panel(const DenseRows& rows, const int32_t* widths, int first, int stop, double* out, size_t stride) {
+  constexpr int kShort = 2;
+  constexpr int kTall = kLanes == 8 ? 4 : kShort;  // as many sums as there are registers for
+  const int n_columns = rows.n_columns;
+  for (int i = first; i < n_columns;) {
+    if (widths[i] <= first) {
+      ++i;
+      continue;
+    }
+    const bool tall = n_columns - i > kShort;
+    const int height = tall ? kTall : kShort;
+    const auto add = tall ? add_tile<kTall, kSquared> : add_tile<kShort, kSquared>;
     int width = 0;
-    for (int a = i; a < i + height && a < k; ++a) width = widths[a] > width ? widths[a] : width;
-    for (int j = 0; j < width; j += 4)
-      tile(weights, columns + i, columns + j, first, last, out + i * stride + j, stride);
+    for (int a = i; a < i + height && a < n_columns; ++a) width = widths[a] > width ? widths[a] : width;
+    for (int j = first; j < width && j < stop; j += kColumnsAtOnce) add(rows, i, j, out, stride);
     i += height;
   }
 }
 
+void add_pairs(const DenseRows& rows, const int32_t* widths, bool squared, double* out, size_t stride) {
+  constexpr int kPanel = 64;  // columns, whose runs of rows stay in the second cache while all the others pass by
+  const auto add = squared ? add_panel<true> : add_panel<false>;
+  for (int first = 0; first < rows.n_columns; first += kPanel) add(rows, widths, first, first + kPanel, out, stride);
+}
+
+constexpr int kByteBits = 8;
+constexpr int kByteValues = 1 << kByteBits;
+
+// Each byte's bits as doubles.
 struct BitTable {
-  alignas(64) double bits[256][8] = {};
+  alignas(64) double bits[kByteValues][kByteBits] = {};
   constexpr BitTable() {
-    for (int byte = 0; byte < 256; ++byte)
-      for (int bit = 0; bit < 8; ++bit) bits[byte][bit] = byte >> bit & 1;
+    for (int byte = 0; byte < kByteValues; ++byte)
+      for (int bit = 0; bit < kByteBits; ++bit) bits[byte][bit] = (byte >> bit) & 1;
   }
 };
 constexpr BitTable kTable;
 
 void count_bits(const MaskRow* rows, size_t n, int width, double* counts) {
-  constexpr int kVectors = 16 / kLanes;
-  for (int shift = 0; shift < width; shift += 16) {
+  constexpr int kVectors = kValuesAtOnce / kLanes;
+  for (int shift = 0; shift < width; shift += kValuesAtOnce) {
     Lanes sums[kVectors] = {};
     for (size_t r = 0; r < n; ++r) {
+      const uint64_t items = rows[r].items >> shift;
       for (int v = 0; v < kVectors; ++v) {
         const int bit = v * kLanes;
-        sums[v] += load(kTable.bits[rows[r].items >> shift >> (bit & 8) & 255] + bit % 8) * rows[r].weight;
+        const int bit_in_byte = bit % kByteBits;
+        const uint8_t byte = uint8_t(items >> (bit - bit_in_byte));
+        sums[v] += load(kTable.bits[byte] + bit_in_byte) * rows[r].weight;
       }
     }
     std::memcpy(counts + shift, sums, sizeof sums);
@@ -119,23 +153,55 @@ void count_bits(const MaskRow* rows, size_t n, int width, double* counts) {
 }
 
 void place(const int32_t* values, int n, int32_t* places) {
-  using Block = int32_t[16];
-  for (int i = 0; i < n; i += 16) {
-    Block own, below = {};
+  for (int i = 0; i < n; i += kValuesAtOnce) {
+    int32_t own[kValuesAtOnce];
+    int32_t below[kValuesAtOnce] = {};
     std::memcpy(own, values + i, sizeof own);
     for (int j = 0; j < n; ++j)
-      for (int lane = 0; lane < 16; ++lane) below[lane] += values[j] < own[lane];
+      for (int lane = 0; lane < kValuesAtOnce; ++lane) below[lane] += values[j] < own[lane] ? 1 : 0;
     std::memcpy(places + i, below, sizeof below);
   }
 }
 
-void add_trial(const double* from, double* to, size_t n, double p) {
-  const double* previous = from - 1;
-  for (size_t i = 0; i < n; ++i) to[i] = from[i] * (1 - p) + previous[i] * p;
+void distribute(const double* probabilities, size_t n_trials, size_t cap, double* cells) {
+  constexpr double kOnes[kPadding] = {1, 1, 1, 1, 1, 1, 1, 1};
+  const Lanes ones = load(kOnes);
+  std::memset(cells, 0, (cap + 1) * sizeof kOnes);
+  std::memcpy(cells, kOnes, sizeof kOnes);
+  for (size_t series = 0; series < kPadding; series += kLanes) {
+    for (size_t trial = 0; trial < n_trials; ++trial) {
+      const Lanes success = load(probabilities + trial * kPadding + series);
+      const Lanes failure = ones + success * -1.0;
+      const size_t top = trial < cap ? trial + 1 : cap;
+      double* cell = cells + series;
+      Lanes rising = {};
+      for (size_t c = 0; c < top; ++c) {
+        const Lanes before = load(cell);
+        store(before * failure + rising, cell);
+        rising = before * success;
+        cell += kPadding;
+      }
+      store(load(cell) + rising, cell);
+    }
+  }
+}
+
+void convolve(const double* a, size_t n_a, const double* b, size_t n_b, double* out) {
+  constexpr size_t kVectors = kCellsAtOnce / kLanes;
+  for (size_t k = 0; k < n_a + n_b - 1; k += kCellsAtOnce) {
+    const size_t first = k < n_b ? 0 : k - n_b + 1;
+    const size_t stop = k + kCellsAtOnce < n_a ? k + kCellsAtOnce : n_a;
+    Lanes sums[kVectors] = {};
+    for (size_t i = first; i < stop; ++i) {
+      const double* shifted = b + (ptrdiff_t(k) - ptrdiff_t(i));
+      for (size_t v = 0; v < kVectors; ++v) sums[v] += load(shifted + v * kLanes) * a[i];
+    }
+    std::memcpy(out + k, sums, sizeof sums);
+  }
 }
 
 }  // namespace
 
-const Simd UFPM_PATH = {multiply, add_squares, add_pairs, count_bits, place, add_trial};
+const Simd UFPM_PATH = {multiply, add_squares, add_pairs, count_bits, place, distribute, convolve};
 
 }  // namespace ufpm

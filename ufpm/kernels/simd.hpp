@@ -6,31 +6,47 @@
 
 namespace ufpm {
 
-// Dense columns are aligned, and padded with zeros to a multiple of this.
+// Dense columns are aligned, and padded with zeros to a multiple of this: the doubles in the widest vector.
 constexpr size_t kPadding = 8;
+// The loops over dense columns take so many at once, and may read and write up to the next multiple.
+constexpr int kColumnsAtOnce = 4;
+// `place` takes so many values at once, and `count_bits` so many bits.
+constexpr int kValuesAtOnce = 16;
+// `convolve` writes so many cells at once.
+constexpr size_t kCellsAtOnce = 32;
 
-// A precise transaction over at most 64 items, and how often it occurs.
+// A precise transaction over at most 64 items, and its weight.
 struct MaskRow {
   uint64_t items;
   double weight;
 };
 
+// A run of the rows of a dense base.
+struct DenseRows {
+  const double* weights;
+  const double* const* columns;
+  int n_columns;
+  size_t first;
+  size_t stop;
+};
+
 struct Simd {
   // out = a * b. Returns how many products are not zero.
-  size_t (*multiply)(const double* a, const double* b, size_t rows, double* out);
+  size_t (*multiply)(const double* a, const double* b, size_t n, double* out);
   // out[i] += the sum of weight * column i * column i.
-  void (*add_squares)(const double* weights, const double* const* columns, int k, size_t first, size_t last,
-                      double* out);
-  // out[i * stride + j] += the sum of weight * column i * column j, the last squared or not, for each i < k and
-  // j < widths[i]. Cells up to three past the widest of those nearby, or past k, are overwritten.
-  void (*add_pairs)(const double* weights, const double* const* columns, int k, const int32_t* widths, bool squared,
-                    size_t first, size_t last, double* out, size_t stride);
-  // counts[b] = the weight of the rows that have bit b, for each b below the width rounded up to 8.
+  void (*add_squares)(const DenseRows& rows, double* out);
+  // out[i * stride + j] += the sum of weight * column i * column j, the last squared or not, for each j < widths[i].
+  // Other cells of the same tiles are overwritten.
+  void (*add_pairs)(const DenseRows& rows, const int32_t* widths, bool squared, double* out, size_t stride);
+  // counts[b] = the weight of the rows that have bit b, for each b below the width.
   void (*count_bits)(const MaskRow* rows, size_t n, int width, double* counts);
-  // places[i] = how many values are below values[i]. Both arrays have room to round n up to 16.
+  // places[i] = how many values are below values[i].
   void (*place)(const int32_t* values, int n, int32_t* places);
-  // One more trial: to[i] = from[i] * (1 - p) + from[i - 1] * p.
-  void (*add_trial)(const double* from, double* to, size_t n, double p);
+  // The distributions of kPadding series of trials, side by side: series s has probabilities[t * kPadding + s], and
+  // cells[c * kPadding + s] becomes its probability of c successes, where c = cap stands for that many or more.
+  void (*distribute)(const double* probabilities, size_t n_trials, size_t cap, double* cells);
+  // out[k] = the sum of a[i] * b[k - i], for k < n_a + n_b - 1. `b` has kCellsAtOnce zeros on either side.
+  void (*convolve)(const double* a, size_t n_a, const double* b, size_t n_b, double* out);
 };
 
 extern const Simd portable, avx2, avx512;

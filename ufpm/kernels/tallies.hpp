@@ -8,7 +8,10 @@ namespace ufpm {
 struct Tally {
   double count, n_rows;  // both doubles, so that one vector addition updates them
 
-  void add(double weight) { count += weight, ++n_rows; }
+  void add(double weight) {
+    count += weight;
+    ++n_rows;
+  }
 };
 
 // Keeps long sums accurate, by moving the counts aside after each run of terms and back at the end.
@@ -19,7 +22,10 @@ class Carry {
     carried_.assign(n_terms > kSumRun ? n : 0, 0.0);
   }
   void after_run() {
-    for (size_t i = 0; i < carried_.size(); ++i) carried_[i] += tallies_[i].count, tallies_[i].count = 0;
+    for (size_t i = 0; i < carried_.size(); ++i) {
+      carried_[i] += tallies_[i].count;
+      tallies_[i].count = 0;
+    }
   }
   void finish() {
     for (size_t i = 0; i < carried_.size(); ++i) tallies_[i].count += carried_[i];
@@ -49,12 +55,14 @@ inline const Node* last_node(Span<Path> paths, size_t i) { return paths[i].last;
 // Inlined into its long callers, this loop runs out of registers.
 template <class Paths, class Visit>
 [[gnu::noinline]] size_t visit_paths(Paths paths, size_t first, size_t most, Visit visit) {
-  constexpr size_t kCostOfPath = 4, kAhead = 20;
+  constexpr size_t kCostOfPath = 4;  // in nodes read
+  constexpr size_t kAhead = 20;      // paths, which take about as long as one fetch from memory
+  constexpr int kLinesOfPath = 3;
   const size_t stop = std::min(paths.size, first + most);
   size_t work = kCostOfPath * (stop - first);
   for (size_t i = first; i < stop; ++i) {
     if (i + kAhead < paths.size)
-      for (int line = 0; line < 3; ++line) prefetch(last_node(paths, i + kAhead), -line);
+      for (int line = 0; line < kLinesOfPath; ++line) prefetch(last_node(paths, i + kAhead), -line);
     work += visit(paths[i]);
   }
   return work;

@@ -29,7 +29,12 @@ struct Path {
     for (const Node* node = last;; node += node->link) {
       const int32_t run = std::max(node->link, 0);
       length += run + 1;
-      for (const Node* top = node - run; visit(*node), node != top;) --node;
+      const Node* top = node - run;
+      while (true) {
+        visit(*node);
+        if (node == top) break;
+        --node;
+      }
       if (!node->link) return length;
     }
   }
@@ -46,13 +51,20 @@ class Tree {
   Vec<Node> nodes;
   Vec<End> ends;
 
-  void clear() {
-    nodes.clear(), ends.clear(), end_of_.clear();
-    forks_.assign(64, kNone), n_forks_ = 0;
-  }
   Tree() { clear(); }
+
+  void clear() {
+    nodes.clear();
+    ends.clear();
+    end_of_.clear();
+    forks_.assign(kFirstSlots, kNone);
+    n_forks_ = 0;
+  }
+
   void reserve(size_t n_nodes, size_t n_ends) {
-    nodes.reserve(n_nodes), end_of_.reserve(n_nodes), ends.reserve(n_ends);
+    nodes.reserve(n_nodes);
+    end_of_.reserve(n_nodes);
+    ends.reserve(n_ends);
   }
 
   // Nodes merge on equal item and probability.
@@ -68,18 +80,27 @@ class Tree {
       if (fork == kNone) {
         fork = int32_t(nodes.size());
         at = append(at, path, stop);
-        if (++n_forks_ * 3 > forks_.size()) rehash();
+        ++n_forks_;
+        if (n_forks_ * kSlotsPerFork > forks_.size()) rehash();
         break;
       }
       at = fork;
     }
-    if (end_of_[at] == kNone) end_of_[at] = int32_t(ends.size()), ends.push_back({at, 0});
-    ends[end_of_[at]].weight += weight;
+    int32_t& end = end_of_[at];
+    if (end == kNone) {
+      end = int32_t(ends.size());
+      ends.push_back({at, 0});
+    }
+    ends[end].weight += weight;
   }
 
  private:
   static constexpr int32_t kNone = -1;
-  Vec<int32_t> end_of_, forks_;
+  static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
+  static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
+  static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
+  Vec<int32_t> end_of_;                       // each node's place in `ends`, or kNone
+  Vec<int32_t> forks_;                        // a hash table of the nodes that do not follow their parent
   size_t n_forks_;
 
   int32_t parent_of(int32_t node) const { return nodes[node].link ? node + nodes[node].to_parent() : kNone; }
@@ -87,19 +108,27 @@ class Tree {
     return nodes[node].item == like.item && nodes[node].probability == like.probability && parent_of(node) == parent;
   }
 
-  int32_t& fork_of(int32_t parent, const Node& like) {
+  static uint64_t hash_of(int32_t parent, const Node& like) {
+    constexpr int kItemBits = 24;  // more items only collide more often
     uint64_t hash;
     std::memcpy(&hash, &like.probability, sizeof hash);
-    hash = (hash + (uint64_t(parent) << 24) + like.item) * 0x9E3779B97F4A7C15;
-    hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15 >> 32;
-    for (;; ++hash) {
+    hash += (uint64_t(parent) << kItemBits) + like.item;
+    hash *= kGoldenRatio;
+    hash ^= hash >> 32;
+    hash *= kGoldenRatio;
+    return hash >> 32;
+  }
+
+  // The slot that holds such a child of the parent, or the empty one where it belongs.
+  int32_t& fork_of(int32_t parent, const Node& like) {
+    for (uint64_t hash = hash_of(parent, like);; ++hash) {
       int32_t& fork = forks_[hash & (forks_.size() - 1)];
       if (fork == kNone || is_child(fork, parent, like)) return fork;
     }
   }
 
   void rehash() {
-    Vec<int32_t> old(forks_.size() * 4, kNone);
+    Vec<int32_t> old(forks_.size() * kGrowth, kNone);
     old.swap(forks_);
     for (int32_t node : old)
       if (node != kNone) fork_of(parent_of(node), nodes[node]) = node;

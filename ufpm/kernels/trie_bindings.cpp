@@ -15,6 +15,11 @@ nb::tuple lineages(In<int32_t> parents, In<int64_t> nodes) {
   return nb::make_tuple(give(std::move(ways.starts)), give(std::move(ways.members)));
 }
 
+nb::tuple members(In<int32_t> parents, In<int32_t> items, In<int64_t> nodes) {
+  Lineages rows = without_gil([&] { return members_of(span(parents), span(items), span(nodes)); });
+  return nb::make_tuple(give(std::move(rows.starts)), give(std::move(rows.members)));
+}
+
 // Keeps alive the arrays that a query reads.
 struct QueryArrays {
   RowArrays rows;
@@ -49,6 +54,7 @@ nb::object convolve(In<double> a, In<double> b, size_t cap) {
 void bind(nb::module_& m) {
   m.def("parents", parents);
   m.def("lineages", lineages);
+  m.def("members", members);
   m.def("convolve", convolve);
   nb::class_<QueryArrays>(m, "Query")
       .def(nb::init<RowArrays, In<int32_t>, size_t, In<int32_t>, In<int32_t>, In<bool>>())

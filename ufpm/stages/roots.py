@@ -1,6 +1,7 @@
 """Where growth starts: for each group, the base of the empty prefix, which its threads build together and share."""
 
 from functools import partial
+from itertools import islice
 from operator import call
 
 import numpy as np
@@ -15,20 +16,28 @@ from ufpm.tree import Tree
 def build_roots(
     trees: dict[int, list[Tree]], group_of: np.ndarray, goal: Goal, precise: bool, pool: Pool
 ) -> dict[int, _kernels.Root]:
-    """The root of each group, from its trees."""
-    whole_rows = goal.kind != "all"
-    jobs = [partial(tree.indexed, group_of == group, whole_rows) for group, some in trees.items() for tree in some]
+    """The root of each group, from its trees. The data is `precise` if every probability is 1."""
+    jobs = [partial(tree.indexed, group_of == group, goal.whole_rows) for group in trees for tree in trees[group]]
     indexed = iter(pool.map(call, jobs))
-    kernel_goal = _kernels.Goal(
-        goal.threshold * (1 - TOLERANCE),
-        min(goal.min_len, MAX_NODES),
-        min(goal.max_len or MAX_NODES, MAX_NODES),
-        _kernels.Kind[goal.kind],
-        min(goal.k or 0, MAX_NODES),
-        goal.top_k_per_item is not None,
-        precise,
-    )
-    roots = {group: _kernels.Root(tuple(next(indexed) for _ in some), kernel_goal) for group, some in trees.items()}
-    pool.map(call, [partial(root.copy, part) for root in roots.values() for part in range(root.n_parts)])
+    compiled = compile_goal(goal)
+    roots = {group: _kernels.Root(tuple(islice(indexed, len(trees[group]))), compiled, precise) for group in trees}
+    jobs_of_roots = [partial(roots[group].prepare, tree) for group in trees for tree in range(len(trees[group]))]
+    pool.map(call, jobs_of_roots)
     pool.map(_kernels.Root.finish, roots.values())
     return roots
+
+
+def compile_goal(goal: Goal) -> _kernels.Goal:
+    """Limits are cut to MAX_NODES, which no search reaches and which fits the kernels' integers."""
+    return _kernels.Goal(
+        threshold=goal.threshold,
+        tolerance=TOLERANCE,
+        min_len=min(goal.min_len, MAX_NODES),
+        max_len=min(goal.max_len or MAX_NODES, MAX_NODES),
+        kind=_kernels.Kind[goal.kind],
+        top_k=min(goal.k or 0, MAX_NODES),
+        per_item=goal.top_k_per_item is not None,
+        any_of_from=goal.any_of_from,
+        exclusive=goal.exclusive,
+        spelled_out=goal.spelled_out,
+    )

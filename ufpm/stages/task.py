@@ -9,6 +9,8 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.goal import Goal
 
+MAX_LOAD = 1e30  # past any budget, and keeps sums of predictions finite
+
 
 class Task(NamedTuple):
     """Extend a prefix by each of some items. Whoever takes it rebuilds the prefix's base from the group's trees."""
@@ -16,8 +18,8 @@ class Task(NamedTuple):
     group: int
     prefix: tuple[int, ...]
     items: np.ndarray
-    bars: np.ndarray | None = None
-    """The top-k thresholds that its parent had reached."""
+    cutoffs: np.ndarray | None = None
+    """In a top-k search, the counts that itemsets needed by the time that its parent stopped."""
 
     @property
     def key(self) -> tuple[int, ...]:
@@ -25,21 +27,23 @@ class Task(NamedTuple):
         return *self.prefix, int(self.items[0])
 
     def halves(self) -> list["Task"]:
-        middle = len(self.items) // 2
-        return [self._replace(items=items) for items in (self.items[:middle], self.items[middle:]) if len(items)]
+        halves = np.split(self.items, [len(self.items) // 2])
+        return [self._replace(items=items) for items in halves if len(items)]
 
     def pieces(self, loads: np.ndarray, size: float) -> list[tuple[float, "Task"]]:
         """Runs of items of about that load, or single items where they are heavier, each with its load."""
-        capped = np.minimum(loads / size, 1)
-        starts = np.union1d(
-            np.flatnonzero(np.diff(np.cumsum(capped) // 1, prepend=-1)), np.flatnonzero(capped[:-1] == 1) + 1
-        )
-        runs = zip(np.add.reduceat(loads, starts).tolist(), np.split(self.items, starts[1:]), strict=True)
-        return [(load, self._replace(items=items)) for load, items in runs]
+        shares = np.minimum(loads / size, 1)
+        n_filled = np.floor(np.cumsum(shares))
+        fills_a_piece = np.flatnonzero(np.diff(n_filled, prepend=-1))
+        follows_a_heavy_item = np.flatnonzero(shares[:-1] == 1) + 1
+        starts = np.union1d(fills_a_piece, follows_a_heavy_item)
+        run_loads = np.add.reduceat(loads, starts).tolist()
+        run_items = np.split(self.items, starts[1:])
+        return [(load, self._replace(items=items)) for load, items in zip(run_loads, run_items, strict=True)]
 
 
 class Segment(NamedTuple):
-    """A run of the search's output; kernels/found.hpp describes the columns."""
+    """A run of the search's output; kernels/segment.hpp describes the columns."""
 
     key: tuple[int, ...]
     lengths: np.ndarray
@@ -74,31 +78,41 @@ class Searcher:
     """Keeps the conditional bases of its last task, so a thread that takes its own children rebuilds nothing."""
 
     def __init__(self, root: _kernels.Root, goal: Goal) -> None:
-        self.root, self._top_k, self._search = root, goal.k, _kernels.Search(root)
+        self.root = root
+        self._top_k = goal.k
+        self._search = _kernels.Search(root)
         self._last_key: tuple[int, ...] = ()
 
     def grow(self, task: Task, budget: float) -> tuple[Growth, list[Task]]:
         """What was found, and the children in order."""
         search = self._ready_for(task)
         columns, left = search.grow(task.prefix, task.items[0], task.items[-1], budget)
-        bars = search.bars() if self._top_k and left else None
-        children = [Task(task.group, tuple(prefix), items, bars) for prefix, items in left]
-        segment = Segment(task.key, *columns)
-        n_items = (
-            0 if task.prefix else len(task.items) - sum(len(child.items) for child in children if not child.prefix)
+        cutoffs = search.cutoffs() if self._top_k and left else None
+        children = [Task(task.group, tuple(prefix), items, cutoffs) for prefix, items in left]
+        growth = Growth(
+            segments=[Segment(task.key, *columns)],
+            n_itemsets=search.n_itemsets,
+            n_nodes=search.n_nodes,
+            n_items=_n_first_items([task]) - _n_first_items(children),
+            work=search.work,
         )
-        return Growth([segment], [], search.n_itemsets, search.n_nodes, n_items=n_items, work=search.work), children
+        return growth, children
 
     def loads(self, task: Task) -> np.ndarray:
         """The predicted work below each of the task's items."""
         search = self._ready_for(task)
-        return np.minimum([search.predict(task.prefix, item) for item in task.items.tolist()], 1e30)
+        loads = [search.predict(task.prefix, item) for item in task.items.tolist()]
+        return np.minimum(loads, MAX_LOAD)
 
     def _ready_for(self, task: Task) -> _kernels.Search:
-        # Ties go to the earlier itemset, so thresholds that were reached further on do not hold for this task.
+        # Ties go to the earlier itemset, so cutoffs that were reached further on do not hold for this task.
         if task.key < self._last_key:
-            self._search.forget_best()
+            self._search.forget_cutoffs()
         self._last_key = task.key
-        if task.bars is not None:
-            self._search.raise_bars(task.bars)
+        if task.cutoffs is not None:
+            self._search.raise_cutoffs(task.cutoffs)
         return self._search
+
+
+def _n_first_items(tasks: list[Task]) -> int:
+    return sum(len(task.items) for task in tasks if not task.prefix)

@@ -5,32 +5,36 @@
 
 namespace ufpm {
 
-class Estimator {
+class LoadPredictor {
  public:
-  explicit Estimator(Search& search) : search_(search) {}
+  explicit LoadPredictor(Search& search) : search_(search) {}
 
   // The work of extending the prefix by the item, and of all below that.
   double predict(const std::vector<int32_t>& prefix, int32_t item) {
-    if (!search_.go_to(prefix, item, item) || here().next >= here().stop) return 0;
-    return sample(here().next, kLevelsSampled);
+    if (!search_.go_to(prefix, item, item) || here().is_done()) return 0;
+    return sample(here().next, kDepthsSampled);
   }
 
  private:
-  static constexpr int kLevelsSampled = 2;  // a third hardly ranks tasks better
+  static constexpr int kDepthsSampled = 2;  // a third hardly ranks tasks better
   Search& search_;
 
-  Search::Level& here() { return *search_.levels_[search_.depth_]; }
+  Prefix& here() { return search_.current(); }
 
   // Later branches lead to more, so the last stands for itself, and those before it for ever longer runs.
-  double sample(size_t branch, int n_levels) {
-    if (!n_levels) return follow_last(branch);
+  double sample(size_t branch, int n_depths) {
+    if (!n_depths) return follow_last(branch);
     const size_t top = search_.depth_;
     double total = enter(branch);
     if (search_.depth_ == top) return total;
-    for (size_t stop = here().stop, longest = 1; stop > here().next; longest += (longest + 1) / 2) {
-      const size_t run = std::min(longest, stop - here().next);
-      total += run * sample(stop - 1 - run / 2, n_levels - 1);
+    size_t stop = here().stop;
+    size_t longest_run = 1;
+    while (stop > here().next) {
+      const size_t run = std::min(longest_run, stop - here().next);
+      const size_t middle = stop - 1 - run / 2;
+      total += run * sample(middle, n_depths - 1);
       stop -= run;
+      longest_run += (longest_run + 1) / 2;
     }
     search_.depth_ = top;
     return total;
@@ -39,10 +43,11 @@ class Estimator {
   // Assumes that all itemsets of one length cost the same. It is exact in number where all combinations are frequent.
   double follow_last(size_t branch) {
     const size_t top = search_.depth_;
-    double total = enter(branch), alike = 1;
+    double total = enter(branch);
+    double n_alike = 1;
     for (size_t length = 1; search_.depth_ == top + length; ++length) {
-      alike *= double(here().stop - here().next) / length;
-      total += alike * enter(here().stop - 1);
+      n_alike *= double(here().stop - here().next) / length;
+      total += n_alike * enter(here().stop - 1);
     }
     search_.depth_ = top;
     return total;

@@ -1,0 +1,87 @@
+"""Counts of items and of given itemsets under weights, and the distributions of those counts."""
+
+import numpy as np
+import oracle
+import pytest
+from scipy.stats import binom
+
+from ufpm import _kernels
+from ufpm.core.flist import frequency_order
+from ufpm.core.rows import Rows, offsets
+from ufpm.core.trie import Trie
+from ufpm.io import as_transactions
+from ufpm.sampling import Sampler
+
+
+def item_order(rows, labels, n_pieces=1):
+    keys = sum(_kernels.count_items(piece, len(labels))[1] for piece in rows.split(n_pieces))
+    return labels[frequency_order(keys, labels, keys > 0)].tolist()
+
+
+@pytest.mark.parametrize("uncertain", [False, True])
+@pytest.mark.parametrize("seed", range(15))
+def test_the_order_of_items_ignores_splits_and_the_scale_of_weights(seed, uncertain):
+    baskets = oracle.make_baskets(seed, uncertain, n_items=9)
+    repeats = np.random.default_rng(seed).integers(1, 4, len(baskets))
+    repeated = as_transactions(np.repeat(baskets, repeats).tolist())
+    expected = item_order(repeated.rows, repeated.labels)
+    X = as_transactions(baskets)
+    for scale, n_pieces in [(1, 1), (0.1, 1), (0.1, 7), (1e-200, 3), (1e200, 4)]:
+        assert item_order(X.rows._replace(weights=repeats * scale), X.labels, n_pieces) == expected
+
+
+@pytest.mark.parametrize("uncertain", [False, True])
+@pytest.mark.parametrize("seed", range(10))
+def test_weighted_counts(seed, uncertain):
+    baskets = oracle.make_baskets(seed, uncertain, n_items=6)
+    weights = np.random.default_rng(seed).choice([0, 0.3, 2.5], len(baskets))
+    expected = oracle.all_counts(baskets, weights=weights)
+    X = as_transactions(baskets)
+    rows = X.rows._replace(weights=weights)
+
+    counts, _, sizes = _kernels.count_items(rows, len(X.labels))
+    assert counts == pytest.approx([expected[frozenset([label])] for label in X.labels])
+    assert sizes.tolist() == [sum(label in baskets[row] for row in weights.nonzero()[0]) for label in X.labels]
+
+    items = np.array([item for itemset in expected for item in itemset], np.int32)
+    trie, nodes = Trie.from_rows(offsets([len(itemset) for itemset in expected]), items, np.zeros(len(expected)))
+    ranks = X.labels.astype(np.int32)
+    totals = sum(trie.query(piece, ranks, np.ones(len(trie), bool)).counts() for piece in rows.split(3))
+    assert totals[nodes] == pytest.approx(list(expected.values()))
+
+
+def column(probabilities, weights=None):
+    return Rows(np.arange(len(probabilities) + 1), np.zeros(len(probabilities), np.int32), probabilities, weights)
+
+
+def distribution(rows, cap):
+    single = Trie(np.ones(1, np.int32), np.zeros(1, np.int32), np.zeros(1))
+    return single.query(rows, np.zeros(1, np.int32), np.ones(1, bool)).distributions(cap, 1e-40)
+
+
+@pytest.mark.parametrize("cap", [1, 5, 40, 700, 5000])
+@pytest.mark.parametrize("n_rows", [0, 3, 100, 1500])
+def test_a_whole_weight_is_so_many_independent_rows(n_rows, cap, simd_path):
+    rng = np.random.default_rng(0)
+    rows = column(rng.choice([1, 0.001, *rng.random(9)], n_rows), rng.integers(0, 4, n_rows).astype(float))
+    whole = np.ones(1)
+    for probability, repeats in zip(rows.probabilities, rows.weights, strict=True):
+        whole = np.convolve(whole, binom.pmf(np.arange(repeats + 1), repeats, probability))
+    whole = np.append(whole, np.zeros(cap))
+    expected = [*whole[:cap], whole[cap:].sum()]
+    np.testing.assert_allclose(distribution(rows, cap), expected, rtol=1e-9, atol=1e-35)
+    halves = [distribution(rows.between(*run), cap) for run in [(0, n_rows // 2), (n_rows // 2, n_rows)]]
+    np.testing.assert_allclose(_kernels.convolve(*halves, cap), expected, rtol=1e-9, atol=1e-35)
+
+
+def test_a_distribution_needs_whole_weights():
+    with pytest.raises(ValueError, match="whole weights"):
+        distribution(column(np.ones(2), np.array([1, 2.5])), 2)
+
+
+@pytest.mark.parametrize("probabilities", [None, np.array([1, 1, 1e-300])])
+def test_each_sampled_copy_has_the_weight_of_its_row(probabilities):
+    rows = Rows(np.array([0, 1, 1, 3]), np.arange(3, dtype=np.int32), probabilities, np.array([0.5, 9, 2]))
+    worlds = Sampler(seed=0, n_samples=7).worlds(rows, np.arange(3, dtype=np.int32), first_row=0)
+    counts = sum(_kernels.count_items(world, 3)[0] for world in worlds)
+    assert counts.tolist() == [3.5, 14, 14 if probabilities is None else 0]
