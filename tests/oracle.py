@@ -36,8 +36,8 @@ def wide_baskets(shape, n_values):
         {item: rng.choice(values) for item in rng.choices(range(n_items), shares, k=length)} for _ in range(n_rows)
     ]
     if shape == "shared prefixes":  # the rarest items end every long row, below prefixes that repeat
-        baskets = [{**basket, -last: 1} for basket in baskets for last in (1, 2)] * 3
-        baskets += [{item: 1} for item in range(n_items)] * 610
+        baskets = [{**basket, -last: 1} for basket in baskets for last in range(1, 7)]
+        baskets += [{item: 1} for item in range(n_items)] * 210
     return baskets
 
 

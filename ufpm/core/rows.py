@@ -1,5 +1,6 @@
 """Transactions without their labels, as the kernels take them."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +14,15 @@ class Rows(NamedTuple):
     items: np.ndarray
     probabilities: np.ndarray | None
     weights: np.ndarray | None = None
+
+    @staticmethod
+    def concatenate(pieces: Sequence["Rows"]) -> "Rows":
+        """The rows of one or more pieces, which must number their items alike."""
+        lengths = np.concatenate([np.diff(piece.indptr) for piece in pieces])
+        items = np.concatenate([piece.items for piece in pieces])
+        probabilities = _joined([(piece.probabilities, len(piece.items)) for piece in pieces])
+        weights = _joined([(piece.weights, piece.n_rows) for piece in pieces])
+        return Rows(offsets(lengths), items, probabilities, weights)
 
     @property
     def n_rows(self) -> int:
@@ -28,6 +38,13 @@ class Rows(NamedTuple):
         entries = slice(indptr[0], indptr[-1])
         weights = _part(self.weights, slice(start, stop))
         return Rows(indptr - indptr[0], self.items[entries], _part(self.probabilities, entries), weights)
+
+    def take(self, positions: np.ndarray) -> "Rows":
+        """Those rows, in that order."""
+        lengths = np.diff(self.indptr)[positions]
+        entries = runs(self.indptr[:-1][positions], lengths)
+        probabilities = _part(self.probabilities, entries)
+        return Rows(offsets(lengths), self.items[entries], probabilities, _part(self.weights, positions))
 
     def split(self, n_pieces: int) -> list["Rows"]:
         """Up to so many runs of rows with about equally many entries."""
@@ -53,6 +70,13 @@ class Rows(NamedTuple):
 
 def _part(values: np.ndarray | None, chosen: slice | np.ndarray) -> np.ndarray | None:
     return None if values is None else values[chosen]
+
+
+def _joined(parts: list[tuple[np.ndarray | None, int]]) -> np.ndarray | None:
+    """Arrays end to end, each given with its size. None stands for all ones."""
+    if all(values is None for values, _ in parts):
+        return None
+    return np.concatenate([np.ones(size) if values is None else values for values, size in parts])
 
 
 def offsets(lengths: Any) -> np.ndarray:

@@ -68,6 +68,16 @@ class Trie:
         return Trie(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))
 
     @staticmethod
+    def concatenate(tries: Sequence["Trie"]) -> "Trie":
+        """The tries end to end."""
+        if not tries:
+            return Trie.empty()
+        lengths = np.concatenate([trie.lengths for trie in tries])
+        items = np.concatenate([trie.items for trie in tries])
+        counts = np.concatenate([trie.counts for trie in tries])
+        return Trie(lengths, items, counts)
+
+    @staticmethod
     def from_levels(levels: Sequence[Level]) -> tuple["Trie", list[np.ndarray]]:
         """The trie, and the nodes of each level. The first level's parents are all 0."""
         sizes = _subtree_sizes(levels)
@@ -143,8 +153,8 @@ class Trie:
             above = above[above]
         return marked[:-1]
 
-    def take(self, kept: np.ndarray) -> "Trie":
-        """The nodes of a mask that includes their ancestors."""
+    def take(self, kept: np.ndarray | slice) -> "Trie":
+        """The nodes of a mask or a slice that includes their ancestors."""
         return Trie(self.lengths[kept], self.items[kept], self.counts[kept])
 
     def subsets(self) -> Iterator[tuple[np.ndarray, np.ndarray, LevelIndex]]:
