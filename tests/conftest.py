@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import sysconfig
 import tarfile
 import venv
@@ -47,6 +48,49 @@ def java():
     """The environment for a JVM too short-lived to gain from the optimising compiler."""
     require(shutil.which("java") and find_spec("pyspark"), "Java and the spark extra")
     return {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
+
+
+@pytest.fixture(scope="session")
+def spark(java):
+    """One session for all the tests. By default it has two executors, each a process of its own.
+
+    With UFPM_TEST_SPARK=connect it goes through Spark Connect, and with UFPM_TEST_SPARK=local it is one process.
+    """
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "OFF",
+        "spark.sql.shuffle.partitions": "3",
+        "spark.sql.files.maxPartitionBytes": "200k",  # so that small files have several splits
+    }
+    builder = SparkSession.builder.config(map=settings)
+    match os.environ.get("UFPM_TEST_SPARK"):
+        case "connect":
+            builder = builder.remote("local[2]")
+        case "local":
+            builder = builder.master("local[2]")
+        case _:
+            builder = builder.master("local-cluster[2,1,1024]")
+    search_path = os.pathsep.join([str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])])
+    environment = {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1", "PYTHONPATH": search_path}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (java | environment).items():
+            patch.setenv(name, value)
+        session = builder.config("spark.executorEnv.PYTHONPATH", search_path).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def spark_context(spark):
+    """For what only classic Spark can show."""
+    if os.environ.get("UFPM_TEST_SPARK") == "connect":
+        pytest.skip("Spark Connect has no context")
+    return spark.sparkContext
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Faults that strike once, on a worker, when a growth task has done its work but not yet handed it in."""
 
 import os
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -14,6 +15,10 @@ def kill_the_executor():
 
 def fail_the_attempt():
     os._exit(1)
+
+
+def hang():
+    time.sleep(300)
 
 
 @dataclass
@@ -46,6 +51,10 @@ class Striking:
     stage: object
     fault: object
     marker: str
+
+    @property
+    def name(self):
+        return self.stage.name
 
     def __call__(self, blocks, pool):
         yield from self.stage(blocks, pool)

@@ -1,5 +1,7 @@
 """mrjob's own runners, and Apache Hadoop where HADOOP_HOME is set."""
 
+import gzip
+import json
 import os
 import re
 import signal
@@ -14,11 +16,14 @@ from types import SimpleNamespace
 
 import faults
 import pytest
+from engine_contract import BLOCKS, SCHEMA, EngineContract, as_table, read_folder
 
 from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
 from ufpm.backends import HadoopBackend
+from ufpm.backends.hadoop.engine import HadoopEngine
 from ufpm.backends.hadoop.files import HadoopFiles
-from ufpm.backends.hadoop.job import StageJob, as_pair
+from ufpm.backends.hadoop.job import StageJob
+from ufpm.backends.hadoop.lines import to_pair
 from ufpm.datasets import make_quest
 from ufpm.testing import BackendConformance, assert_as_serial
 
@@ -34,7 +39,7 @@ def scratch(tmp_path_factory, monkeypatch):
     assert not list(folder.iterdir())
 
 
-class TestInline(BackendConformance):
+class TestInline(BackendConformance, EngineContract):
     @pytest.fixture
     def backend(self):
         return HadoopBackend("inline")
@@ -52,21 +57,19 @@ def test_ctrl_c_finds_private_scratch_and_removes_it(scratch, monkeypatch):
 
 @pytest.mark.parametrize("job_survives", [False, True])
 def test_a_failed_kill_is_an_error_only_if_the_job_survives(job_survives):
-    killed, removed = [], []
+    killed = []
 
     def hadoop(_, action, *arguments):
         if action == "-kill":
             killed.extend(arguments)
             raise OSError("could not kill")
-        if action == "-rm":
-            removed.append(arguments[-1])
         return "job_1 another\n" + ("job_2 ufpm-fit\n" if job_survives or not killed else "")
 
     files = HadoopFiles(SimpleNamespace(fs=None, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
     files._hadoop = hadoop
     with pytest.raises(OSError, match="could not kill") if job_survives else nullcontext():
-        files.clean_up(stop_jobs=True)
-    assert (killed, removed) == (["job_2"], [files.root])
+        files.kill_jobs()
+    assert killed == ["job_2"]
 
 
 def test_workers_without_ufpm_and_shipping_it(bare_python, ufpm_archive):
@@ -79,8 +82,25 @@ def test_workers_without_ufpm_and_shipping_it(bare_python, ufpm_archive):
 
 def test_another_version_on_the_workers(monkeypatch):
     monkeypatch.setattr("ufpm.__version__", "99")
-    with pytest.raises(ImportError, match=r"needs ufpm\[hadoop\] 99 .* but has version"):
+    with pytest.raises(ImportError, match=r"needs ufpm 99 .* but has version"):
         FPGrowth(backend=HadoopBackend("local")).fit([["a"]])
+
+
+def test_every_member_of_a_gzip_file_is_read_and_a_cut_off_one_refused(tmp_path):
+    miner = FPGrowth(backend=HadoopBackend("inline"))
+    path = tmp_path / "baskets.txt.gz"
+    path.write_bytes(gzip.compress(b"a b\n" * 100) + gzip.compress(b"a c\n" * 300))
+    assert miner.fit(path).n_transactions_ == 400
+    whole = gzip.compress("".join(f"a{row % 997} b{row % 7}\n" for row in range(1_500_000)).encode(), 1)
+    path.write_bytes(whole[:-1000])
+    with pytest.raises(ValueError, match=r"baskets\.txt\.gz is cut off"):
+        miner.fit(path)
+
+
+def test_a_task_refuses_a_cluster_that_would_skip_its_lines(monkeypatch):
+    monkeypatch.setenv("mapreduce_input_linerecordreader_line_maxlength", "1000")
+    with pytest.raises(RuntimeError, match=r"line\.maxlength at 1000"):
+        StageJob([]).map_pairs([])
 
 
 def test_nothing_falls_back_when_hadoop_is_missing(monkeypatch):
@@ -106,7 +126,16 @@ def test_each_part_gets_a_reducer_of_its_own():
         return total % 2**31 % n_reducers
 
     for n_parts in (2, 31, 160, 961):
-        assert [partition(as_pair((part, b""), n_parts)[0], n_parts) for part in range(n_parts)] == list(range(n_parts))
+        assert [partition(to_pair((part, b""), n_parts)[0], n_parts) for part in range(n_parts)] == list(range(n_parts))
+
+
+def test_a_folder_of_thousands_of_files_is_one_input(monkeypatch, tmp_path):
+    """Hadoop Streaming puts its list of inputs into one environment variable, which Linux caps."""
+    files = HadoopFiles(SimpleNamespace(fs=None, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
+    files._fs = SimpleNamespace(ls=lambda url: [f"{url}/part-{number}" for number in range(5000)])
+    monkeypatch.setattr(files, "head", lambda names: [b"a b"])
+    engine = HadoopEngine([], tmp_path, files, n_workers=2, n_jobs=1)
+    assert engine.read("hdfs:///baskets").splits.path == "hdfs:///baskets"
 
 
 class TestApacheHadoop:
@@ -121,13 +150,28 @@ class TestApacheHadoop:
 
     def test_fp_growth_on_hdfs(self, hadoop, tmp_path):
         lines = [" ".join(map(str, basket)) + "\n" for basket in VISITS]
-        (tmp_path / "a.txt").write_text("# first\n" + "".join(lines[:100]))
-        (tmp_path / "b.txt").write_text("".join(lines[100:]))
+        (tmp_path / "a.txt").write_text("# first\n" + "".join(lines[:100]).rstrip())
+        (tmp_path / "b, [c]").mkdir()
+        (tmp_path / "b, [c]" / "b.txt").write_text("".join(lines[100:]))
         (tmp_path / "_log").write_text("not data")
         remote = f"/tmp/baskets-{time.time_ns()}"
         hadoop("fs", "-mkdir", "-p", "/tmp")
         hadoop("fs", "-put", tmp_path, remote)
-        assert_as_serial(FPGrowth(min_count=60), f"hdfs://{remote}", "hadoop", local=tmp_path)
+        skipping = HadoopBackend(options=["-D", "mapreduce.input.linerecordreader.line.maxlength=20"])
+        assert_as_serial(FPGrowth(min_count=60), f"hdfs://{remote}", skipping, local=tmp_path)
+        hadoop("fs", "-rm", "-r", remote)
+
+    def test_writing_to_hdfs_and_to_this_machine(self, hadoop, tmp_path):
+        remote = f"hdfs:///tmp/table-{time.time_ns()}"
+        with HadoopBackend().start(1) as engine:
+            dataset = engine.place(BLOCKS[:2])
+            assert engine.write(dataset, as_table, remote, SCHEMA) == 2
+            with pytest.raises(FileExistsError, match="table-"):
+                engine.write(dataset, as_table, remote, SCHEMA)
+            assert engine.write(dataset, as_table, tmp_path / "a table", SCHEMA) == 2
+        *lines, end = hadoop("fs", "-cat", f"{remote}/part-*", f"{remote}/_SUCCESS").split("\n")
+        assert end == "" and all(line.endswith("}") for line in lines)
+        assert sorted(map(json.loads, lines), key=str) == read_folder(tmp_path / "a table")
         hadoop("fs", "-rm", "-r", remote)
 
     def test_uf_growth_with_a_failed_attempt(self, hadoop, tmp_path):

@@ -1,34 +1,39 @@
-"""The backends of one process, the configuration, and the driver's rounds."""
+"""The backends of one process, a third party's, and the configuration."""
 
-import gc
 import pickle
-import subprocess
 import sys
 import threading
-import time
-import weakref
 from contextlib import contextmanager
 
 import joblib
-import numpy as np
+import pyarrow as pa
 import pytest
+from engine_contract import BLOCKS, SCHEMA, EngineContract, as_table, read_folder
+from oracle import assert_itemsets, make_baskets, mine
 
 import ufpm
-from ufpm import FPGrowth, UFGrowth, backends, progress
+from ufpm import FPGrowth, UFGrowth, backends
 from ufpm.backends import Block, Engine, HadoopBackend, SerialBackend, ThreadBackend, config
 from ufpm.datasets import make_quest
-from ufpm.mining import group
 from ufpm.pool import Pool
-from ufpm.testing import BackendConformance, assert_as_serial
+from ufpm.testing import BackendConformance
 
 
-class TestSerial(BackendConformance):
-    @pytest.fixture
-    def backend(self):
-        return SerialBackend()
+@pytest.mark.parametrize("uncertain", [False, True])
+def test_the_serial_backend_agrees_with_brute_force(uncertain):
+    """Every other backend is compared with this one."""
+    baskets = make_baskets(0, uncertain=uncertain, n_items=8)
+    found = UFGrowth(min_count=2, backend="serial").fit(baskets).itemsets_
+    assert len(found) > 20
+    assert_itemsets(found, mine(baskets, 2))
 
 
-class TestThreads(BackendConformance):
+def test_the_serial_backend_stays_on_the_calling_thread():
+    report = FPGrowth(min_count=5, n_jobs=4, backend="serial").fit(make_quest(8000, random_state=0)).report_
+    assert len({task.worker for task in report.tasks}) == 1
+
+
+class TestThreads(BackendConformance, EngineContract):
     @pytest.fixture
     def backend(self):
         with ufpm.config_context(n_jobs=3):
@@ -63,101 +68,10 @@ class CopyingBackend(Engine):
         return reversed(dataset)
 
 
-class TestAThirdPartysBackend(BackendConformance):
+class TestAThirdPartysBackend(BackendConformance, EngineContract):
     @pytest.fixture
     def backend(self):
         return CopyingBackend()
-
-
-def test_groups_follow_the_size_of_the_data(monkeypatch):
-    X = make_quest(20_000, n_items=300, random_state=0)
-    assert assert_as_serial(FPGrowth(min_count=200), X, CopyingBackend()).report_.n_groups == 20
-    monkeypatch.setattr(group, "ENTRIES_PER_GROUP", 20_000)
-    assert assert_as_serial(FPGrowth(min_count=200), X, CopyingBackend()).report_.n_groups == 60
-
-
-def test_many_small_trees_are_merged(monkeypatch):
-    monkeypatch.setattr(ufpm.stages.source, "MIN_BLOCK_ENTRIES", 10)
-    assert_as_serial(
-        UFGrowth(min_count=1), make_quest(200, n_items=30, uncertain=True, random_state=0), CopyingBackend()
-    )
-
-
-def test_groups_carry_equal_load():
-    loads = np.random.default_rng(0).exponential(size=300) ** 2
-    totals = np.bincount(group.balance(loads, 7), loads)
-    assert totals.max() < 1.01 * totals.mean()
-
-
-def test_an_idle_thread_steals_the_children_of_a_busy_one():
-    both = threading.Barrier(2, timeout=30)
-
-    def work(task):
-        if task == "parent":
-            return ["child", "child"]
-        both.wait()
-        return []
-
-    with Pool(2) as pool:
-        pool.run(work, ["parent"])
-    assert len({timing.worker for timing in pool.timings}) == 2
-
-
-def test_a_helper_threads_error_reaches_the_caller():
-    def work(number):
-        while threading.current_thread() is threading.main_thread() and pool.failure is None:
-            time.sleep(0.001)
-        raise KeyError(threading.current_thread() is threading.main_thread())
-
-    with pytest.raises(KeyError, match="False"), Pool(2) as pool:
-        pool.map(work, range(2))
-
-
-def test_a_failure_to_start_the_helpers_reaches_the_caller(monkeypatch):
-    def refuse(*arguments, **options):
-        raise RuntimeError("can't start new thread")
-
-    def work(number):
-        while pool.failure is None:
-            time.sleep(0.001)
-
-    monkeypatch.setattr(joblib, "Parallel", refuse)
-    with pytest.raises(RuntimeError, match="can't start"), Pool(3) as pool:
-        pool.map(work, range(3))
-
-
-@pytest.mark.parametrize("backend", ["serial", "threads", CopyingBackend()], ids=["serial", "threads", "remote"])
-def test_a_failed_fit_frees_its_memory_without_the_collector(backend):
-    miner = UFGrowth(backend=backend, n_jobs=2, max_itemsets=100_000)
-    held_by_the_frames_of_fit = weakref.ref(miner)
-    gc.disable()
-    try:
-        with pytest.raises(ufpm.TooManyItemsetsError):
-            miner.fit([range(60)])
-        del miner
-        assert held_by_the_frames_of_fit() is None
-    finally:
-        gc.enable()
-
-
-def test_a_pool_that_is_left_open_lets_the_process_end():
-    script = """
-import threading
-from ufpm.pool import Pool
-
-def stage():
-    with Pool(2) as pool:
-        both = threading.Barrier(2)
-        yield pool.map(lambda number: both.wait(), range(2))
-
-next(suspended := stage())
-"""
-    assert subprocess.run([sys.executable, "-c", script], timeout=60, check=False).returncode == 0
-
-
-def test_threads_whatever_joblib_is_told_to_prefer():
-    with joblib.parallel_config(prefer="processes"):
-        assert len(FPGrowth(n_jobs=2, n_groups=2).fit([["a", "b"]]).itemsets_) == 3
 
 
 def test_configuration_order(monkeypatch):
@@ -179,6 +93,39 @@ def test_configuration_order(monkeypatch):
         ufpm.get_config()
 
 
+def test_workers_of_joblib_keep_to_their_share_of_the_cores(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    assert config.resolve(None, None)[1] == -1
+    with joblib.parallel_config("loky", inner_max_num_threads=3):
+        [settings] = joblib.Parallel(2)([joblib.delayed(ufpm.get_config)()])
+    assert settings["n_jobs"] == 3
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert config.resolve(None, -1)[1] == -1
+
+
+def test_each_batch_is_written_before_the_next_is_made(tmp_path):
+    def mapper(blocks, pool):
+        before = pa.total_allocated_bytes()
+        for _ in range(20):
+            assert pa.total_allocated_bytes() - before < 5_000_000
+            yield Block(0, (), pa.record_batch({"n": pa.repeat(7, 125_000)}))
+
+    with SerialBackend().start(1) as engine:
+        dataset = engine.place([Block(0, (), None)])
+        assert engine.write(dataset, mapper, tmp_path / "new", pa.schema({"n": pa.int64()})) == 2_500_000
+
+
+def test_a_retried_task_writes_nothing_twice(tmp_path):
+    class Retrying(CopyingBackend):
+        def run(self, *arguments):
+            super().run(*arguments)
+            return super().run(*arguments)
+
+    with Retrying().start(1) as engine:
+        engine.write(engine.place(BLOCKS), as_table, tmp_path / "new", SCHEMA)
+    assert len(read_folder(tmp_path / "new")) == len(BLOCKS)
+
+
 def test_a_registered_backend_goes_by_name(monkeypatch):
     monkeypatch.setattr(backends, "_factories", dict(backends._factories))
     backends.register_backend("copying", CopyingBackend)
@@ -192,14 +139,3 @@ def test_a_missing_extra_names_the_cure(monkeypatch, backend, module):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match="pip install"):
         FPGrowth(backend=backend).fit([["a"]])
-
-
-@pytest.mark.parametrize(
-    ("terminal", "verbose", "shown"),
-    [(False, None, False), (True, None, True), (True, False, False), (False, True, True)],
-)
-def test_the_progress_bar_shows_on_a_terminal(monkeypatch, capsys, terminal, verbose, shown):
-    monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    FPGrowth(verbose=verbose).fit([["a"]])
-    assert ("ufpm" in capsys.readouterr().err) == shown

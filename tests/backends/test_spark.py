@@ -1,52 +1,170 @@
-"""Spark with two executors, each a process of its own."""
+"""The Spark engine, on the shared session."""
 
 import gzip
-import sys
-from pathlib import Path
+import os
+import pickle
+import signal
+import threading
+import time
 
 import faults
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from engine_contract import BLOCKS, SCHEMA, EngineContract, as_table, fail, read_folder, tell_partition, unchanged
 from oracle import make_baskets
 
+import ufpm
 from ufpm import FPGrowth, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth
-from ufpm.backends import SparkBackend
-from ufpm.backends.spark import rows
+from ufpm.backends import Block, SerialBackend, SparkBackend, config
 from ufpm.datasets import make_quest
 from ufpm.testing import BackendConformance, assert_as_serial
 
-
-@pytest.fixture(scope="module")
-def spark(java):
-    from pyspark.sql import SparkSession
-
-    settings = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.log.level": "ERROR",
-        "spark.sql.files.maxPartitionBytes": "200k",  # so that small files have several splits
-        "spark.executorEnv.PYTHONPATH": str(Path(__file__).parents[1]),
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in (java | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}).items():
-            patch.setenv(name, value)
-        session = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate()
-    yield session
-    session.stop()
+pytest.importorskip("pyspark")
+from ufpm.backends.spark import rows, session
 
 
 @pytest.fixture
 def backend(spark):
     yield SparkBackend(spark)
-    assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
+    if session.context_of(spark):
+        assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
 
 
-class TestSpark(BackendConformance):
+class TestSpark(BackendConformance, EngineContract):
     pass
 
 
-def test_a_data_frame_is_evaluated_once(spark, backend):
-    baskets, seen = make_baskets(3, uncertain=True, n_items=5), spark.sparkContext.accumulator(0)
+def test_a_data_frame_selects_spark_unless_a_backend_was_chosen(spark, monkeypatch):
+    frame = spark.range(1)
+    assert config.resolve(None, None, frame)[0] == SparkBackend(frame.sparkSession)
+    assert config.resolve(SparkBackend(n_workers=9), None, frame)[0] == SparkBackend(frame.sparkSession, 9)
+    with ufpm.config_context(backend="serial"):
+        assert config.resolve(None, None, frame)[0] == SerialBackend()
+    monkeypatch.setenv("UFPM_BACKEND", "serial")
+    assert config.resolve(None, None, frame)[0] == SerialBackend()
+
+
+def test_each_part_gets_a_task_of_its_own(spark):
+    with SparkBackend(spark, n_workers=5).start(1) as engine:
+        assert engine.n_workers == 5
+        dataset = engine.place([Block(part, (), None) for part in range(5)])
+        tasks = engine.collect(engine.run(dataset, unchanged, tell_partition, 5))
+        assert sorted((block.part, block.value) for block in tasks) == [(part, part) for part in range(5)]
+
+
+def test_n_workers_is_checked_and_pickled():
+    assert pickle.loads(pickle.dumps(SparkBackend(n_workers=7))).n_workers == 7
+    with pytest.raises(ValueError, match="n_workers is 0"):
+        SparkBackend(n_workers=0)
+
+
+def test_an_old_spark_is_refused():
+    session.check_version("3.5.0-amzn-1")
+    with pytest.raises(RuntimeError, match=r"^ufpm needs Spark 3\.5 or later, but this is 3\.4\.4\.$"):
+        session.check_version("3.4.4")
+
+
+def test_tasks_with_a_fraction_of_a_core(spark, monkeypatch):
+    whole = session.count_slots(spark)
+    monkeypatch.setattr(session, "_setting", lambda _, name: "0.5")
+    assert session.count_slots(spark) == 2 * whole
+
+
+def test_jobs_are_named_after_their_stage(spark_context, backend):
+    spark_context.setJobGroup("named", "the user's own")
+    FPGrowth(backend=backend).fit([["a"]])
+    assert spark_context.getLocalProperty("spark.job.description") == "the user's own"
+    spark_context._jsc.clearJobGroup()
+    spark_context._jsc.sc().listenerBus().waitUntilEmpty()
+    store = spark_context._jsc.sc().statusStore()
+    names = {store.job(job).description().get() for job in spark_context.statusTracker().getJobIdsForGroup("named")}
+    assert {"ufpm: count", "ufpm: grow"} <= names and all(name.startswith("ufpm: ") for name in names)
+
+
+def test_ctrl_c(spark_context, backend, tmp_path):
+    def interrupt_once_running():
+        while not (tmp_path / "running").exists():
+            time.sleep(0.05)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt_once_running, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        FPGrowth(backend=faults.Faulty(backend, faults.hang, str(tmp_path / "running"))).fit([["a"]])
+    assert len(FPGrowth(backend=backend).fit([["a"]]).itemsets_) == 1
+
+
+def test_each_partition_of_local_rows_is_sampled_afresh(spark, backend):
+    frame = spark.sql("VALUES " + ", ".join(["(map('a', 0.5D, 'b', 0.5D))"] * 200))
+    miner = UFPGrowth(min_count=1, n_samples=2, random_state=0)
+    assert_as_serial(miner, frame, backend, local=[{"a": 0.5, "b": 0.5}] * 200)
+
+
+def test_many_partitions_share_few_tasks_and_keep_their_order(spark, backend):
+    frame = spark.range(0, 600, 1, 50).selectExpr("map(id % 3, 0.5D, 3 + id % 5, (id + 1) / 600) AS items")
+    with backend.start(1) as engine:
+        tasks = engine.collect(engine.run(engine.read(frame).splits, tell_partition))
+        assert len({block.value for block in tasks}) <= 2 * engine.n_workers
+    miner = UFPGrowth(min_count=1, n_samples=2, random_state=0)
+    assert_as_serial(miner, frame, backend, local=[row["items"] for row in frame.collect()])
+
+
+def test_a_stream_is_sent_to_foreach_batch(spark, backend):
+    stream = spark.readStream.format("rate").load().selectExpr("array(value)")
+    with pytest.raises(ValueError, match="foreachBatch"):
+        FPGrowth(backend=backend).fit(stream)
+
+
+@pytest.mark.parametrize("as_url", [False, True])
+def test_unlike_parquet_parts_are_refused(backend, tmp_path, as_url):
+    pq.write_table(pa.table({"items": [["a", "b"]] * 10}), tmp_path / "0.parquet")
+    pq.write_table(pa.table({"basket": [["a", "b"]] * 30}), tmp_path / "1.parquet")
+    with pytest.raises(ValueError, match="basket"):
+        FPGrowth(backend=backend).fit(tmp_path.as_uri() if as_url else tmp_path)
+
+
+def test_a_part_without_the_baskets_is_refused_but_one_of_null_baskets_is_not(backend, tmp_path):
+    pq.write_table(pa.table({"items": [["a"]]}), tmp_path / "0.parquet")
+    pq.write_table(pa.table({"items": pa.nulls(2, pa.list_(pa.string()))}), tmp_path / "1.parquet")
+    assert FPGrowth(backend=backend).fit(tmp_path.as_uri()).n_transactions_ == 3
+    pq.write_table(pa.table({"id": [1]}), tmp_path / "part 2.parquet")
+    with pytest.raises(ValueError, match=r"part 2\.parquet has the columns \['id'\]"):
+        FPGrowth(backend=backend).fit(tmp_path.as_uri())
+
+
+def test_writing_to_a_url(backend, tmp_path):
+    folder = tmp_path / "a [new] table"
+    with backend.start(1) as engine:
+        dataset = engine.place(BLOCKS)
+        with pytest.raises(Exception, match="no table"):
+            engine.write(dataset, fail, f"file://{tmp_path}/failed", SCHEMA)
+        assert engine.write(dataset, as_table, f"file://{folder}", SCHEMA) == len(BLOCKS)
+        for existing in (folder, tmp_path):
+            with pytest.raises(FileExistsError):
+                engine.write(dataset, as_table, f"file://{existing}", SCHEMA)
+    assert len(read_folder(folder)) == len(BLOCKS)
+    assert not (tmp_path / "failed" / "_SUCCESS").exists()
+
+
+def test_no_fetch_is_much_larger_than_its_bound(backend, monkeypatch):
+    monkeypatch.setattr("ufpm.backends.spark.engine.BYTES_PER_FETCH", 100_000)
+    fetches = []
+    with backend.start(1) as engine:
+        fetch = engine._pieces
+
+        def measured(*arguments):
+            pieces = fetch(*arguments)
+            fetches.append(sum(len(piece.content or b"") for _, piece in pieces))
+            return pieces
+
+        engine._pieces = measured
+        dataset = engine.place([Block(number % 6, (number,), os.urandom(1000)) for number in range(600)])
+        assert len(list(engine.collect(engine.run(dataset, unchanged, unchanged, 6)))) == 600
+    assert fetches[0] <= 100_000 and max(fetches) < 200_000
+
+
+def test_a_data_frame_is_evaluated_once(spark, spark_context, backend):
+    baskets, seen = make_baskets(3, uncertain=True, n_items=5), spark_context.accumulator(0)
 
     def counted(batches):
         for batch in batches:
@@ -105,11 +223,13 @@ def test_large_results_come_in_pieces_and_are_counted_as_they_come(backend, monk
 
 def test_another_version_on_the_workers(backend, monkeypatch):
     monkeypatch.setattr("ufpm.__version__", "99")
-    with pytest.raises(ImportError, match=r"^A Spark worker needs ufpm 99, but has version .*archives\.$"):
+    with pytest.raises(ImportError, match=r"^A Spark worker needs ufpm 99 for .*, but has version .*archives\.$"):
         FPGrowth(backend=backend).fit([["a"]])
 
 
-def test_an_executor_dies_in_mid_growth(spark, backend, tmp_path):
+def test_an_executor_dies_in_mid_growth(spark, spark_context, backend, tmp_path):
+    if session.is_one_process(spark):
+        pytest.skip("the executor is the driver")
     X = make_quest(3000, n_items=50, random_state=0)
     frame = spark.createDataFrame([(list(basket),) for basket in X], "items array<int>")
     faulty = faults.Faulty(backend, faults.kill_the_executor, str(tmp_path / "struck"), round=2)
@@ -119,5 +239,8 @@ def test_an_executor_dies_in_mid_growth(spark, backend, tmp_path):
 
 def test_large_blocks_survive_being_cut_into_rows_and_shuffled():
     blocks = [(0, b"a" * 10 + b"b" * 15), (1, b"c")]
-    pieces = [*rows.to_rows(blocks, 0, 10), *rows.to_rows(blocks, 1, 4)]
-    assert sorted(rows.to_payloads(pieces[::2] + pieces[1::2])) == sorted(payload for _, payload in blocks * 2)
+    pieces = [*rows.cut(blocks, 0, 10), *rows.cut(blocks, 1, 4)]
+    shuffled = rows.from_batches(rows.to_batches(pieces[::2] + pieces[1::2]))
+    assert sorted(rows.join(shuffled)) == sorted(payload for _, payload in blocks * 2)
+    with pytest.raises(OSError, match="part of a block"):
+        list(rows.join(pieces[1:]))

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import Any, Self
 
 from ufpm.backends.protocol import Engine
-from ufpm.core.validation import check, whole
+from ufpm.core.validation import Allowed, check, one_of, whole
 
-RUNNERS = ("hadoop", "local", "inline")
+_WORDS = Allowed(lambda value: not isinstance(value, str), "a list with one string for each word")
 
 
 def _engine_module(extra: str) -> Any:
@@ -23,25 +23,32 @@ def _engine_module(extra: str) -> Any:
 
 @dataclass(frozen=True)
 class SparkBackend:
-    """Run on Spark, classic or Connect. A task uses as many threads as ``spark.task.cpus`` grants.
+    """Run on Spark 3.5 or later, classic or Connect. A task uses as many threads as ``spark.task.cpus`` grants.
 
     Parameters
     ----------
     session : SparkSession, optional
         By default that of the DataFrame to mine, else the active one, else a new local one. It is never stopped.
         A pickled backend loses it, and so uses the default.
+    n_workers : int, optional
+        How many tasks the cluster can run at once. By default Spark is asked, but it counts only the executors that
+        are up, so set this for a cluster that grows on demand.
     """
 
     session: Any = None
+    n_workers: int | None = None
+
+    def __post_init__(self) -> None:
+        check("n_workers", self.n_workers, whole().or_else(None))
 
     def start(self, n_jobs: int) -> AbstractContextManager[Engine]:
-        return _engine_module("spark").start(self.session)
+        return _engine_module("spark").start(self.session, self.n_workers)
 
     def __deepcopy__(self, memo: Any) -> Self:
         return self
 
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return type(self), ()
+    def __reduce__(self) -> tuple[type, tuple[None, int | None]]:
+        return type(self), (None, self.n_workers)
 
 
 @dataclass(frozen=True)
@@ -63,10 +70,8 @@ class HadoopBackend:
     n_workers: int = 2
 
     def __post_init__(self) -> None:
-        if self.runner not in RUNNERS:
-            raise ValueError(f"runner is {self.runner!r}, but must be one of {', '.join(map(repr, RUNNERS))}.")
-        if isinstance(self.options, str):
-            raise TypeError(f"options is {self.options!r}, but must be a list with one string for each word.")
+        check("runner", self.runner, one_of("hadoop", "local", "inline"))
+        check("options", self.options, _WORDS)
         check("n_workers", self.n_workers, whole())
 
     def start(self, n_jobs: int) -> AbstractContextManager[Engine]:

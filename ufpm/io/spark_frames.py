@@ -8,6 +8,9 @@ from ufpm.core.validation import check, one_of
 WEIGHT_COLUMN = "ufpm_weight"
 """The column of a DataFrame that holds the weights of its transactions, if they have any."""
 
+BAD_DATA = "<ufpm>"
+"""Stands on both sides of a message that a query raises, so that it can be found in Spark's error."""
+
 
 def is_spark_frame(X: Any) -> bool:
     # Before Spark 4, a DataFrame of Spark Connect is not an instance of the classic class.

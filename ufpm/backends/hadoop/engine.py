@@ -1,6 +1,5 @@
 """Hadoop Streaming, through mrjob. A dataset is a folder, and each run is one job."""
 
-import base64
 import logging
 import os
 import pickle
@@ -9,37 +8,58 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 from mrjob.step import StepFailedException
 
 import ufpm
 from ufpm.backends import splits
-from ufpm.backends.hadoop import task
+from ufpm.backends.hadoop import lines
 from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles
-from ufpm.backends.hadoop.job import Plan, StageJob, as_pair
+from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
+from ufpm.backends.output import PartsFolder, folder_exists_error, is_url
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.worker import pack
 from ufpm.pool import Pool
+
+MAX_FILTERED_BYTES = 2**29
+"""About what the driver reads in the time of a job. To select from more, a job does the filtering."""
+
+_SETTINGS = LOSSLESS_SETTINGS | {
+    "mapreduce.input.fileinputformat.input.dir.recursive": "true",
+    "stream.jobconf.truncate.limit": "20000",  # each setting becomes an environment variable, and Linux caps those
+}
+_TABLE_SETTINGS = {
+    "stream.map.output": "keyonlytext",  # or every line would end in a tab
+    "mapreduce.output.fileoutputformat.compress": "false",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
+}
+_BYTES_COUNTER = ("File Output Format Counters", "Bytes Written")
+_CAUSE_CHARACTERS = 3000
+
+Counters = dict[tuple[str, str], int]
 
 # Without a handler, Python would print mrjob's warning that it has no configuration file before every job.
 logging.getLogger("mrjob").addHandler(logging.NullHandler())
 
 
 class Dataset(NamedTuple):
-    paths: list[str]
-    sources: dict[str, str] | None = None  # as in Plan
-    format: Any = None
+    path: str
+    text: Text | None = None
+    n_bytes: int = 0
+    """Where Hadoop has counted them."""
 
 
 @contextmanager
 def start(runner: str, options: Sequence[str], n_workers: int, n_jobs: int) -> Iterator[Engine]:
-    # The user's options come after these, and win.
-    arguments = ["--no-bootstrap-mrjob", "-D", "mapreduce.task.timeout=0", *options, "-r", runner]
+    # Later options win.
+    defaults = ["--no-bootstrap-mrjob", "-D", "mapreduce.task.timeout=0"]
+    arguments = [*defaults, *options, *_as_options(_SETTINGS), "-r", runner]
     try:
         probe = StageJob(arguments).make_runner()
     except SystemExit:
@@ -47,19 +67,20 @@ def start(runner: str, options: Sequence[str], n_workers: int, n_jobs: int) -> I
     settings = probe._opts  # with those of mrjob.conf; mrjob has no public view of them
     if runner != "inline" and not settings["python_bin"]:
         arguments += ["--python-bin", shlex.quote(sys.executable)]
+
+    name = f"ufpm-{secrets.token_hex(6)}"
     with tempfile.TemporaryDirectory(prefix="ufpm-", dir=settings["local_tmp_dir"] or None) as folder:
-        scratch, name = Path(folder).resolve(), f"ufpm-{secrets.token_hex(6)}"
+        scratch = Path(folder).resolve()
         arguments += ["--local-tmp-dir", str(scratch), "-D", f"mapreduce.job.name={name}"]
         if runner != "hadoop":
             yield HadoopEngine(arguments, scratch, LocalFiles(scratch), n_workers, n_jobs)
             return
         files = HadoopFiles(probe, settings["hadoop_tmp_dir"], name)
-        engine = HadoopEngine([*arguments, "--hadoop-tmp-dir", files.root], scratch, files, n_workers, n_jobs)
         try:
             files.create()
-            yield engine
+            yield HadoopEngine([*arguments, "--hadoop-tmp-dir", files.root], scratch, files, n_workers, n_jobs)
         finally:
-            files.clean_up(stop_jobs=engine.in_job)
+            files.remove(files.root)
 
 
 class HadoopEngine(Engine):
@@ -68,59 +89,122 @@ class HadoopEngine(Engine):
     def __init__(
         self, arguments: list[str], scratch: Path, files: LocalFiles | HadoopFiles, n_workers: int, n_jobs: int
     ) -> None:
-        self.pool, self.n_workers, self.in_job = Pool(1), n_workers, False
-        self._arguments, self._scratch, self._files, self._n_jobs = arguments, scratch, files, n_jobs
+        self.pool = Pool(1)
+        self.n_workers = n_workers
+        self._arguments = arguments
+        self._scratch = scratch
+        self._files = files
+        self._n_jobs = n_jobs
         self._names = map("data-{}".format, count())
 
     def read(self, X: Any) -> Input | None:
-        if splits.is_remote(X):
-            if not isinstance(self._files, HadoopFiles):
-                raise ValueError(f'{X} is not a local path, and only runner="hadoop" reads those.')
-            files = self._files.data_files(X)
-            remote = splits.remote_format(map(self._files.head, files), X)
-            return Input(Dataset(files, {}, remote), remote)
+        if is_url(X):
+            cluster = self._cluster_files(X)
+            format = splits.remote_format(cluster.head(cluster.data_files(X)), X)
+            return Input(Dataset(X, Text(format, sources={})), format)
         files = splits.local_files(X)
-        if not (format := splits.local_format(files, os.fspath(X) if files else "")):
+        local_format = splits.local_format(files, os.fspath(X)) if files else None
+        if local_format is None:
             return None
-        # Links with plain names keep the order, and keep Hadoop from reading anything into the user's names.
+        # Plain names keep the order, and keep Hadoop from reading anything into the user's names.
         folder = self._new_folder()
-        sources = {f"{n:09}.{'gz' if file.endswith('.gz') else 'txt'}": file for n, file in enumerate(files)}
-        for link, file in sources.items():
-            (folder / link).symlink_to(os.path.abspath(file))
-        return Input(Dataset([self._files.share(folder)], sources, format), format)
+        sources = {}
+        for number, file in enumerate(files):
+            copy = self._files.add_input(file, folder / f"{number:09}")
+            sources[copy.name] = file
+        return Input(Dataset(self._files.share(folder), Text(local_format, sources)), local_format)
 
     def place(self, blocks: list[Block]) -> Dataset:
         folder = self._new_folder()
+        (folder / "part-00000").touch()  # a job needs a file, even if there are no blocks
         for number, block in enumerate(blocks):
-            (folder / f"part-{number:05}").write_bytes(b"\t".join(as_pair(pack(block))) + b"\n")
-        return Dataset([self._files.share(folder)])
+            key, value = lines.to_pair(pack(block))
+            (folder / f"part-{number:05}").write_bytes(b"%b\t%b\n" % (key, value))
+        return Dataset(self._files.share(folder))
 
     def run(self, dataset: Dataset, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Dataset:
-        name = next(self._names)
-        plan, output = self._scratch / f"{name}.plan", f"{self._files.root}/{name}"
-        plan.write_bytes(pickle.dumps(Plan(mapper, reducer, n_parts, self._n_jobs, dataset.sources, dataset.format)))
-        arguments = [*self._arguments, "--plan", str(plan), "--output-dir", output, "--no-check-input-paths"]
-        arguments += ["--cmdenv", f"UFPM_DRIVER_VERSION={ufpm.__version__}", "--cleanup", "LOCAL_TMP"]
+        options = ["--cmdenv", f"UFPM_PROBLEM_KEY={lines.PROBLEM_KEY.decode()}"]
         if reducer is not None:
-            arguments += ["--reduces", "-D", f"mapreduce.job.reduces={n_parts}"]
-        self.in_job = True
-        with _reporting_failure(), StageJob([*arguments, "--", *dataset.paths]).make_runner() as runner:
-            runner.run()
-        self.in_job = False
-        plan.unlink()
-        return Dataset([output])
+            options += ["--reduces", "-D", f"mapreduce.job.reduces={n_parts}"]
+        output = self._new_output()
+        plan = Plan(mapper, reducer, n_parts, self._n_jobs, dataset.text)
+        counters = self._run_job(plan, dataset.path, output, options)
+        return Dataset(output, n_bytes=counters.get(_BYTES_COUNTER, 0))
 
     def collect(self, dataset: Dataset) -> Iterator[Block]:
-        for line in self._files.output_lines(dataset.paths[0]):
-            key, _, value = line.rstrip().partition(b"\t")
-            if key == task.PROBLEM:
-                raise ImportError(value.decode())
-            yield pickle.loads(base64.b64decode(value))
+        return self._blocks(dataset, only_part=None)
+
+    def select(self, dataset: Dataset, part: int) -> Iterator[Block]:
+        if dataset.n_bytes > MAX_FILTERED_BYTES:
+            return super().select(dataset, part)
+        return self._blocks(dataset, only_part=part)
+
+    def check_new(self, folder: str | os.PathLike[str]) -> None:
+        name = os.fspath(folder)
+        if not is_url(name):
+            super().check_new(name)
+        elif self._cluster_files(name).exists(name):
+            raise folder_exists_error(name)
+
+    def write(self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema) -> int:
+        """As JSON Lines, which are a job's own output: Hadoop's committer keeps one attempt at each part."""
+        name = os.fspath(folder)
+        if not is_url(name):
+            with PartsFolder(name, schema).creating():
+                output = self._new_output()
+                n_rows = self._write_table(dataset, mapper, output)
+                self._files.bring_parts(output, Path(name).resolve())
+            return n_rows
+        self.check_new(name)
+        try:
+            return self._write_table(dataset, mapper, name)
+        except BaseException:
+            with suppress(OSError):  # the first error is the one to see
+                self._cluster_files(name).remove(name)
+            raise
+
+    def _write_table(self, dataset: Dataset, mapper: Stage, output: str) -> int:
+        plan = Plan(mapper, None, 1, self._n_jobs, dataset.text)
+        counters = self._run_job(plan, dataset.path, output, ["--writes-table", *_as_options(_TABLE_SETTINGS)])
+        return counters.get(ROWS_COUNTER, 0)
+
+    def _run_job(self, plan: Plan, input: str, output: str, options: list[str]) -> Counters:
+        plan_file = self._scratch / f"{next(self._names)}.plan"
+        plan_file.write_bytes(pickle.dumps(plan, pickle.HIGHEST_PROTOCOL))
+        arguments = [*self._arguments, *options, "--plan", str(plan_file), "--output-dir", output]
+        arguments += ["--cmdenv", f"UFPM_DRIVER_VERSION={ufpm.__version__}"]
+        arguments += ["--no-check-input-paths", "--cleanup", "LOCAL_TMP"]
+        try:
+            with _reporting_failure(), StageJob([*arguments, "--", input]).make_runner() as runner:
+                runner.run()
+                [groups] = runner.counters()
+        except BaseException:
+            if isinstance(self._files, HadoopFiles):
+                self._files.kill_jobs()
+            raise
+        plan_file.unlink()
+        return {(group, name): value for group, named in groups.items() for name, value in named.items()}
+
+    def _blocks(self, dataset: Dataset, only_part: int | None) -> Iterator[Block]:
+        pairs = map(lines.split_line, self._files.output_lines(dataset.path))
+        return map(pickle.loads, lines.payloads(pairs, only_part))
+
+    def _cluster_files(self, url: str) -> HadoopFiles:
+        if not isinstance(self._files, HadoopFiles):
+            raise ValueError(f'{url} is not a local path, and only runner="hadoop" takes those.')
+        return self._files
 
     def _new_folder(self) -> Path:
         folder = self._scratch / next(self._names)
         folder.mkdir()
         return folder
+
+    def _new_output(self) -> str:
+        return f"{self._files.root}/{next(self._names)}"
+
+
+def _as_options(settings: dict[str, str]) -> list[str]:
+    return [word for name, value in settings.items() for word in ("-D", f"{name}={value}")]
 
 
 @contextmanager
@@ -132,10 +216,10 @@ def _reporting_failure() -> Iterator[None]:
     try:
         yield
     except StepFailedException as error:
-        cause = "\n".join(record.getMessage().strip() for record in handler.buffer)[-3000:]
+        cause = "\n".join(record.getMessage().strip() for record in handler.buffer)
         raise RuntimeError(
             "A Hadoop job failed. Check that the input is whole, and that mrjob's python_bin (by default "
-            f"{sys.executable}) exists on the workers.\n{cause}"
+            f"{sys.executable}) exists on the workers.\n{cause[-_CAUSE_CHARACTERS:]}"
         ) from error
     finally:
         logging.getLogger("mrjob").removeHandler(handler)

@@ -1,23 +1,40 @@
 """A fit's private scratch folder, on this machine for mrjob's own runners and on HDFS for Hadoop."""
 
+import os
 import posixpath
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from mrjob.hadoop import fully_qualify_hdfs_path
 
+from ufpm.backends.splits import literal
 from ufpm.io import HEAD_LINES, is_data_file
+
+_ERROR_CHARACTERS = 1000  # the end of a command's errors, where the cause is
 
 
 class LocalFiles:
     def __init__(self, folder: Path) -> None:
         self.root = str(folder)
+
+    def add_input(self, file: str, copy: Path) -> Path:
+        """Make a user's file appear under another name, to which this adds the ending."""
+        copy = copy.with_suffix(".txt")
+        if not file.endswith(".gz"):
+            copy.symlink_to(os.path.abspath(file))
+            return copy
+        # mrjob would read only the first member, and would not notice a file that is cut off.
+        with pa.input_stream(file) as text, copy.open("wb") as plain:
+            while chunk := _read_some(text, file):
+                plain.write(chunk)
+        return copy
 
     def share(self, folder: Path) -> str:
         """Where tasks find a folder of the local scratch."""
@@ -28,12 +45,26 @@ class LocalFiles:
             with part.open("rb") as lines:
                 yield from lines
 
+    def bring_parts(self, folder: str, destination: Path) -> None:
+        """Put a job's output into a folder of this machine."""
+        for part in Path(folder).glob("part-*"):
+            shutil.move(part, destination)
+
+
+def _read_some(text: pa.NativeFile, file: str) -> bytes:
+    try:
+        return text.read(2**20)
+    except OSError as error:
+        raise ValueError(f"{file} is cut off or damaged, or not compressed as its name says ({error}).") from None
+
 
 class HadoopFiles:
     """Works through the ``hadoop`` command that mrjob finds. The folder's name is also the name of the fit's jobs."""
 
     def __init__(self, runner: Any, tmp_dir: str, name: str) -> None:
-        self._fs, self._command, self._name = runner.fs, runner.get_hadoop_bin(), name
+        self._fs = runner.fs
+        self._command = runner.get_hadoop_bin()
+        self._name = name
         if not shutil.which(self._command[0]):
             raise RuntimeError(
                 'Hadoop was not found. Set HADOOP_HOME, or use HadoopBackend(runner="local") to run the same jobs '
@@ -45,6 +76,11 @@ class HadoopFiles:
         self._hadoop("fs", "-mkdir", "-p", self.root)
         self._hadoop("fs", "-chmod", "700", self.root)
 
+    def add_input(self, file: str, copy: Path) -> Path:
+        copy = copy.with_suffix(".gz" if file.endswith(".gz") else ".txt")
+        copy.symlink_to(os.path.abspath(file))
+        return copy
+
     def share(self, folder: Path) -> str:
         self._hadoop("fs", "-put", folder.as_uri(), self.root)
         return f"{self.root}/{folder.name}"
@@ -52,21 +88,50 @@ class HadoopFiles:
     def output_lines(self, folder: str) -> Iterator[bytes]:
         return self._lines(f"{folder}/part-*")
 
-    def data_files(self, path: str) -> list[str]:
+    def bring_parts(self, folder: str, destination: Path) -> None:
+        self._hadoop("fs", "-get", f"{folder}/part-*", destination.as_uri())
+
+    def exists(self, url: str) -> bool:
+        return self._fs.exists(literal(url))
+
+    def remove(self, url: str) -> None:
+        self._hadoop("fs", "-rm", "-r", "-f", "-skipTrash", literal(url))
+
+    def data_files(self, url: str) -> list[str]:
         """The data files of a file, folder or glob, in name order."""
-        depth = path.rstrip("/").count("/")
-        files = [file for file in self._fs.ls(path) if all(map(is_data_file, file.split("/")[depth:]))]
+        everything = list(self._fs.ls(url))
+        # REFUSE refuse_table_formats([url, *everything], url)
+        depth = url.rstrip("/").count("/")
+        files = [file for file in everything if all(map(is_data_file, file.split("/")[depth:]))]
         if not files:
-            raise FileNotFoundError(f"No file with data matches {path!r}.")
+            raise FileNotFoundError(f"No file with data matches {url!r}.")
         return sorted(files, key=lambda file: file.split("/"))
 
-    def head(self, file: str) -> Sequence[bytes]:
-        with closing(self._lines(file)) as lines:
-            return [line for chunk in islice(lines, HEAD_LINES) for line in chunk.splitlines()]
+    def head(self, files: list[str]) -> list[bytes]:
+        """The first lines of the files, from one command, since each command takes seconds to start."""
+        with tempfile.NamedTemporaryFile(buffering=0) as line_end:  # for files that lack their last one
+            line_end.write(b"\n")
+            paths = [path for file in files[:HEAD_LINES] for path in (literal(file), Path(line_end.name).as_uri())]
+            with closing(self._lines(*paths)) as lines:
+                return [line for chunk in islice(lines, HEAD_LINES) for line in chunk.splitlines()]
 
-    def _lines(self, path: str) -> Generator[bytes, None, None]:
+    def kill_jobs(self) -> None:
+        """A job outlives its client, and would write to its folder again."""
+        for job in self._unfinished_jobs():
+            try:
+                self._hadoop("job", "-kill", job)
+            except OSError:
+                # The command also fails if the job has just ended, or, without a history server, after a good kill.
+                if job in self._unfinished_jobs():
+                    raise
+
+    def _unfinished_jobs(self) -> list[str]:
+        listing = self._hadoop("job", "-list")
+        return [line.split()[0] for line in listing.splitlines() if self._name in line]
+
+    def _lines(self, *paths: str) -> Generator[bytes, None, None]:
+        command = [*self._command, "fs", "-text", *paths]
         with tempfile.TemporaryFile() as errors:
-            command = [*self._command, "fs", "-text", path]
             with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors) as process:
                 try:
                     yield from process.stdout or ()
@@ -74,33 +139,16 @@ class HadoopFiles:
                     process.kill()
                     raise
             errors.seek(0)
-            self._check(command, process.returncode, errors.read())
-
-    def clean_up(self, stop_jobs: bool) -> None:
-        """A job outlives its client, and would write to the folder again."""
-        try:
-            for job in self._unfinished_jobs() if stop_jobs else ():
-                self._kill(job)
-        finally:
-            self._hadoop("fs", "-rm", "-r", "-f", "-skipTrash", self.root)
-
-    def _unfinished_jobs(self) -> list[str]:
-        return [line.split()[0] for line in self._hadoop("job", "-list").splitlines() if self._name in line]
-
-    def _kill(self, job: str) -> None:
-        try:
-            self._hadoop("job", "-kill", job)
-        except OSError:
-            # The command also fails if the job has just ended, or, without a history server, after a good kill.
-            if job in self._unfinished_jobs():
-                raise
+            _check_status([*self._command, "fs", "-text", paths[0]], process.returncode, errors.read())
 
     def _hadoop(self, *arguments: str) -> str:
-        done = subprocess.run([*self._command, *arguments], capture_output=True, stdin=subprocess.DEVNULL)
-        self._check(done.args, done.returncode, done.stderr)
+        command = [*self._command, *arguments]
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+        _check_status(command, done.returncode, done.stderr)
         return done.stdout.decode(errors="replace")
 
-    @staticmethod
-    def _check(command: Any, status: int, errors: bytes) -> None:
-        if status:
-            raise OSError(f"`{' '.join(command)}` failed: {errors.decode(errors='replace').strip()[-1000:]}")
+
+def _check_status(command: list[str], status: int, errors: bytes) -> None:
+    if status:
+        cause = errors.decode(errors="replace").strip()[-_ERROR_CHARACTERS:]
+        raise OSError(f"`{' '.join(command)}` failed: {cause}")

@@ -1,25 +1,46 @@
-"""One mrjob job for any stage. A stored block is a line: a key, a tab, and the block in base64."""
+"""One mrjob job for any stage."""
 
-import base64
 import pickle
 import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
 
 from mrjob.compat import jobconf_from_env
 from mrjob.job import MRJob
 from mrjob.protocol import BytesProtocol, BytesValueProtocol
 from mrjob.step import MRStep
 
-from ufpm.backends import splits
-from ufpm.backends.hadoop import task
-from ufpm.backends.protocol import Stage
-from ufpm.backends.worker import Packed, Step, pack
-from ufpm.io import as_lines
+from ufpm.backends import splits, version_check
+from ufpm.backends.hadoop import lines
+from ufpm.backends.hadoop.lines import Pair
+from ufpm.backends.protocol import Block, Stage
+from ufpm.backends.worker import BLOCK_BYTES, Sized, Step, batched, pack, unpack
+from ufpm.io import Format, as_lines
 
-Pair = tuple[bytes, bytes]
+LOSSLESS_SETTINGS = {
+    "mapreduce.input.linerecordreader.line.maxlength": str(2**31 - 1),
+    "mapreduce.map.failures.maxpercent": "0",
+    "mapreduce.reduce.failures.maxpercent": "0",
+    "mapreduce.map.skip.maxrecords": "0",
+    "mapreduce.reduce.skip.maxgroups": "0",
+    "stream.non.zero.exit.is.failure": "true",
+}
+"""With other values, Hadoop drops lines or whole tasks, and still reports success."""
+
+ROWS_COUNTER = ("ufpm", "Rows written")
+
+_OFFSET_BYTES = 8  # which Arrow spends on each line, even an empty one
+
+
+class Text(NamedTuple):
+    """Input that is the user's lines, and not stored blocks."""
+
+    format: Format
+    sources: dict[str, str]
+    """The user's name for each file that was copied, by the name of its copy."""
 
 
 class Plan(NamedTuple):
@@ -29,37 +50,26 @@ class Plan(NamedTuple):
     reducer: Stage | None
     n_parts: int
     n_jobs: int
-    sources: dict[str, str] | None
-    """If the input is text: the user's name for each file that was copied, by the name of its copy."""
-    format: Any
-
-
-def as_pair(packed: Packed, n_parts: int = 1) -> Pair:
-    return _key(packed[0], n_parts), base64.b64encode(packed[1])
-
-
-def _key(part: int, n_parts: int) -> bytes:
-    """A key that Hadoop sends to the reducer of that number, so that no two parts share one.
-
-    Hadoop's hash reads the bytes as digits in base 31 after a leading 1, and takes the remainder.
-    """
-    powers = [31**3, 31**2, 31, 1]
-    above_least = (part - 31**4 - ord("A") * sum(powers)) % n_parts
-    return bytes(ord("A") + above_least // power % 31 for power in powers)
+    text: Text | None
 
 
 class StageJob(MRJob):
     INPUT_PROTOCOL = BytesValueProtocol
-    INTERNAL_PROTOCOL = OUTPUT_PROTOCOL = BytesProtocol
+    INTERNAL_PROTOCOL = BytesProtocol
+    FILES: ClassVar[list[str]] = [version_check.__file__]
 
     @classmethod
     def mr_job_script(cls) -> str:
-        return task.__file__
+        return str(Path(__file__).with_name("task.py"))
 
     def configure_args(self) -> None:
         super().configure_args()
         self.add_file_arg("--plan")
         self.add_passthru_arg("--reduces", action="store_true")
+        self.add_passthru_arg("--writes-table", action="store_true")
+
+    def output_protocol(self) -> Any:
+        return BytesValueProtocol() if self.options.writes_table else BytesProtocol()
 
     def steps(self) -> list[MRStep]:
         # map_pairs and reduce_pairs do the work, a whole task at a time; these only declare that there is some.
@@ -70,34 +80,55 @@ class StageJob(MRJob):
         with open(self.options.plan, "rb") as file:
             return pickle.load(file)
 
-    def map_pairs(self, pairs: Iterable[tuple[Any, bytes]], step_num: int = 0) -> Iterator[Pair]:
-        lines, step = (line for _, line in pairs), Step(self.plan.mapper, reduces=False)
-        if self.plan.sources is None:
-            return self._run_on_stored(step, (line.partition(b"\t")[::2] for line in lines))
-        return self._run(step, self._text_blocks(lines))
+    def map_pairs(self, pairs: Iterable[tuple[None, bytes]], step_num: int = 0) -> Iterator[tuple[Any, bytes]]:
+        _check_settings()
+        step = Step(self.plan.mapper, reduces=False)
+        input_lines = (line for _, line in pairs)
+        if self.plan.text is not None:
+            blocks = _text_blocks(input_lines, self.plan.text)
+        else:
+            blocks = map(unpack, lines.payloads(map(lines.split_line, input_lines)))
+        output = step.run_on_blocks(blocks, self.plan.n_jobs)
+        return self._as_json(output) if self.options.writes_table else self._as_pairs(output)
 
     def reduce_pairs(self, pairs: Iterable[Pair], step_num: int = 0) -> Iterator[Pair]:
         assert self.plan.reducer is not None
+        step = Step(self.plan.reducer, reduces=True)
         for _, part in groupby(pairs, lambda pair: pair[0]):
-            yield from self._run_on_stored(Step(self.plan.reducer, reduces=True), part)
+            blocks = map(unpack, lines.payloads(part))
+            yield from self._as_pairs(step.run_on_blocks(blocks, self.plan.n_jobs))
 
-    def _run(self, step: Step, payloads: Iterable[bytes]) -> Iterator[Pair]:
-        return (as_pair(packed, self.plan.n_parts) for packed in step.run(payloads, self.plan.n_jobs))
+    def _as_pairs(self, blocks: Iterator[Block]) -> Iterator[Pair]:
+        try:
+            for block in blocks:
+                yield lines.to_pair(pack(block), self.plan.n_parts)
+        except lines.WorkerProblem as problem:  # from an earlier step, and meant for the driver
+            for _ in self.stdin:  # Hadoop fails a task that leaves its input unread
+                pass
+            yield lines.PROBLEM_KEY, str(problem).encode()
 
-    def _run_on_stored(self, step: Step, pairs: Iterable[Pair]) -> Iterator[Pair]:
-        for is_problem, run in groupby(pairs, lambda pair: pair[0] == task.PROBLEM):
-            if is_problem:  # from a worker of an earlier step, and meant for the driver
-                yield from run
-            else:
-                yield from self._run(step, (base64.b64decode(value) for _, value in run))
+    def _as_json(self, blocks: Iterator[Block]) -> Iterator[tuple[None, bytes]]:
+        for block in blocks:
+            yield from ((None, line) for line in lines.json_lines(block.value))
+            self.increment_counter(*ROWS_COUNTER, block.value.num_rows)
 
-    def _text_blocks(self, lines: Iterable[bytes]) -> Iterator[bytes]:
-        uri, start = jobconf_from_env("mapreduce.map.input.file"), int(jobconf_from_env("mapreduce.map.input.start"))
-        source = (self.plan.sources or {}).get(posixpath.basename(uri), uri)
-        batches = splits.batched(lines, lambda line: len(line) + 8)
-        # Hadoop ends lines at a lone CR, but mrjob's runners don't.
-        pieces = (as_lines(b"\n".join([*batch, b""]).replace(b"\r", b"\n")) for batch in batches)
-        return (
-            pack(block)[1]
-            for block in splits.split_blocks(source, tuple(uri.split("/")), start, pieces, self.plan.format)
-        )
+
+def _check_settings() -> None:
+    """A job's own value loses to one that the cluster marks as final."""
+    for name, needed in LOSSLESS_SETTINGS.items():
+        value = jobconf_from_env(name, needed)
+        if value != needed:
+            raise RuntimeError(f"The cluster fixes {name} at {value}, which may lose data. ufpm needs {needed}.")
+
+
+def _text_blocks(input_lines: Iterable[bytes], text: Text) -> Iterator[Sized]:
+    uri = jobconf_from_env("mapreduce.map.input.file")
+    start = int(jobconf_from_env("mapreduce.map.input.start"))
+    source = text.sources.get(posixpath.basename(uri), uri)
+    batches = batched(input_lines, lambda line: len(line) + _OFFSET_BYTES, BLOCK_BYTES)
+    return splits.text_blocks(source, tuple(uri.split("/")), start, map(_as_column, batches), text.format)
+
+
+def _as_column(batch: list[bytes]) -> Any:
+    joined = b"\n".join([*batch, b""])
+    return as_lines(joined.replace(b"\r", b"\n"))  # Hadoop ends lines at a lone CR, but mrjob's runners don't

@@ -1,140 +1,204 @@
 """Spark, through the DataFrame API alone. A dataset is a cached DataFrame of pickled blocks."""
 
-import math
+import os
 import pickle
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from itertools import chain
+from dataclasses import dataclass
+from functools import cache, reduce
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark import StorageLevel, TaskContext
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
+from pyspark.sql.functions import expr
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-import ufpm
+from ufpm.backends.output import PartsFolder, is_url
 from ufpm.backends.protocol import Block, Engine, Input, Stage
-from ufpm.backends.spark.input import open_input, to_blocks
-from ufpm.backends.spark.rows import SCHEMA, to_payloads, to_rows
-from ufpm.backends.spark.session import default_session
-from ufpm.backends.splits import batched
-from ufpm.backends.worker import Packed, Step, pack
+from ufpm.backends.spark import files, rows
+from ufpm.backends.spark import session as sessions
+from ufpm.backends.spark.errors import explaining
+from ufpm.backends.spark.input import open_source
+from ufpm.backends.spark.tasks import ReadBlocks, RunStep, RunTableStep, map_batches
+from ufpm.backends.worker import Step, batched, pack
+from ufpm.io.spark_frames import is_spark_frame
 from ufpm.pool import Pool
 
 BYTES_PER_FETCH = 2**27
-_WORKER_PROBLEM = re.compile(r"ImportError: (A Spark worker .*)")
+"""Well below spark.driver.maxResultSize, which is 1 GB by default."""
+BYTES_PER_PLACED_TASK = 2**25
+"""Placed rows travel inside their task, which spark.rpc.message.maxSize caps at 128 MB by default."""
+TASKS_PER_WORKER = 2
+"""Each task has a fixed cost in every pass, but with just one, no worker could make up for a slow one."""
+MAX_TASKS_ON_DEMAND = 2048
+"""Where the size of the cluster is unknown, waiting tasks are what makes it grow."""
+
+# Spark compresses what it caches in serialized form. These levels spill to disk when the heap is full.
+_ONE_COPY = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
+_TWO_COPIES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True, replication=2)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    frame: DataFrame
+    max_partitions: int
+    stage_name: str
+    """What a job that computes it is doing."""
+    read_blocks: ReadBlocks = rows.stored_blocks
+    is_repeatable: bool = True
+    """False for the user's DataFrame, which may give other rows if it is evaluated again."""
 
 
 @contextmanager
-def start(session: SparkSession | None) -> Iterator[Engine]:
-    engine = SparkEngine(session)
+def start(session: SparkSession | None, n_workers: int | None) -> Iterator[Engine]:
+    engine = SparkEngine(session or sessions.default_session(), n_workers)
     try:
-        yield engine
-    except Exception as error:
-        text = str(error)
-        if problem := _WORKER_PROBLEM.search(text):
-            raise ImportError(problem[1]) from None
-        if unreadable := re.search(r"\[(FAILED_READ_FILE|PATH_NOT_FOUND)[\w.]*\] (.*)", text):
-            kind = FileNotFoundError if unreadable[1] == "PATH_NOT_FOUND" else ValueError
-            raise kind(f"Spark could not read the input; it may be missing or cut off. {unreadable[2]}") from error
-        raise
+        with explaining():
+            yield engine
     finally:
-        for frame in reversed(engine.cached):
-            with suppress(Exception):  # if the session has died, the first error is the one to see
-                frame.unpersist()
+        engine.release_all()
 
 
 class SparkEngine(Engine):
-    def __init__(self, session: SparkSession | None) -> None:
+    def __init__(self, session: SparkSession, n_workers: int | None) -> None:
+        sessions.check_version(session.version)
         self.pool = Pool(1)
-        self.cached: list[DataFrame] = []
-        self.session = session or default_session()
-        self.n_workers = max(_cores(self.session) // int(self.session.conf.get("spark.task.cpus", None) or 1), 1)
+        self._session = session
+        self._cached: list[Dataset] = []
+        self._n_slots = sessions.count_slots(session)
+        self.n_workers = n_workers or self._n_slots
+        size_is_known = n_workers is not None or not sessions.grows_on_demand(session)
+        self._max_tasks = TASKS_PER_WORKER * self.n_workers if size_is_known else MAX_TASKS_ON_DEMAND
 
     def read(self, X: Any) -> Input | None:
-        found = open_input(self.session, X)
-        if found is None:
+        with self._jobs_of("read"):
+            source = open_source(self._session, X)
+        if source is None:
             return None
-        # A DataFrame may give other rows if it is evaluated again, so keep a second copy where an executor can be lost.
-        one_process = re.fullmatch(r"local(\[.*])?", self.session.conf.get("spark.master", None) or "")
-        level = StorageLevel.DISK_ONLY_2 if isinstance(X, DataFrame) and not one_process else StorageLevel.DISK_ONLY
-        return Input(self._cache(self._map(found.splits, partial(to_blocks, found.format)), level), found.format)
+        frame = source.frame.coalesce(self._max_tasks)
+        splits = Dataset(frame, self._max_tasks, "read", source.read_blocks, is_repeatable=not is_spark_frame(X))
+        return Input(splits, source.format)
 
-    def place(self, blocks: list[Block]) -> DataFrame:
-        rows = to_rows(map(pack, blocks), 0, math.inf)  # whole, since Spark may cut between any two rows
-        return self.session.createDataFrame(pa.Table.from_batches(rows), SCHEMA)
+    def place(self, blocks: list[Block]) -> Dataset:
+        # Each block is one row, since Spark may start a new partition at any row.
+        whole_blocks = rows.cut(map(pack, blocks), partition=0, piece_bytes=2**31)
+        pieces = [piece._replace(content=piece.content.obj) for piece in whole_blocks]
+        # Spark deals the rows of each frame out to as many tasks as it has slots.
+        waves = list(batched(pieces, lambda piece: piece.size, BYTES_PER_PLACED_TASK * self._n_slots)) or [[]]
+        frames = [self._session.createDataFrame(wave, rows.SCHEMA, verifySchema=False) for wave in waves]
+        frame = reduce(lambda earlier, later: earlier.union(later), frames)
+        if self.n_workers > self._n_slots:
+            frame = _deal(frame, self.n_workers, "block")
+        return self._cache(Dataset(frame, max(len(blocks), 1), "place"))
 
-    def run(self, dataset: DataFrame, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> DataFrame:
-        frame = self._map(dataset, _RunStep(Step(mapper, reduces=False)))
-        if reducer is not None:
-            # Hashing would put several parts on one worker and none on another.
-            frame = self._map(frame.repartitionById(n_parts, "part"), _RunStep(Step(reducer, reduces=True)))
-        return self._cache(frame)
+    def run(self, dataset: Dataset, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Dataset:
+        frame = map_batches(dataset.frame, RunStep(Step(mapper, reduces=False), dataset.read_blocks), rows.SCHEMA)
+        if reducer is None:
+            output = Dataset(frame, dataset.max_partitions, _name_of(mapper))
+        else:
+            reducing = RunStep(Step(reducer, reduces=True), rows.stored_blocks)
+            frame = map_batches(_deal(frame, n_parts, "part"), reducing, rows.SCHEMA)
+            output = Dataset(frame, n_parts, _name_of(reducer))
+        needs_spare = not dataset.is_repeatable and not sessions.is_one_process(self._session)
+        return self._cache(output, _TWO_COPIES if needs_spare else _ONE_COPY)
 
-    def collect(self, dataset: DataFrame) -> Iterator[Block]:
-        """Small partitions come with the first job; the others follow a few at a time."""
-        rows = dataset.withColumn("partition", F.spark_partition_id())
-        small = F.when(F.col("size") <= BYTES_PER_FETCH // self.n_workers, F.col("piece"))
-        first = rows.withColumn("piece", small).toArrow()
-        large = first.filter(first["piece"].is_null()).filter(pc.field("offset") == 0)
-        sizes: Counter[int] = Counter()
-        for partition, size in zip(large["partition"].to_pylist(), large["size"].to_pylist(), strict=True):
-            sizes[partition] += size
-        # A partition comes whole from one job, in case Spark has to compute it again in between.
-        whole = first.filter(~pc.field("partition").isin(pa.array(list(sizes), pa.int32())))
-        later = (
-            rows.where(F.col("partition").isin(some)).toArrow() for some in batched(sizes, sizes.get, BYTES_PER_FETCH)
-        )
-        for table in chain([whole], later):
-            yield from map(pickle.loads, to_payloads(table.to_batches()))
-        self.cached.pop(next(i for i, frame in enumerate(self.cached) if frame is dataset)).unpersist()
+    def collect(self, dataset: Dataset) -> Iterator[Block]:
+        yield from self._fetch(dataset, dataset.frame, "of_partition")
+        self.release(dataset)
 
-    def _cache(self, frame: DataFrame, level: StorageLevel = StorageLevel.DISK_ONLY) -> DataFrame:
-        """Unlike a local checkpoint, a cache outlives an executor: Spark computes the lost blocks again.
+    def select(self, dataset: Dataset, part: int) -> Iterator[Block]:
+        return self._fetch(dataset, dataset.frame.where(f"part = {part}"), "of_part")
 
-        On disk, it leaves the Java heap to the tasks, and the system's file cache keeps it quick.
+    def release(self, dataset: Dataset) -> None:
+        if dataset in self._cached:
+            self._cached.remove(dataset)
+            dataset.frame.unpersist()
+
+    def release_all(self) -> None:
+        for dataset in self._cached[::-1]:
+            with suppress(Exception):  # if the session has died, the first error is the one to see
+                self.release(dataset)
+
+    def check_new(self, folder: str | os.PathLike[str]) -> None:
+        if is_url(folder):
+            files.check_new(self._session, os.fspath(folder))
+        else:
+            super().check_new(folder)
+
+    def write(self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema) -> int:
+        if is_url(folder):
+            columns = from_arrow_schema(schema)
+            step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
+            with self._jobs_of(_name_of(mapper)):
+                return files.write_parquet(self._session, map_batches(dataset.frame, step, columns), os.fspath(folder))
+        if sessions.shares_files(self._session):
+            return super().write(dataset, mapper, folder, schema)
+        # Only the driver sees this folder, so the rows pass through it, a fetch at a time.
+        parts = PartsFolder(folder, schema)
+        with parts.creating():
+            draft, n_rows = parts.write_draft(block.value for block in self.collect(self.run(dataset, mapper)))
+            parts.keep([draft])
+        return n_rows
+
+    def _cache(self, dataset: Dataset, level: StorageLevel = _ONE_COPY) -> Dataset:
+        """Unlike a local checkpoint, a cache outlives an executor: Spark computes the lost blocks again."""
+        dataset.frame.persist(level)
+        self._cached.append(dataset)
+        return dataset
+
+    def _fetch(self, dataset: Dataset, frame: DataFrame, bytes_so_far: str) -> Iterator[Block]:
+        """The first job brings the partitions that fit their share of a fetch. The others follow a few at a time.
+
+        A partition comes whole from one job, in case Spark has to compute it again in between.
         """
-        self.cached.append(frame.persist(level))
-        return self.cached[-1]
+        share = BYTES_PER_FETCH // dataset.max_partitions
+        first = self._pieces(dataset, frame, f"if({bytes_so_far} <= {share}, content, NULL)")
+        large: Counter[int] = Counter()
+        for partition, piece in first:
+            if piece.content is None:
+                large[partition] = max(large[partition], getattr(piece, bytes_so_far))
+        yield from _blocks([piece for partition, piece in first if partition not in large])
+        del first
+        for some in batched(large, large.__getitem__, BYTES_PER_FETCH):
+            wanted = frame.where(f"spark_partition_id() IN ({', '.join(map(str, some))})")
+            yield from _blocks([piece for _, piece in self._pieces(dataset, wanted, "content")])
 
-    def _map(self, frame: DataFrame, function: Callable[[Iterator[pa.RecordBatch]], Iterator[Packed]]) -> DataFrame:
-        version, pickled = ufpm.__version__, pickle.dumps((function, to_rows), pickle.HIGHEST_PROTOCOL)
+    def _pieces(self, dataset: Dataset, frame: DataFrame, content: str) -> list[tuple[int, rows.Piece]]:
+        """Run a job that brings each row, with the number of its partition."""
+        selected = frame.selectExpr("spark_partition_id()", *rows.Piece._fields[:-1], content)
+        with self._jobs_of(dataset.stage_name):
+            return [(partition, rows.Piece(*cells)) for partition, *cells in selected.collect()]
 
-        # This travels by value and names nothing of ufpm, so that it runs where ufpm is missing.
-        def task(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            from importlib import import_module
-
-            try:
-                found = "version " + import_module("ufpm").__version__
-                import_module("ufpm._kernels")
-            except ImportError as error:
-                found = f"none that loads ({error})"
-            if found != "version " + version:
-                raise ImportError(
-                    f"A Spark worker needs ufpm {version}, but has {found}. Install it on every worker, or ship it "
-                    "with spark.archives."
-                )
-            function, as_rows = pickle.loads(pickled)
-            yield from as_rows(function(batches), import_module("pyspark").TaskContext.get().partitionId())
-
-        return frame.mapInArrow(task, SCHEMA)
+    def _jobs_of(self, stage_name: str) -> Any:
+        return sessions.describing_jobs(self._session, f"ufpm: {stage_name}")
 
 
-class _RunStep:
-    def __init__(self, step: Step) -> None:
-        self.step = step
-
-    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[Packed]:
-        context = TaskContext.get()
-        return self.step.run(to_payloads(batches), max(int(context.cpus()), 1) if context else 1)
+def _blocks(pieces: list[rows.Piece]) -> Iterator[Block]:
+    return map(pickle.loads, rows.join(pieces))
 
 
-def _cores(session: SparkSession) -> int:
-    if context := getattr(session, "sparkContext", None):
-        return context.defaultParallelism
-    # Spark Connect has no context, but a range has one partition for each core.
-    return session.range(2**16).select(F.spark_partition_id()).distinct().count()
+def _name_of(stage: Stage) -> str:
+    return getattr(stage, "name", type(stage).__name__)
+
+
+def _deal(frame: DataFrame, n_partitions: int, column: str) -> DataFrame:
+    """Shuffle the rows to the partition that a column numbers. Its hash would give one worker two, and another none."""
+    keys = ", ".join(map(str, _keys_by_partition(n_partitions)))
+    return frame.repartition(n_partitions, expr(f"array({keys})[CAST(pmod({column}, {n_partitions}) AS int)]"))
+
+
+@cache
+def _keys_by_partition(n_partitions: int) -> list[int]:
+    """For each partition, an integer that Spark's hash sends there. That hash is Murmur3 with a seed of 42."""
+    from sklearn.utils import murmurhash3_32
+
+    n_tried = n_partitions
+    while True:
+        n_tried *= 4
+        targets = murmurhash3_32(np.arange(n_tried, dtype=np.int32), seed=42) % n_partitions
+        reached, first_keys = np.unique(targets, return_index=True)
+        if len(reached) == n_partitions:
+            return first_keys.tolist()

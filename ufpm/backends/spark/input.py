@@ -3,104 +3,181 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
-from typing import Any
+from functools import partial
+from itertools import chain, groupby, pairwise
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
-from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, MapType
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.functions import col, unwrap_udt
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import ArrayType, MapType, UserDefinedType
 
 from ufpm.backends import splits
-from ufpm.backends.protocol import Input
-from ufpm.backends.worker import Packed, pack
-from ufpm.io import HEAD_LINES, basket_column, is_data_file, is_parquet
-from ufpm.io.parquet import starts_as_parquet
+from ufpm.backends.output import is_url
+from ufpm.backends.protocol import Block, Split
+from ufpm.backends.spark import files
+from ufpm.backends.spark.session import shares_files
+from ufpm.backends.spark.tasks import Batches, ReadBlocks, partition_id
+from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
+from ufpm.io import HEAD_LINES, Format, basket_column, from_arrow, is_data_file, is_parquet
+from ufpm.io.spark_frames import WEIGHT_COLUMN, is_spark_frame, quoted
+from ufpm.io.transactions import Transactions
 
+_FRAME_NAME = "The DataFrame"
 _PATH_SYNTAX = re.compile(r"[][{}*?\\:%]")  # which Hadoop's paths would not take as part of a name
+_FILE_SPLIT = ("_metadata.file_path", "_metadata.file_block_start")
 
 
-def open_input(session: SparkSession, X: Any) -> Input | None:
-    """Rows of (source, start, value), where `start` tells the splits of a source apart; or None."""
-    if isinstance(X, DataFrame):
-        columns = F.lit("The DataFrame"), F.spark_partition_id(), _baskets(X, "The DataFrame")
-        return Input(X.select(*columns).toDF("source", "start", "value"))
-    if splits.is_remote(X):
-        return _open_remote(session, X)
+class Source(NamedTuple):
+    """Rows whose first columns say which split they are of, and how a worker makes blocks of them."""
 
-    files = splits.local_files(X)
-    paths = [os.path.abspath(file) for file in files]
-    shares_files = (session.conf.get("spark.master", None) or "").startswith("local")
-    if not files or not shares_files or any(_PATH_SYNTAX.search(path) or not is_data_file(path) for path in paths):
-        return None
-    uris = ["file://" + path for path in paths]
-    if all(map(is_parquet, files)):
-        import pyarrow.parquet as pq
-
-        return Input(_parquet(session, uris, X)) if basket_column(pq.read_schema(files[0])) else None
-    format = splits.local_format(files, os.fspath(X))
-    return Input(_lines(session, uris), format) if format else None
+    frame: DataFrame
+    read_blocks: ReadBlocks
+    format: Format | None = None
 
 
-def _open_remote(session: SparkSession, path: str) -> Input:
-    files = sorted(_reader(session).text(path).inputFiles(), key=splits.name_order)
-    if not files:
-        raise ValueError(f"{path} has no files to read, so there are no transactions.")
-
-    def head(file: str, n_lines: int) -> list[bytes]:
-        lines = _lines(session, [_PATH_SYNTAX.sub(_escaped, unquote(file))]).where("start = 0").limit(n_lines)
-        return lines.toArrow()["value"].to_pylist()
-
-    if any(map(starts_as_parquet, head(files[0], 1))):
-        return Input(_parquet(session, [path], path))
-    return Input(_lines(session, [path]), splits.remote_format((head(file, HEAD_LINES) for file in files), path))
+def open_source(session: SparkSession, X: Any) -> Source | None:
+    """None means that the driver must read `X`."""
+    if is_spark_frame(X):
+        return _open_frame(X)
+    if is_url(X):
+        return _open_url(session, X)
+    return _open_local(session, X)
 
 
-def _escaped(match: re.Match[str]) -> str:
-    return match[0] if match[0] in ":%" else "\\" + match[0]
-
-
-def _reader(session: SparkSession) -> DataFrameReader:
-    return session.read.options(recursiveFileLookup=True, ignoreCorruptFiles=False, ignoreMissingFiles=False)
-
-
-def _located(frame: DataFrame, value: Column) -> DataFrame:
-    return frame.select("_metadata.file_path", "_metadata.file_block_start", value).toDF("source", "start", "value")
-
-
-def _lines(session: SparkSession, paths: list[str]) -> DataFrame:
-    # As bytes, so that the parser is the one to judge the encoding.
-    return _located(_reader(session).text(paths), F.col("value").cast("binary"))
-
-
-def _parquet(session: SparkSession, paths: list[str], name: Any) -> DataFrame:
-    frame = _reader(session).parquet(*paths)
-    return _located(frame, _baskets(frame, str(name)))
-
-
-def _baskets(frame: DataFrame, name: str) -> Column:
-    names = [field.name for field in frame.schema if isinstance(field.dataType, ArrayType | MapType)]
-    if len(names) != 1:
+def _open_frame(frame: DataFrame) -> Source:
+    if frame.isStreaming:
         raise ValueError(
-            f"{name} must have one column of arrays or maps, but has {frame.schema.simpleString()}. Select one, or "
-            "gather a long table with groupBy and collect_set."
+            "The DataFrame is a stream, which has no end to count to. Give each micro-batch to a StreamMiner's "
+            "partial_fit, in writeStream.foreachBatch."
         )
-    return F.col("`" + names[0].replace("`", "``") + "`")
+    return Source(_with_items(frame, _FRAME_NAME, "spark_partition_id()"), _frame_blocks)
 
 
-def to_blocks(format: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[Packed]:
-    pieces = (piece for batch in batches for piece in _by_split(batch))
-    for (source, start), group in groupby(pieces, lambda piece: piece[:2]):
-        values = (piece[2] for piece in group)
-        yield from map(pack, splits.split_blocks(unquote(source), splits.name_order(source), start, values, format))
+def _open_url(session: SparkSession, url: str) -> Source:
+    uris = files.data_files(session, url)
+    if files.is_parquet(session, uris[0]):
+        parts = files.reader(session).parquet(url, recursiveFileLookup=True, mergeSchema=True)
+        source = _open_parquet(parts, url)
+        if len(uris) > 1:
+            files.check_parts(session, parts, _item_columns(parts, url))
+        return source
+    head = chain.from_iterable(files.first_lines(session, uri, HEAD_LINES) for uri in uris)
+    return _open_text(session, [url], splits.remote_format(head, url))
 
 
-def _by_split(batch: pa.RecordBatch) -> Iterator[tuple[str, int, pa.Array]]:
-    source, start, values = batch.columns
-    changes = pc.or_(pc.not_equal(source[1:], source[:-1]), pc.not_equal(start[1:], start[:-1]))
-    cuts = [0, *np.flatnonzero(changes.to_numpy(zero_copy_only=False)) + 1, len(batch)]
-    for first, last in pairwise(cuts if len(batch) else ()):
-        yield source[first].as_py(), start[first].as_py(), values[first:last]
+def _open_local(session: SparkSession, X: Any) -> Source | None:
+    names = splits.local_files(X)
+    paths = [os.path.abspath(name) for name in names]
+    if not paths or not shares_files(session) or not all(map(_spark_can_name, paths)):
+        return None
+    uris = [f"file://{path}" for path in paths]
+    if all(map(is_parquet, paths)):
+        return _open_parquet(files.reader(session).parquet(*uris), os.fspath(X)) if _hold_baskets(paths) else None
+    format = splits.local_format(names, os.fspath(X))
+    return _open_text(session, uris, format) if format else None
+
+
+def _spark_can_name(path: str) -> bool:
+    return is_data_file(path) and not _PATH_SYNTAX.search(path)
+
+
+def _hold_baskets(paths: list[str]) -> bool:
+    """Whether the Parquet files are all alike, with a column of baskets. The driver's reader judges all others."""
+    import pyarrow.parquet as pq
+
+    try:
+        first, *others = map(pq.read_schema, paths)
+    except (pa.ArrowInvalid, OSError):
+        return False
+    return all(first.equals(other) for other in others) and basket_column(first) is not None
+
+
+def _open_parquet(parts: DataFrame, name: str) -> Source:
+    return Source(_with_items(parts, name, *_FILE_SPLIT), _parquet_blocks)
+
+
+def _open_text(session: SparkSession, paths: list[str], format: Format) -> Source:
+    # As bytes, so that the parser is the one to judge the encoding.
+    lines = files.read_lines(session, paths).selectExpr(*_FILE_SPLIT, "CAST(value AS binary)")
+    return Source(lines, partial(_text_blocks, format), format)
+
+
+def _item_columns(frame: DataFrame, name: str) -> list[str]:
+    """The one column of arrays, maps or vectors, or else all the columns, as a wide table."""
+    fields = [field for field in frame.schema if field.name != WEIGHT_COLUMN]
+    nested = [field.name for field in fields if isinstance(field.dataType, ArrayType | MapType | UserDefinedType)]
+    if len(nested) > 1:
+        raise ValueError(f"{name} has the columns {nested}, which could each hold the baskets. Select one of them.")
+    return nested or [field.name for field in fields]
+
+
+def _with_items(frame: DataFrame, name: str, *split_keys: str) -> DataFrame:
+    """The keys, then only the columns that `to_transactions` needs, so that no others are read."""
+    names = _item_columns(frame, name)
+    if WEIGHT_COLUMN in frame.columns:
+        names.append(WEIGHT_COLUMN)
+    keys = [f"{key} AS ufpm_key_{number}" for number, key in enumerate(split_keys)]
+    selected = unwrap_vectors(frame.selectExpr(*keys, *map(quoted, names)))
+    no_rows = to_arrow_schema(selected.schema).empty_table().select(names)
+    to_transactions(no_rows.column(0))  # so that bad columns are refused before any job runs
+    return selected
+
+
+def unwrap_vectors(frame: DataFrame) -> DataFrame:
+    """ML vectors as the structs that they are stored as, which keeps sparse ones sparse."""
+    for field in frame.schema:
+        if isinstance(field.dataType, UserDefinedType):
+            frame = frame.withColumn(field.name, unwrap_udt(col(quoted(field.name))))
+    return frame
+
+
+def to_transactions(table: pa.Table) -> Transactions:
+    return from_arrow(table)
+
+
+def _frame_blocks(batches: Batches) -> Iterator[Sized]:
+    for (partition,), pieces in _by_split(batches, n_keys=1):
+        # Every partition of a DataFrame of local rows calls itself 0, and then the task's number tells them apart.
+        yield from _table_blocks(_FRAME_NAME, (partition, partition_id()), pieces)
+
+
+def _parquet_blocks(batches: Batches) -> Iterator[Sized]:
+    for (uri, start), pieces in _by_split(batches, n_keys=2):
+        yield from _table_blocks(unquote(uri), (splits.name_order(uri), start), pieces)
+
+
+def _text_blocks(format: Format, batches: Batches) -> Iterator[Sized]:
+    for (uri, start), pieces in _by_split(batches, n_keys=2):
+        lines = (piece.column(0) for piece in pieces)
+        yield from splits.text_blocks(unquote(uri), splits.name_order(uri), start, lines, format)
+
+
+def _table_blocks(source: str, order: tuple[Any, ...], pieces: Batches) -> Iterator[Sized]:
+    for number, some in enumerate(batched(pieces, lambda piece: piece.nbytes, BLOCK_BYTES)):
+        table = pa.Table.from_batches(some).combine_chunks()
+        yield Block(0, (*order, number), Split(source, False, table.column(0), to_transactions)), table.nbytes
+
+
+def _by_split(batches: Batches, n_keys: int) -> Iterator[tuple[tuple[Any, ...], Batches]]:
+    """The runs of rows whose first columns are equal: those values, and the other columns."""
+    pieces = (piece for batch in batches for piece in _runs(batch, n_keys))
+    for key, run in groupby(pieces, lambda piece: piece[0]):
+        yield key, (rows for _, rows in run)
+
+
+def _runs(batch: pa.RecordBatch, n_keys: int) -> Iterator[tuple[tuple[Any, ...], pa.RecordBatch]]:
+    if not batch.num_rows:
+        return
+    keys = batch.columns[:n_keys]
+    values = batch.select(range(n_keys, batch.num_columns))
+    differs = np.zeros(batch.num_rows - 1, bool)
+    for key in keys:
+        differs |= pc.not_equal(key[1:], key[:-1]).to_numpy(zero_copy_only=False)
+    starts = np.flatnonzero(differs) + 1
+    for start, end in pairwise([0, *starts, batch.num_rows]):
+        yield tuple(key[start].as_py() for key in keys), values[start:end]

@@ -1,0 +1,109 @@
+"""Files by URL, on whatever file system Spark has."""
+
+import posixpath
+import re
+from contextlib import suppress
+from urllib.parse import unquote, urlsplit
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, DataFrameReader, SparkSession
+from pyspark.sql.functions import expr
+
+from ufpm.backends.output import folder_exists_error
+from ufpm.backends.spark.session import context_of
+from ufpm.backends.splits import literal, name_order
+from ufpm.io.parquet import starts_as_parquet
+from ufpm.io.spark_frames import quoted
+
+_PARTITION_FOLDERS = re.compile(r"(/[^/]+=[^/]*)*$")
+_HIDDEN_LOGS = "{_delta_log,.hoodie,_spark_metadata}"
+
+
+def reader(session: SparkSession) -> DataFrameReader:
+    """A reader that loses no file silently, whatever the session's settings."""
+    return session.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
+
+
+def data_files(session: SparkSession, url: str) -> list[str]:
+    """The URIs of the files that a URL stands for, in name order."""
+    files = sorted(_listing(session, url), key=name_order)
+    if not files:
+        raise ValueError(f"{url} has no files to read, so there are no transactions.")
+    # REFUSE refuse_table_formats([url, *files, *_table_logs(session, files)], url)
+    return files
+
+
+def _listing(session: SparkSession, url: str) -> list[str]:
+    # Given one path, Spark first looks there for a stream's log, and prints a stack trace if there is no such path.
+    found = reader(session).load([url, url], format="binaryFile", recursiveFileLookup=True).inputFiles()
+    return list(set(found))
+
+
+def _table_logs(session: SparkSession, files: list[str]) -> list[str]:
+    """The logs of any tables that the files belong to. A listing leaves them out, so they are asked for by name."""
+    folders = {posixpath.dirname(unquote(urlsplit(file).path)) for file in files}
+    roots = {_PARTITION_FOLDERS.sub("", folder) for folder in folders}
+    choices = ",".join(literal(root.lstrip("/")) for root in sorted(roots))
+    first = urlsplit(files[0])
+    try:
+        return _listing(session, f"{first.scheme}://{first.netloc}/{{{choices}}}/{_HIDDEN_LOGS}/*")
+    except AnalysisException:  # nothing matches
+        return []
+
+
+def read_lines(session: SparkSession, paths: list[str]) -> DataFrame:
+    return reader(session).text(paths, recursiveFileLookup=True)
+
+
+def first_lines(session: SparkSession, file: str, n_lines: int) -> list[bytes]:
+    first_split = read_lines(session, [literal(unquote(file))]).where("_metadata.file_block_start = 0")
+    rows = first_split.selectExpr("CAST(value AS binary)").limit(n_lines).collect()
+    return [bytes(line) for (line,) in rows]
+
+
+def is_parquet(session: SparkSession, file: str) -> bool:
+    return any(map(starts_as_parquet, first_lines(session, file, 1)))
+
+
+def check_parts(session: SparkSession, parts: DataFrame, columns: list[str]) -> None:
+    """Refuse Parquet files that lack one of the columns, which Spark would fill with nulls."""
+    counts = ", ".join(f"count({quoted(column)})" for column in columns)
+    by_file = parts.selectExpr("_metadata.file_path AS ufpm_file", *map(quoted, columns)).groupBy("ufpm_file")
+    suspects = by_file.agg(expr(f"array_min(array({counts})) AS fewest")).where("fewest = 0")
+    for uri, _ in suspects.collect():
+        file = unquote(uri)
+        own = session.read.parquet(literal(file)).columns
+        if lacking := [column for column in columns if column not in own]:
+            raise ValueError(f"{file} has the columns {own}, but other parts have {lacking}. Make the parts alike.")
+
+
+def check_new(session: SparkSession, url: str) -> None:
+    try:
+        _listing(session, literal(url))
+    except AnalysisException as error:
+        if "PATH_NOT_FOUND" in str(error):
+            return
+        raise
+    raise folder_exists_error(url)
+
+
+def write_parquet(session: SparkSession, table: DataFrame, url: str) -> int:
+    """Write a new folder, and count its rows. Spark's committer keeps one attempt at each part, and marks the end."""
+    check_new(session, url)
+    writer = table.write.option("mapreduce.fileoutputcommitter.marksuccessfuljobs", "true")
+    try:
+        writer.parquet(url, mode="errorifexists")
+    except AnalysisException:  # nothing has run, and a folder that is there is someone else's
+        raise
+    except BaseException:
+        with suppress(Exception):  # the first error is the one to see
+            _remove(session, url)
+        raise
+    return session.read.schema(table.schema).parquet(literal(url)).count()
+
+
+def _remove(session: SparkSession, url: str) -> None:
+    """Connect cannot, so there a failure leaves the folder, without ``_SUCCESS``."""
+    if context := context_of(session):
+        path = context._jvm.org.apache.hadoop.fs.Path(url)
+        path.getFileSystem(context._jsc.hadoopConfiguration()).delete(path, True)
