@@ -101,3 +101,35 @@ class Query:
     def columns(self, max_cells: int, /) -> tuple[ndarray, ndarray, ndarray]:
         """The data, indices and indptr of a CSC matrix. Raises OverflowError past `max_cells`."""
     def distributions(self, cap: int, negligible: float, /) -> ndarray: ...
+
+def log_fisher(shared: ndarray, left: ndarray, right: ndarray, total: float, /) -> ndarray:
+    """The logarithm of the chance that `left` and `right` rows of `total` share so many or more."""
+
+class Subsets:
+    lacks_counts: bool
+    def __init__(self, parents: ndarray, items: ndarray, counts: ndarray, max_added: int, /) -> None: ...
+    def added(self) -> tuple[ndarray, ndarray]:
+        """The parents and items of the nodes that `split` looked for in vain. They are numbered after the trie's."""
+    def split(
+        self,
+        wholes: ndarray,
+        *,
+        enough: int,
+        may_be_left: ndarray,
+        may_be_right: ndarray,
+        max_right: int,
+        min_confidence: float,
+        min_lift: float,
+        min_improvement: float | None,
+        keep_redundant: bool,
+        total_weight: float,
+        tolerance: float,
+    ) -> tuple[ndarray, int]:
+        """Rules as three nodes each, and how many itemsets gave them. OverflowError for a lack past `max_added`."""
+
+class Recommender:
+    def __init__(
+        self, parents: ndarray, items: ndarray, n_items: int, lefts: ndarray, rights: ndarray, confidences: ndarray, /
+    ) -> None: ...
+    def recommend(self, rows: _Rows, ranks: ndarray, k: int, /) -> tuple[ndarray, ndarray, ndarray, ndarray]:
+        """An indptr, and the item, score and rule of each recommendation."""
