@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ufpm import Itemsets
+from ufpm import Itemsets, Rules
 from ufpm.cli import main
 
 
@@ -58,6 +58,7 @@ def test_files_by_extension(run, tmp_path):
     assert json.loads((tmp_path / "out.jsonl").read_text()) == {"support": 0.75, "itemsets": [1], "count": 3}
     assert json.loads((tmp_path / "rules.out.jsonl").read_text())["conviction"] is None
     assert pq.read_table("rules.out.parquet")["antecedents"].to_pylist() == [[2]]
+    assert list(Rules.load("rules.out.parquet")) == [({2}, {1})]
 
 
 def test_awkward_labels_survive_csv_and_stay_text(run, tmp_path):
@@ -82,6 +83,9 @@ def test_awkward_labels_survive_csv_and_stay_text(run, tmp_path):
         ("mine shop.txt -o nowhere/out.csv", "folder"),
         ("mine shop.txt --max-itemsets 2", "max_itemsets"),
         ("rules shop.txt --by luck", "luck"),
+        ("rules shop.txt --consequent 11", "nearest labels are [1]"),
+        ("rules shop.txt --data shop.txt", "saved itemsets"),
+        ("rules shop.txt --plot rules.doc", ".png"),
     ],
 )
 def test_bad_input_gets_one_line(run, line, message):
@@ -110,3 +114,65 @@ def test_dates_as_labels(run, tmp_path):
     assert run("mine days.parquet -o out.jsonl")[0] == run("mine days.parquet -o out.parquet")[0] == 0
     assert json.loads((tmp_path / "out.jsonl").read_text())["itemsets"] == ["2024-02-29"]
     assert pq.read_table("out.parquet")["itemsets"].to_pylist() == [[date(2024, 2, 29)]]
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "is_refused"),
+    [
+        ("days", "days/out.csv", True),
+        ("days/", "./days/late/../late/out.csv", True),
+        ("days/*.csv", "days/out.csv", True),
+        ("**/*.csv", "days/late/out.csv", True),
+        ("d*", "days/late/out.csv", True),
+        ("days/*.csv", "days/out.jsonl", False),
+        ("days/*.csv", "days/late/out.csv", False),
+        ("days/monday.csv", "days/out.csv", False),
+        ("days", "days.csv", False),
+    ],
+)
+def test_output_never_becomes_the_next_input(run, tmp_path, source, output, is_refused):
+    (tmp_path / "days" / "late").mkdir(parents=True)
+    (tmp_path / "days" / "monday.csv").write_text("tea,jam\ntea\n")
+    status, _, errors = run(f"mine {source} -o {output}")
+    assert (status == 1, "next run" in errors, not (tmp_path / output).exists()) == (is_refused,) * 3
+
+
+def test_a_terminal_shows_all_of_top_k(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    (tmp_path / "long.txt").write_text("a b c d e f\n")
+    for command in ("mine", "rules"):
+        assert len(run(f"{command} long.txt --top-k 30")[1].splitlines()) == 32
+
+
+@pytest.mark.parametrize(
+    ("line", "remark"),
+    [
+        ("mine shop.txt --min-support 0.9", "--min-support 0.9. The highest support of any item is 0.75"),
+        ("rules shop.txt --min-count 3", "--min-count 3. The highest support of any pair of items is 0.5"),
+        ("mine rare.txt", "--min-support 0.1 (the default). The highest support of any item is 0.05"),
+        ("rules shop.txt --min-lift 9", "--min-confidence 0.5 --min-lift 9. The highest confidence is 1"),
+    ],
+)
+def test_an_empty_result_says_why(run, tmp_path, line, remark):
+    (tmp_path / "rare.txt").write_text("".join(f"item{n}\n" for n in range(20)))
+    status, out, errors = run(line)
+    assert (status, len(out.splitlines())) == (0, 1) and remark in errors
+
+
+def test_rules_from_maximal_and_from_saved_itemsets(run, monkeypatch):
+    expected = run("rules shop.txt --min-len 3 --by confidence")
+    assert len(expected[1].splitlines()) == 6
+    assert run("rules shop.txt --kind maximal --by confidence") == expected
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1 2 3\n1 2\n1\n3\n")))
+    assert run("rules - --kind maximal --by confidence") == expected
+
+    run("mine shop.txt --kind maximal -o saved.parquet")
+    assert "--data" in run("rules saved.parquet")[2]
+    assert "does not apply" in run("rules saved.parquet --min-count 2")[2]
+    assert run("rules saved.parquet --data shop.txt --by confidence") == expected
+
+
+@pytest.mark.parametrize("line", ["mine shop.txt", "rules shop.txt --top-k 2 --diverse", "rules shop.txt --min-lift 9"])
+def test_a_picture(run, tmp_path, line):
+    assert run(f"{line} --plot out.png")[0] == 0
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")

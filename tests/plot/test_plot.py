@@ -49,5 +49,42 @@ def test_tree(ax):
 
 def test_empty_results(ax):
     none = FPGrowth(min_count=9).fit(BASKETS).itemsets_
-    for drawn in (plot.itemsets(none), plot.network(none), plot.rules(none.rules()), plot.tree(BASKETS, 9)):
+    for drawn in (
+        plot.itemsets(none),
+        plot.network(none),
+        plot.rules(none.rules()),
+        plot.top_rules(none.rules()),
+        plot.tree(BASKETS, 9),
+    ):
         assert drawn.texts[0].get_text().startswith("No ")
+
+
+@pytest.mark.parametrize("by", ["lift", "conviction", "p_value"])
+def test_top_rules_are_named(ax, by):
+    rules = FPGrowth(min_count=1).fit(BASKETS).itemsets_.rules()
+    assert plot.top_rules(rules, n=4, by=by, ax=ax) is ax
+    widths = [bar.get_width() for bar in ax.containers[0]]
+    assert len(widths) == 4 and widths == sorted(widths, reverse=True)
+    for tick, (left, right) in zip(ax.get_yticklabels(), rules.top(4, by), strict=True):
+        assert [set(side.split(" + ")) for side in tick.get_text().split("\n→ ")] == [left, right]
+
+
+def test_a_network_of_rules_has_an_arrow_for_each_consequent(ax):
+    rules = FPGrowth(min_count=1).fit(BASKETS).itemsets_.rules(top_k=5)
+    plot.network(rules, ax=ax)
+    arrows = [patch for patch in ax.patches if patch.get_arrowstyle().arrow == "-|>"]
+    assert len(arrows) == sum(len(right) for _, right in rules)
+    assert list(ax.collections[0].get_array()) == list(rules.lift)
+
+
+def test_long_names_are_whole_and_leave_room_for_the_picture():
+    names = [f"SET OF {n} VINTAGE CHRISTMAS CAKE TINS" for n in range(30)]
+    itemsets = FPGrowth(0.01).fit([names[first : first + 3] for first in range(0, 30, 3)]).itemsets_
+    rules = itemsets.rules()
+    for ax in (plot.network(itemsets), plot.network(rules), plot.top_rules(rules), plot.itemsets(itemsets)):
+        ax.figure.canvas.draw()
+        drawn = ax.get_tightbbox()
+        assert ax.figure.bbox.contains(*drawn.min) and ax.figure.bbox.contains(*drawn.max)
+        assert ax.get_position().width > 0.25 and ax.get_position().height > 0.7
+        assert not any("…" in text.get_text() for text in [*ax.texts, *ax.get_yticklabels()])
+    plt.close("all")

@@ -1,17 +1,16 @@
-"""Looking at results, exporting them and keeping them."""
+"""Looking at results and exporting them."""
 
 import gc
-import json
 import pickle
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
-from oracle import make_baskets
+from oracle import make_baskets, named
 
-from ufpm import FPGrowth, Itemsets, UFGrowth, UFPGrowth
-from ufpm.results import export, table
+from ufpm import FPGrowth, Itemsets, UFGrowth
+from ufpm.results import sets, table
+from ufpm.results.wording import aligned_numbers
 
 
 @pytest.fixture
@@ -28,7 +27,7 @@ def test_filters(itemsets):
     assert list(itemsets[itemsets.length == 2]) == [some for some in sets if len(some) == 2]
     assert list(itemsets.containing(1, 4)) == [some for some in sets if {1, 4} <= some] != []
     assert list(itemsets.containing({1, 4})) == list(itemsets.containing(1, 4))
-    assert not len(itemsets.containing("never seen"))
+    assert not len(itemsets.containing(1, "never seen"))
     assert list(itemsets.top(9).count) == sorted(counts.values(), reverse=True)[:9]
     assert itemsets.top(9).to_dict().items() <= counts.items()
     with pytest.raises(TypeError, match="slice"):
@@ -74,53 +73,81 @@ def test_tables_are_short_and_labels_stay_text():
     assert "&lt;b&gt;$1" in itemsets._repr_html_()
 
 
-@pytest.mark.parametrize("miner", [UFGrowth(min_count=1, min_probability=0.2), UFPGrowth(min_count=1, kind="closed")])
-def test_save_and_load(miner, tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "ROWS_PER_BATCH", 7)
-    labels = [1, "1", "寿司", " ", -5, "a,b"]
-    baskets = [{labels[item]: p for item, p in basket.items()} for basket in make_baskets(1, True, n_items=6)]
-    saved = miner.fit(baskets).itemsets_.top(40)
-    saved.save(tmp_path / "itemsets.parquet")
-    loaded = Itemsets.load(tmp_path / "itemsets.parquet")
-    assert len(loaded) > 7 and loaded.n_transactions == len(baskets) and loaded.to_pandas().equals(saved.to_pandas())
+def test_lists_in_pandas_are_backed_by_arrow(itemsets):
+    frame = itemsets.to_pandas(sets=list)
+    assert frame.itemsets.dtype.pyarrow_dtype == pa.list_(pa.int64())
+    assert list(map(frozenset, frame.itemsets)) == list(itemsets)
+    frame.loc[0, "count"] = -1
+    assert itemsets.count[0] > 0
+    with pytest.raises(ValueError, match="frozenset or list"):
+        itemsets.to_pandas(sets=tuple)
 
 
-def write_version(path, version):
-    about = {"version": version, "n_transactions": 4, "labels": ["tea", 7], "item_counts": [3.0, None]}
-    columns = {
-        "support": [0.5],
-        "itemsets": pa.array([["tea", "7"]], pa.large_list(pa.string())),
-        "count": [2.0],
-        "items": pa.array([[0, 1]], pa.large_list(pa.int32())),
-    }
-    pq.write_table(pa.table(columns, metadata={"ufpm": json.dumps(about)}), path)
-    return path
+@pytest.mark.parametrize(("labels", "label_type"), [(["tea", "jam"], pa.string()), ([7, 8], pa.int64())])
+@pytest.mark.parametrize("min_count", [1, 5])
+def test_arrow_types_are_plain_even_when_empty(labels, label_type, min_count, tmp_path):
+    itemsets = FPGrowth(min_count=min_count).fit([labels]).itemsets_
+    itemsets.save(tmp_path / "saved.parquet")
+    for result in (itemsets, itemsets.rules(), Itemsets.load(tmp_path / "saved.parquet")):
+        assert set(result.to_arrow().schema.types) == {pa.list_(label_type), pa.float64()}
 
 
-def test_format_version_1_loads(tmp_path):
-    itemsets = Itemsets.load(write_version(tmp_path / "one.parquet", 1))
-    assert (itemsets.to_dict(), list(itemsets.support)) == ({frozenset(["tea", 7]): 2}, [0.5])
+def test_arrow_columns_are_cut_before_their_offsets_overflow(monkeypatch):
+    monkeypatch.setattr(sets, "MAX_CHUNK_SIZE", 20)
+    itemsets = FPGrowth().fit([["tea", "milk", "bread", "jam"]]).itemsets_
+    column = itemsets.to_arrow()["itemsets"]
+    assert list(map(frozenset, column.to_pylist())) == list(itemsets)
+    assert all(len("".join(chunk.flatten().to_pylist())) <= 20 for chunk in column.chunks)
 
 
-def test_other_files_are_refused(tmp_path):
-    with pytest.raises(ValueError, match="Upgrade"):
-        Itemsets.load(write_version(tmp_path / "two.parquet", 2))
-    pq.write_table(pa.table({"a": [1]}), tmp_path / "foreign.parquet")
-    (tmp_path / "cut.parquet").write_bytes((tmp_path / "two.parquet").read_bytes()[:100])
-    for name in ("foreign.parquet", "cut.parquet"):
-        with pytest.raises(ValueError, match=name):
-            Itemsets.load(tmp_path / name)
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([1, 0.5, 2 / 3], ["1.000", "0.500", "0.667"]),
+        ([0.25, 0.5], ["0.25", "0.50"]),
+        ([12345, 2], ["12,345", "2"]),
+        ([100, 200], ["100", "200"]),
+        ([0.00123, np.inf, np.nan, 0], ["0.00123", "inf", "nan", "0.00000"]),
+        ([1e-120, 0.01], ["1.0e-120", "1.0e-02 "]),
+    ],
+)
+def test_decimals_line_up(values, texts):
+    assert aligned_numbers(np.array(values, float)) == texts
 
 
-def test_a_failed_write_loses_nothing(tmp_path):
-    path = tmp_path / "kept.parquet"
-    path.write_text("before")
-    with pytest.raises(TypeError, match=r"\(1, 2\)"):
-        FPGrowth().fit([[(1, 2)]]).itemsets_.save(path)
-    with pytest.raises(KeyboardInterrupt), export.replacing(path) as file:
-        file.write(b"half")
-        raise KeyboardInterrupt
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["before"]
+def test_a_table_says_what_it_is_sorted_by(itemsets):
+    rules = itemsets.rules(0.3, by="leverage")
+    title, header, *_ = repr(rules).splitlines()
+    assert title.endswith("sorted by leverage") and {"leverage", "count"} <= set(header.split())
+    assert rules[::2].sorted_by == "leverage"
+    assert repr(rules[::-1]).splitlines()[0].endswith("sorted by lift")
+    assert repr(itemsets).splitlines()[0].endswith("sorted by support")
+
+
+def test_labels_that_match_nothing_show_the_nearest():
+    itemsets = FPGrowth().fit([["Coffee", "Cake"]]).itemsets_
+    slips = [
+        lambda: itemsets.containing("coffee"),
+        lambda: itemsets.rules().containing("coffee"),
+        lambda: itemsets.rules(consequent=["coffee"]),
+        lambda: itemsets.rules(antecedent="coffee"),
+        lambda: itemsets.rename({"coffee": "Kaffee"}),
+    ]
+    for slip in slips:
+        with pytest.raises(ValueError, match="'Coffee'"):
+            slip()
+    assert len(itemsets[:0].containing("coffee")) == len(itemsets[:0].rules(consequent=["coffee"])) == 0
+
+
+def test_rename():
+    itemsets = FPGrowth().fit(np.array([[0, 1, 1], [0, 1, 0]], bool)).itemsets_
+    assert itemsets.rename(["a", "b", "c"]).to_dict() == named(b=2, c=1, bc=1)
+    assert list(itemsets.rules(1).rename({2: "two", 9: "nine"})) == [({"two"}, {1})]
+    assert list(itemsets.rename({1: 2, 2: 1}).top(1)) == [{2}]
+    with pytest.raises(ValueError, match="both be 2"):
+        itemsets.rename({1: 2})
+    with pytest.raises(ValueError, match="among 2 names"):
+        itemsets.rename(["a", "b"])
 
 
 @pytest.mark.parametrize("options", [{}, {"kind": "closed"}, {"top_k_per_item": 2}, {"min_probability": 0.5}])

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from mlxtend.frequent_patterns import association_rules
 
-from ufpm import FPGrowth, TooManyItemsetsError, UFGrowth
+from ufpm import FPGrowth, Itemsets, TooManyItemsetsError, UFGrowth
 from ufpm.datasets import make_quest
-from ufpm.results import induction
-from ufpm.results.rules import MEASURES
+from ufpm.results import diversity, induction
+from ufpm.results.measures import MEASURES
 
 
 def confidences(rules):
@@ -25,42 +25,141 @@ def brute_force(counts, wholes, min_confidence):
     return {rule: confidence for rule, confidence in rules.items() if oracle.reaches(confidence, min_confidence)}
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_options_against_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(induction, "SPLITS_PER_BATCH", 1)
-    rng = random.Random(seed)
-    baskets = oracle.make_baskets(seed, uncertain=seed % 2, n_items=7)
-    counts, itemsets = oracle.mine(baskets, 1), UFGrowth(min_count=1).fit(baskets).itemsets_
-    itemsets = rng.choice([itemsets, itemsets[::2], itemsets.containing(2), itemsets.top(20)])
-    min_confidence, min_lift = rng.choice([0, 0.25, 0.5, 1]), rng.choice([None, 1, 1.1])
-    consequent, redundant = rng.choice([None, [0], [1, 2, 3]]), rng.random() < 0.5
+def draw_options(rng):
+    choices = {
+        "min_confidence": [0, 0, 0.25, 0.5, 1],
+        "min_lift": [None, None, 1, 1.1],
+        "antecedent": [None, None, [0, 1, 2, 3], [0, 2, 4, 5, 6]],
+        "consequent": [None, None, [0], [1, 2, 3]],
+        "max_consequent_len": [None, 1, 2],
+        "min_improvement": [None, None, 0, 0.0123],
+        "redundant": [True, True, False],
+    }
+    return {name: rng.choice(values) for name, values in choices.items()}
 
-    def wanted(a, c, confidence):
-        general = (counts[part | c] / counts[part] for part in oracle.subsets(a) if part != a)
+
+def expected_rules(counts, n, wholes, options):
+    def is_wanted(a, c, confidence):
+        simpler = [counts[part | c] / counts[part] for part in oracle.subsets(a) if part != a]
+        gain = options["min_improvement"]
         return (
-            oracle.reaches(confidence * len(baskets) / counts[c], min_lift or 0)
-            and c <= set(consequent or c)
-            and (redundant or not any(oracle.reaches(other, confidence) for other in general))
+            oracle.reaches(confidence * n / counts[c], options["min_lift"] or 0)
+            and a <= set(options["antecedent"] or a)
+            and c <= set(options["consequent"] or c)
+            and len(c) <= (options["max_consequent_len"] or len(c))
+            and (options["redundant"] or not any(oracle.reaches(other, confidence) for other in simpler))
+            and (gain is None or all(oracle.reaches(confidence, other + gain) for other in [*simpler, counts[c] / n]))
         )
 
-    expected = {rule: c for rule, c in brute_force(counts, itemsets, min_confidence).items() if wanted(*rule, c)}
-    rules = itemsets.rules(min_confidence, min_lift, consequent, redundant=redundant)
-    assert confidences(rules) == pytest.approx(expected)
-    best = itemsets.rules(min_confidence, min_lift, consequent, top_k=5, by="leverage", redundant=redundant)
-    assert list(best.measure("leverage")) == sorted(rules.measure("leverage"), reverse=True)[:5]
+    confident = brute_force(counts, wholes, options["min_confidence"])
+    return {rule: confidence for rule, confidence in confident.items() if is_wanted(*rule, confidence)}
 
 
-@pytest.mark.parametrize("seed", range(15))
-@pytest.mark.parametrize("options", [{"kind": "closed"}, {"kind": "maximal"}, {"min_len": 3}, {"top_k_per_item": 4}])
-def test_rules_without_every_subset_are_right_or_name_the_cure(seed, options):
-    baskets = oracle.make_baskets(seed, uncertain=seed % 2, n_items=5)
-    itemsets = UFGrowth(min_count=1, **options).fit(baskets).itemsets_
-    try:
-        found = confidences(itemsets.rules(0.3))
-    except ValueError as error:
-        assert "kind='all'" in str(error)
-    else:
-        assert found == pytest.approx(brute_force(oracle.mine(baskets, 1), itemsets, 0.3))
+def baskets_of_seven_items(seed):
+    return oracle.make_baskets(seed, uncertain=seed % 2, n_items=7) + [{item: 1} for item in range(7)]
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(induction, "RULES_PER_BATCH", 3)
+    monkeypatch.setattr(induction, "ITEMSETS_PER_BATCH", 5)
+    monkeypatch.setattr(diversity, "CANDIDATES_PER_ROUND", 4)
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("seed", range(80))
+def test_options_against_brute_force(seed):
+    rng = random.Random(seed)
+    baskets = baskets_of_seven_items(seed)
+    itemsets = UFGrowth(min_count=1).fit(baskets).itemsets_
+    itemsets = rng.choice([itemsets, itemsets[::2], itemsets.containing(2), itemsets.top(20)])
+    options = draw_options(rng)
+    expected = expected_rules(oracle.mine(baskets, 1), len(baskets), itemsets, options)
+    assert confidences(itemsets.rules(**options)) == pytest.approx(expected)
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("seed", range(40))
+def test_options_with_subsets_counted_in_the_data(seed):
+    rng = random.Random(seed)
+    baskets = baskets_of_seven_items(seed)
+    choice = rng.choice([{"kind": "closed"}, {"kind": "maximal"}, {"min_len": 3}, {"top_k_per_item": 4}])
+    itemsets = UFGrowth(min_count=1, **choice).fit(baskets).itemsets_
+    options = draw_options(rng)
+    expected = expected_rules(oracle.mine(baskets, 1), len(baskets), itemsets, options)
+    assert confidences(itemsets.rules(**options, data=iter(baskets))) == pytest.approx(expected)
+    best = itemsets.rules(**options, data=baskets, top_k=3, by="confidence")
+    assert list(best.confidence) == pytest.approx(sorted(expected.values(), reverse=True)[:3])
+
+
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("by", MEASURES)
+@pytest.mark.parametrize("seed", range(6))
+def test_pruning_for_the_best_rules_changes_nothing(seed, by):
+    rng = random.Random(f"{seed} {by}")
+    itemsets = UFGrowth(min_count=10).fit(baskets_of_seven_items(seed) * 10).itemsets_
+    options = draw_options(rng) | {"alpha": rng.choice([None, None, 0.5])}
+    rules = itemsets.rules(**options)
+    ranked = itemsets.rules(**options, by=by)
+    assert list(ranked.measure(by)) == sorted(rules.measure(by), reverse=by != "p_value")
+    assert list(itemsets.rules(**options, by=by, top_k=4)) == list(rules.top(4, by)) == list(ranked)[:4]
+
+    diverse = []
+    seen = set()
+    for left, right in ranked:
+        if 2 * len((left | right) & seen) <= len(left | right):
+            diverse.append((left, right))
+            seen |= left | right
+    assert list(rules.top(3, by, diverse=True)) == diverse[:3]
+    assert list(itemsets.rules(**options, by=by, diverse=True)) == diverse
+
+
+def test_top_k_does_not_split_the_itemsets_that_cannot_win(monkeypatch):
+    n_split = []
+    split = induction._RuleSearch._split
+
+    def counting_split(*arguments):
+        nodes, n = split(*arguments)
+        n_split.append(n)
+        return nodes, n
+
+    monkeypatch.setattr(induction._RuleSearch, "_split", counting_split)
+    itemsets = FPGrowth().fit([range(12), []]).itemsets_
+    assert list(itemsets.rules(top_k=10).lift) == [2] * 10
+    assert sum(n_split) == 66  # the pairs, of 4,095 itemsets
+
+
+@pytest.mark.parametrize("options", [{"kind": "closed"}, {"kind": "maximal"}, {"min_len": 4}])
+def test_missing_subsets_name_the_cure(options, tmp_path):
+    baskets = [list("abcd")] * 2 + [["a"]]
+    FPGrowth(min_count=2, **options).fit(baskets).itemsets_.save(tmp_path / "saved.parquet")
+    itemsets = Itemsets.load(tmp_path / "saved.parquet")
+    with pytest.raises(ValueError, match="data="):
+        itemsets.rules(0)
+    assert len(itemsets.rules(0, data=baskets)) == 14
+
+
+def test_only_the_subsets_that_rules_need_are_counted(monkeypatch):
+    monkeypatch.setattr(induction, "MAX_SUBSETS_COUNTED", 10_000)
+    baskets = [range(70)] * 3
+    itemsets = FPGrowth(kind="maximal").fit(baskets).itemsets_
+    assert len(itemsets.rules(max_consequent_len=1, data=baskets)) == 70
+    with pytest.raises(TooManyItemsetsError, match="max_consequent_len"):
+        itemsets.rules(data=baskets)
+
+
+@pytest.mark.parametrize("other", [[list("abc")] * 3, [list("abc"), ["a"]]])
+def test_data_must_be_what_was_mined(other):
+    itemsets = FPGrowth(kind="maximal").fit([list("abc")] * 2).itemsets_
+    with pytest.raises(ValueError, match="recount"):
+        itemsets.rules(data=other)
+
+
+def test_data_is_rounded_as_in_the_fit():
+    baskets = [{"a": 0.94, "b": 0.52, "c": 0.76}] * 5
+    every, maximal = (UFGrowth(decimals=1, kind=kind).fit(baskets).itemsets_ for kind in ("all", "maximal"))
+    expected = confidences(every[every.length == 3].rules(0))
+    assert confidences(maximal.rules(0, data=baskets)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -81,8 +180,8 @@ def assert_measures_as_mlxtend(miner, min_confidence):
 
     theirs = association_rules(miner.itemsets_.to_pandas(), miner.n_transactions_, min_threshold=min_confidence)
     ours = miner.itemsets_.rules(min_confidence).to_pandas()
-    assert list(ours.columns) == ["antecedents", "consequents", *MEASURES] and len(ours) > 100
-    pd.testing.assert_frame_equal(by_rule(ours), by_rule(theirs), rtol=1e-9)
+    assert list(ours.columns) == ["antecedents", "consequents", *MEASURES][:-1] and len(ours) > 100
+    pd.testing.assert_frame_equal(by_rule(ours.drop(columns="count")), by_rule(theirs), rtol=1e-9)
 
 
 def test_measures_are_mlxtends():
@@ -106,23 +205,31 @@ def test_an_explosion_of_rules_is_refused_unless_top_k_bounds_it():
     assert len(itemsets.rules(max_rules=1000, top_k=7)) == 7
 
 
-@pytest.mark.parametrize("options", [{"min_confidence": 50}, {"min_lift": "high"}, {"top_k": 0}, {"by": "luck"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"min_confidence": 50},
+        {"min_lift": "high"},
+        {"top_k": 0},
+        {"by": "luck"},
+        {"alpha": 5},
+        {"min_improvement": -1},
+        {"max_consequent_len": 0},
+    ],
+)
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=repr(*options.values())):
         FPGrowth().fit([["a", "b"]]).itemsets_.rules(**options)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_recommend_against_brute_force(seed):
-    rules = UFGrowth(min_count=1).fit(oracle.make_baskets(seed, True, n_items=6)).itemsets_.rules(0.2)
-    baskets = oracle.make_baskets(seed + 99, uncertain=seed % 2, n_items=8) * 20
-    table = confidences(rules)
-    for basket, labels in list(zip(baskets, rules.recommend(baskets, k=3), strict=True))[::23]:
-        scores = {}
-        for (a, c), confidence in table.items():
-            for item in c - basket.keys() if a <= basket.keys() else ():
-                scores[item] = max(scores.get(item, 0), confidence * np.prod([basket[held] for held in a]))
-        assert [scores[label] for label in labels] == pytest.approx(sorted(scores.values(), reverse=True)[:3])
+def test_rounding_noise_is_not_taken_for_dependence():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        X = np.c_[np.ones(500), np.full(500, 0.7), rng.random(500)]
+        frame = UFGrowth().fit(X).itemsets_.rules(0).to_pandas()
+        assert len(frame) == 12 and (frame.lift == 1).all()
+        assert (frame[["leverage", "zhangs_metric", "certainty"]] == 0).all(axis=None)
+        assert set(frame.conviction) == {1, np.inf}
 
 
 def test_a_tuple_may_be_one_consequent_or_several():

@@ -4,12 +4,16 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.text import Text
 
-from ufpm.plot.style import ACCENT, INK, axes, caption, nothing
-from ufpm.results.table import number
+from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, axes, caption, inches_wide, nothing
+from ufpm.results.wording import number
 from ufpm.tree import Tree
 
 MAX_NODES = 200
+_HEADER_COLUMN = -1.5  # the leaves are in columns 0, 1, 2 and so on
+_LEVEL_INCHES = 0.7
+_HEADER_ROW_INCHES = 0.33
 
 
 def tree(X: Any, min_count: float = 1, ax: Axes | None = None) -> Axes:
@@ -34,54 +38,82 @@ def tree(X: Any, min_count: float = 1, ax: Axes | None = None) -> Axes:
             f"The tree has {len(built):,} nodes, and a picture holds {MAX_NODES}. Pass fewer transactions, or raise "
             "min_count."
         )
-    if not len(built):
-        return nothing(axes(ax, 4, 3), "frequent items")
-    weights, items, places = built.weight, np.unique(built.item), _places(built)
-    counts = np.bincount(built.item, weights * built.probability)
-    labels = [caption(label) for label in built.item_labels()]
-    precise = (built.probability == 1).all()
-    texts = [
-        f"{labels[item]}:{number(weight)}" if precise else f"({labels[item]}:{p:.3g}):{number(weight)}"
-        for item, p, weight in zip(built.item, built.probability, weights, strict=True)
-    ]
-    width, depth = places[:, 0].max() + 1, -places[:, 1].min()
-    column_inches = 0.45 + 0.085 * max(map(len, texts))
-    ax = axes(ax, (width + 1.6) * column_inches, max(0.7 * (depth + 1), 0.33 * len(items)))
+    if len(built) == 0:
+        return nothing(ax, "frequent items")
 
-    def box(text: str, place: np.ndarray, shape: str, colour: str) -> Any:
-        frame = {"boxstyle": f"{shape},pad=0.35", "facecolor": colour, "edgecolor": INK, "linewidth": 0.8}
-        return ax.text(
-            place[0], place[1], text, ha="center", va="center", bbox=frame, fontsize=9, parse_math=False, zorder=3
-        )
+    names = [caption(label) for label in built.item_labels()]
+    texts = [*_node_texts(built, names), "root"]
+    places = _places(built)
+    n_leaves = places[:, 0].max() + 1
+    depth = -places[:, 1].min()
+    column_inches = inches_wide(texts) + 0.55
+    height = max(_LEVEL_INCHES * (depth + 1), _HEADER_ROW_INCHES * len(np.unique(built.item)))
+    ax = axes(ax, (n_leaves - _HEADER_COLUMN) * column_inches, height)
 
-    boxes = [box(text, place, "round", "white") for text, place in zip([*texts, "root"], places, strict=True)]
+    boxes = [_box(ax, text, place, "round", "white") for text, place in zip(texts, places, strict=True)]
     for node, parent in enumerate(built.parent):
         ax.plot(*places[[node, parent]].T, color=INK, linewidth=1)
-    header = [np.array([-1.5, y]) for y in np.linspace(0, -depth, len(items) + 1)]
-    ax.text(-1.5, 0, "header table", ha="center", va="center", fontsize=9, style="italic")
-    for item, start in zip(items, header[1:], strict=True):
-        before = box(f"{labels[item]}  {number(counts[item])}", start, "square", "#e8f0f6")
-        for node in sorted(np.flatnonzero(built.item == item).tolist(), key=lambda node: places[node, 0]):
-            ends = {"patchA": before.get_bbox_patch(), "patchB": boxes[node].get_bbox_patch()}
-            line = {"arrowstyle": "-|>", "linestyle": (0, (3, 2)), "color": ACCENT, "linewidth": 0.7}
-            arrow = {**ends, **line, "connectionstyle": "arc3,rad=-0.12"}
-            ax.annotate("", places[node], before.get_position(), arrowprops=arrow, zorder=2)
-            before = boxes[node]
-    ax.set(xlim=(-2.1, width - 0.4), ylim=(-depth - 0.4, 0.4))
+    _draw_header(ax, built, names, boxes, depth)
+    ax.set(xlim=(_HEADER_COLUMN - 0.6, n_leaves - 0.4), ylim=(-depth - 0.4, 0.4))
     ax.set_axis_off()
     return ax
 
 
+def _node_texts(tree: Tree, names: list[str]) -> list[str]:
+    nodes = zip(tree.item, tree.probability, tree.weight, strict=True)
+    if np.all(tree.probability == 1):
+        return [f"{names[item]}:{number(weight)}" for item, _, weight in nodes]
+    return [f"({names[item]}:{probability:.3g}):{number(weight)}" for item, probability, weight in nodes]
+
+
 def _places(tree: Tree) -> np.ndarray:
     """Leaves side by side, and each parent over the middle of its children. The last row is the root's."""
-    children, places, n_leaves = tree.children(), np.zeros((len(tree) + 1, 2)), 0
+    children = tree.children()
+    places = np.zeros((len(tree) + 1, 2))
+    n_leaves = 0
 
     def place(node: int, depth: int) -> None:
         nonlocal n_leaves
         for child in children[node]:
             place(child, depth + 1)
-        places[node] = places[children[node], 0].mean() if children[node] else n_leaves, -depth
-        n_leaves += not children[node]
+        if children[node]:
+            places[node] = places[children[node], 0].mean(), -depth
+        else:
+            places[node] = n_leaves, -depth
+            n_leaves += 1
 
     place(-1, 0)
     return places
+
+
+def _box(ax: Axes, text: str, place: Any, shape: str, colour: str) -> Text:
+    frame = {"boxstyle": f"{shape},pad=0.35", "facecolor": colour, "edgecolor": INK, "linewidth": 0.8}
+    x, y = place
+    return ax.text(x, y, text, ha="center", va="center", bbox=frame, size=LABEL_POINTS, parse_math=False, zorder=3)
+
+
+def _draw_header(ax: Axes, tree: Tree, names: list[str], boxes: list[Text], depth: float) -> None:
+    """Each item with its count, and a chain of links through its nodes from left to right."""
+    items = np.unique(tree.item)
+    counts = np.bincount(tree.item, tree.weight * tree.probability)
+    title_height, *heights = np.linspace(0, -depth, len(items) + 1)
+    ax.text(_HEADER_COLUMN, title_height, "header table", ha="center", va="center", size=LABEL_POINTS, style="italic")
+    for item, height in zip(items, heights, strict=True):
+        previous = _box(ax, f"{names[item]}  {number(counts[item])}", (_HEADER_COLUMN, height), "square", "#e8f0f6")
+        own_boxes = [boxes[node] for node in np.flatnonzero(tree.item == item)]
+        for box in sorted(own_boxes, key=Text.get_position):
+            _link(ax, previous, box)
+            previous = box
+
+
+def _link(ax: Axes, start: Text, end: Text) -> None:
+    arrow = {
+        "patchA": start.get_bbox_patch(),
+        "patchB": end.get_bbox_patch(),
+        "arrowstyle": "-|>",
+        "linestyle": (0, (3, 2)),
+        "color": ACCENT,
+        "linewidth": 0.7,
+        "connectionstyle": "arc3,rad=-0.12",
+    }
+    ax.annotate("", end.get_position(), start.get_position(), arrowprops=arrow, zorder=2)

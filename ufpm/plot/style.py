@@ -1,25 +1,48 @@
 """What the pictures share."""
 
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+from matplotlib import colormaps
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 
-from ufpm.results.table import printable
+from ufpm.results.wording import printable
 
-INK, ACCENT, FAINT = "#263238", "#2f6f9f", "#dde2e6"
+INK = "#263238"
+ACCENT = "#2f6f9f"
+FAINT = "#dde2e6"
+LIFT_COLOURS = ListedColormap(colormaps["plasma"](np.linspace(0.85, 0, 256)))  # its yellow end is lost on white
+LABEL_POINTS = 9
+POINTS_PER_INCH = 72
+_LONGEST_CAPTION = 50  # shops' product names fit
 
 
 def axes(ax: Axes | None, width: float, height: float) -> Axes:
-    return ax or plt.subplots(figsize=(width, height), layout="constrained")[1]
+    """The Axes given, or a new one in a figure of so many inches."""
+    if ax is None:
+        _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+    return ax
 
 
 def caption(label: Any) -> str:
     """A label as short text. Draw it with ``parse_math=False``, or dollar signs would start a formula."""
-    return printable(str(label), 30)
+    return printable(str(label), _LONGEST_CAPTION)
 
 
-def nothing(ax: Axes, what: str) -> Axes:
+def inches_wide(lines: Iterable[str]) -> float:
+    """The room that the widest of some labels needs."""
+    font = FontProperties(size=LABEL_POINTS)
+    widths = (text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in lines)
+    return max(widths, default=0) / POINTS_PER_INCH
+
+
+def nothing(ax: Axes | None, what: str) -> Axes:
+    ax = axes(ax, 4, 3)
     ax.set_axis_off()
     ax.text(0.5, 0.5, f"No {what}", ha="center", va="center", color=INK, transform=ax.transAxes)
     return ax

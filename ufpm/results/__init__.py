@@ -1,1 +1,1 @@
-"""Itemsets and rules, and all that can be done with them after a fit."""
+"""Itemsets and rules: making, measuring, showing and storing them."""

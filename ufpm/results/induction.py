@@ -1,102 +1,211 @@
-"""Splits itemsets into antecedents and consequents, a whole batch at each step."""
+"""From itemsets to rules. The kernel splits each itemset; this module chooses which are worth splitting."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ufpm.core.limits import reaches
-from ufpm.core.rows import runs
-from ufpm.core.trie import LevelIndex, Trie
+from ufpm import _kernels
+from ufpm.core import limits
+from ufpm.core.trie import Trie
+from ufpm.results import tries
+from ufpm.results.diversity import diverse_rules
+from ufpm.results.measures import highest_merit, merit
+from ufpm.results.origin import Origin
+from ufpm.results.rules import Rules
+from ufpm.results.significance import log_critical_value
 
-SPLITS_PER_BATCH = 2**21
-
-_MISSING = (
-    "Rules need the count of every subset, and this fit left some out. Mine with kind='all' and min_len=1, without "
-    "top_k_per_item, and filter afterwards, as in itemsets[itemsets.length >= 3].rules(). A filter keeps the counts "
-    "until it is saved."
-)
-
-
-class _Level(NamedTuple):
-    nodes: np.ndarray
-    counts: np.ndarray
-    items: np.ndarray  # row j has each itemset's j-th item
-    subsets: np.ndarray  # and the position, in the level above, of the itemset without it
-    finder: LevelIndex
+RULES_PER_BATCH = 2**15
+ITEMSETS_PER_BATCH = 2**14
+MAX_SUBSETS_COUNTED = 10_000_000  # in one pass over the data
+_CUTOFF_MARGIN = 10 * limits.TOLERANCE  # the kernel does not round its measures as `RuleCounts` does
 
 
-class Lattice:
-    """The itemsets of a trie by length, each linked to its subsets. Within it an itemset is a position in its level."""
+@dataclass(frozen=True, kw_only=True)
+class RuleGoal:
+    """The parameters of `Itemsets.rules`, checked, with masks of the items in place of labels."""
 
-    def __init__(self, trie: Trie, itemsets: np.ndarray) -> None:
-        self._wanted = np.zeros(len(trie), bool)
-        self._wanted[itemsets] = True
-        # A subset is neither longer nor rarer than its superset.
-        too_rare = trie.counts < trie.counts[itemsets].min(initial=np.inf) * (1 - 1e-9)
-        needed = ~too_rare & (trie.lengths <= trie.lengths[itemsets].max(initial=0))
-        kept = np.flatnonzero(trie.with_ancestors(needed))
-        trie = trie.take(kept)
-        self._levels: dict[int, _Level] = {}
-        items = np.empty((0, 1), np.int32)
-        for length, (nodes, subsets, finder) in enumerate(trie.subsets(), 1):
-            items = np.vstack([items[:, subsets[-1]], trie.items[nodes]])
-            self._levels[length] = _Level(kept[nodes], trie.counts[nodes], items, subsets, finder)
-
-    def rules(self, min_confidence: float, allowed: np.ndarray | None, redundant: bool) -> Iterator[np.ndarray]:
-        """Batches of rules as three rows of trie nodes: the whole, the antecedent and the consequent."""
-        for length, level in self._levels.items():
-            wholes = np.flatnonzero(self._wanted[level.nodes])
-            size = max(SPLITS_PER_BATCH >> length, 64)
-            for first in range(0, len(wholes), size):
-                yield from self._split(length, wholes[first : first + size], min_confidence, allowed, redundant)
-
-    def _split(
-        self, length: int, whole: np.ndarray, min_confidence: float, allowed: np.ndarray | None, redundant: bool
-    ) -> Iterator[np.ndarray]:
-        """Move items to the consequent one at a time. Confidence only falls, so a rule that fails ends its line."""
-        left, right, start = whole, np.zeros_like(whole), np.zeros_like(whole)
-        for n_left in range(length - 1, 0, -1):
-            rule, start = _choices(start, n_left + 1)
-            item = self._levels[n_left + 1].items[start, left[rule]]
-            if allowed is not None:
-                rule, start, item = (column[allowed[item]] for column in (rule, start, item))
-            whole, left = whole[rule], self._levels[n_left + 1].subsets[start, left[rule]]
-            confidence = self._counts(length, whole) / self._counts(n_left, left)
-            holds = reaches(confidence, min_confidence)
-            rule, start, item, whole, left = (column[holds] for column in (rule, start, item, whole, left))
-            if not len(rule):
-                return
-            right = self._levels[length - n_left].finder.find(right[rule], item)
-            self._counts(length - n_left, right)
-            kept = slice(None) if redundant else ~self._redundant(length, whole, n_left, left, confidence[holds])
-            sides = [(length, whole), (n_left, left), (length - n_left, right)]
-            yield np.array([self._levels[n].nodes[places[kept]] for n, places in sides], np.int32)
-
-    def _redundant(
-        self, length: int, whole: np.ndarray, n_left: int, left: np.ndarray, confidence: np.ndarray
-    ) -> np.ndarray:
-        """Whether any part of the antecedent is at least as confident of the same consequent."""
-        redundant = np.zeros(len(whole), bool)
-        rule, start = np.arange(len(whole)), np.zeros_like(whole)
-        for n_dropped in range(n_left - 1):
-            wholes, lefts = self._levels[length - n_dropped], self._levels[n_left - n_dropped]
-            chosen, start = _choices(start, n_left - n_dropped)
-            rule, whole, left = rule[chosen], whole[chosen], left[chosen]
-            place_in_whole = (wholes.items[:, whole] == lefts.items[start, left]).argmax(axis=0)
-            whole, left = wholes.subsets[place_in_whole, whole], lefts.subsets[start, left]
-            general = self._counts(length - n_dropped - 1, whole) / self._counts(n_left - n_dropped - 1, left)
-            redundant[rule[reaches(general, confidence[rule])]] = True
-            undecided = ~redundant[rule]
-            rule, start, whole, left = (column[undecided] for column in (rule, start, whole, left))
-        return redundant
-
-    def _counts(self, length: int, places: np.ndarray) -> np.ndarray:
-        if (places < 0).any() or np.isnan(counts := self._levels[length].counts[places]).any():
-            raise ValueError(_MISSING)
-        return counts
+    min_confidence: float
+    min_lift: float | None
+    may_be_left: np.ndarray
+    may_be_right: np.ndarray
+    max_consequent_len: int | None
+    min_improvement: float | None
+    redundant: bool
+    alpha: float | None
+    top_k: int | None
+    by: str | None  # set whenever `top_k` is
+    diverse: bool
+    max_rules: float
 
 
-def _choices(start: np.ndarray, n_items: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row with each position from its `start` on, so that no set of items is taken out twice."""
-    return np.repeat(np.arange(len(start)), n_items - start), runs(start, n_items - start)
+def induce(
+    labels: np.ndarray,
+    origin: Origin,
+    trie: Trie,
+    wholes: np.ndarray,
+    goal: RuleGoal,
+    fill_counts: Callable[[Trie], Trie] | None,
+) -> Rules:
+    """The rules of some nodes. With `fill_counts`, subsets that the trie lacks are counted, and the search repeated.
+
+    Only what a rule needs is counted, so each repeat lets consequents grow by an item, and a rule that fails spares
+    the counting of all that would follow it.
+    """
+    trie, wholes = tries.with_falling_paths(trie, wholes)
+    while True:
+        subsets = _kernels.Subsets(trie.parents, trie.items, trie.counts, MAX_SUBSETS_COUNTED if fill_counts else 0)
+        try:
+            rules = _RuleSearch(labels, origin, trie, subsets, goal).run(tries.mask_of(trie, wholes))
+        except OverflowError:
+            raise (_too_many_subsets() if fill_counts else _no_subsets()) from None
+        if fill_counts is None or not subsets.lacks_counts:
+            return rules
+        trie, numbers = tries.extended(trie, *subsets.added())
+        trie = fill_counts(trie)
+        wholes = numbers[wholes]
+
+
+@dataclass(frozen=True)
+class _Cutoff:
+    """The last of the k best rules so far. A later rule must beat it, since ties go to the earlier."""
+
+    merit: float
+    confidence: float
+
+
+@dataclass
+class _RuleSearch:
+    labels: np.ndarray
+    origin: Origin
+    trie: Trie
+    subsets: _kernels.Subsets
+    goal: RuleGoal
+    cutoff: _Cutoff | None = None
+
+    def run(self, is_whole: np.ndarray) -> Rules:
+        goal = self.goal
+        if goal.by is None:
+            return self._every_rule(is_whole)
+        if goal.diverse:
+            n = len(self.trie) if goal.top_k is None else goal.top_k
+            nodes = diverse_rules(self.trie, n, lambda is_fresh, k: self._best(is_whole & is_fresh, k).nodes)
+            return replace(self._rules([nodes]), sorted_by=goal.by)
+        if goal.top_k is None:
+            rules = self._every_rule(is_whole)
+            return rules.top(len(rules), goal.by)
+        best = self._best(is_whole, goal.top_k)
+        self._check_size(len(best))
+        return best
+
+    def _every_rule(self, is_whole: np.ndarray) -> Rules:
+        batches = []
+        n_rules = 0
+        for batch in self._batches(is_whole):
+            batches.append(batch)
+            n_rules += len(batch)
+            self._check_size(n_rules)
+        return self._rules(batches)
+
+    def _best(self, is_whole: np.ndarray, k: int) -> Rules:
+        by = self.goal.by
+        assert by is not None
+        self.cutoff = None
+        batches = []
+        n_new = 0
+        for batch in self._batches(is_whole):
+            batches.append(batch)
+            n_new += len(batch)
+            if n_new >= k:
+                best = self._rules(batches).top(k, by)
+                last = best[-1:].counts()
+                self.cutoff = _Cutoff(merit(last, by)[0], last.confidence[0])
+                batches = [best.nodes]
+                n_new = 0
+            elif k > limits.MAX_RULES:  # such a k would not keep the rules within memory
+                self._check_size(n_new)
+        return self._rules(batches).top(k, by)
+
+    def _batches(self, is_whole: np.ndarray) -> Iterator[np.ndarray]:
+        """The nodes of rules. Short itemsets come first: they are cheap, and soon set a cutoff for the long ones."""
+        lengths = self.trie.lengths
+        for length in range(2, lengths.max(initial=0, where=is_whole) + 1):
+            of_length = np.flatnonzero(is_whole & (lengths == length))
+            for first in range(0, len(of_length), ITEMSETS_PER_BATCH):
+                wholes = self._testable(of_length[first : first + ITEMSETS_PER_BATCH], length)
+                while len(wholes := self._promising(wholes)):
+                    nodes, n_split = self._split(wholes, length)
+                    yield self._significant(nodes, length)
+                    wholes = wholes[n_split:]
+
+    def _testable(self, wholes: np.ndarray, length: int) -> np.ndarray:
+        """Those that are frequent enough for even a perfect rule to be significant."""
+        if self.goal.alpha is None:
+            return wholes
+        lowest_log_p = -highest_merit(self.trie.counts[wholes], self.origin, "p_value")
+        return wholes[lowest_log_p <= log_critical_value(self.goal.alpha, length, self.origin)]
+
+    def _promising(self, wholes: np.ndarray) -> np.ndarray:
+        """Those whose best possible rule would beat the cutoff."""
+        if self.cutoff is None or self.goal.by is None:
+            return wholes
+        highest = highest_merit(self.trie.counts[wholes], self.origin, self.goal.by)
+        if self.cutoff.confidence < 1:
+            return wholes[highest >= self.cutoff.merit]
+        return wholes[highest > self.cutoff.merit]
+
+    def _split(self, wholes: np.ndarray, length: int) -> tuple[np.ndarray, int]:
+        """A batch of rules from the first of the itemsets, and how many of them that took."""
+        goal = self.goal
+        min_confidence = goal.min_confidence
+        min_lift = goal.min_lift or 0.0
+        if self.cutoff and goal.by == "confidence":
+            min_confidence = max(min_confidence, self.cutoff.merit * (1 - _CUTOFF_MARGIN))
+        if self.cutoff and goal.by == "lift":
+            min_lift = max(min_lift, self.cutoff.merit * (1 - _CUTOFF_MARGIN))
+        nodes, n_split = self.subsets.split(
+            wholes,
+            enough=RULES_PER_BATCH,
+            may_be_left=goal.may_be_left,
+            may_be_right=goal.may_be_right,
+            max_right=min(goal.max_consequent_len or length, length),
+            min_confidence=min_confidence,
+            min_lift=min_lift,
+            min_improvement=goal.min_improvement,
+            keep_redundant=goal.redundant,
+            total_weight=self.origin.total_weight,
+            tolerance=limits.TOLERANCE,
+        )
+        return nodes.reshape(-1, 3), n_split
+
+    def _significant(self, nodes: np.ndarray, length: int) -> np.ndarray:
+        if self.goal.alpha is None:
+            return nodes
+        log_p_values = self._rules([nodes]).counts().log_p_value
+        return nodes[log_p_values <= log_critical_value(self.goal.alpha, length, self.origin)]
+
+    def _rules(self, batches: list[np.ndarray]) -> Rules:
+        nodes = np.concatenate([np.empty((0, 3), np.int32), *batches])
+        return Rules(self.labels, self.origin, self.trie, nodes)
+
+    def _check_size(self, n_rules: int) -> None:
+        if n_rules > self.goal.max_rules:
+            raise limits.TooManyItemsetsError(
+                f"There are over {self.goal.max_rules:,} rules, which is past max_rules. Raise min_confidence or "
+                "min_lift, give consequent, max_consequent_len or top_k, mine with max_len or a higher threshold, or "
+                "raise max_rules if memory allows."
+            )
+
+
+def _no_subsets() -> ValueError:
+    return ValueError(
+        "Rules need the counts of subsets that these itemsets lack, as closed, maximal and constrained ones and "
+        "saved filters may. Pass the transactions as data=, or mine with kind='all' and filter afterwards."
+    )
+
+
+def _too_many_subsets() -> ValueError:
+    return limits.TooManyItemsetsError(
+        f"These rules need the counts of over {MAX_SUBSETS_COUNTED:,} more subsets. Raise min_confidence, give "
+        "consequent or max_consequent_len, or mine with max_len or a higher threshold."
+    )

@@ -9,15 +9,35 @@ import numpy as np
 
 from ufpm.core import limits
 from ufpm.core.best import best_of_each
-from ufpm.core.flist import ranks_by_label
-from ufpm.core.rows import Rows
+from ufpm.core.labels import label_array
+from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
-from ufpm.core.validation import check, whole
-from ufpm.io.matching import named_labels
-from ufpm.results import storage
-from ufpm.results.origin import Origin
-from ufpm.results.rules import Rules, make_rules
-from ufpm.results.table import Columns, Sets, Table, plural, read_only
+from ufpm.core.validation import FLAG, FRACTION, NON_NEGATIVE, OPEN_FRACTION, check, whole
+from ufpm.io.matching import find_named, named_labels
+from ufpm.results import storage, tries
+from ufpm.results.display import Preview
+from ufpm.results.induction import RuleGoal, induce
+from ufpm.results.measures import MEASURE
+from ufpm.results.origin import Origin, recorded
+from ufpm.results.recounting import MinedData, recounted
+from ufpm.results.rules import DEFAULT_MEASURE, Rules
+from ufpm.results.sets import Columns, Sets
+from ufpm.results.significance import check_testable
+from ufpm.results.table import Table, read_only
+from ufpm.results.wording import plural
+
+RULE_PARAMETERS = {
+    "min_confidence": FRACTION,
+    "min_lift": NON_NEGATIVE.or_else(None),
+    "top_k": whole().or_else(None),
+    "by": MEASURE.or_else(None),
+    "redundant": FLAG,
+    "max_rules": NON_NEGATIVE,
+    "max_consequent_len": whole().or_else(None),
+    "min_improvement": FRACTION.or_else(None),
+    "alpha": OPEN_FRACTION.or_else(None),
+    "diverse": FLAG,
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +49,9 @@ class Itemsets(Table):
     Attributes
     ----------
     labels : ndarray
-        The frequent items, most frequent first.
-    n_transactions : int
-        The number of transactions that were mined.
+        The frequent items. After a fit without `any_of`, the most frequent come first.
+    origin : Origin
+        The data and the parameters that they came from.
 
     Examples
     --------
@@ -43,9 +63,7 @@ class Itemsets(Table):
     True
     """
 
-    labels: np.ndarray
-    n_transactions: int
-    _trie: Trie  # a filter keeps all of it, so rules still find the counts of subsets
+    # A filter keeps the whole trie, so that rules still find the counts of subsets.
     _nodes: np.ndarray | None = None  # None for all
     _extras: dict[str, np.ndarray] = field(default_factory=dict)  # with a value for each node of the trie
 
@@ -53,50 +71,84 @@ class Itemsets(Table):
     def from_fit(
         trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, origin: Origin, **extras: np.ndarray
     ) -> "Itemsets":
-        """The chosen nodes of a trie, or all for None. `labels` are all the frequent items; `extras` go by node."""
-        return Itemsets._of(trie, chosen, labels, origin.n_transactions, **extras)
+        """The chosen nodes of a trie, or all for None. `labels` are all the frequent items; `extras` go by node.
 
-    def sets(self) -> Sets:
-        """The itemsets as runs of positions in `labels`."""
-        return self._sets()
-
-    def containment(self, rows: Rows, ranks: np.ndarray) -> Any:
-        """`matches`, for rows whose labels have been matched: `ranks` has each one's position in `labels`, or -1."""
-        return self._containment(rows, ranks)
-
-    @property
-    def origin(self) -> Origin:
-        return Origin(n_transactions=self.n_transactions, total_weight=self.n_transactions)
-
-    @staticmethod
-    def _of(trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, n_rows: int, **extras: np.ndarray) -> "Itemsets":
+        :meta private:
+        """
+        origin = replace(
+            origin,
+            n_transactions=int(origin.n_transactions),
+            total_weight=float(origin.total_weight),
+            n_frequent_items=len(labels),
+            estimated="std_error" in extras and bool(np.any(extras["std_error"] > 0)),
+            parameters=recorded(origin.parameters),
+        )
         if chosen is None:
-            return Itemsets(read_only(labels), n_rows, trie, None, extras)
+            return Itemsets(read_only(labels), origin, trie, None, extras)
         kept = trie.with_ancestors(chosen) | (trie.lengths == 1)
         extras = {name: values[kept] for name, values in extras.items()}
-        return Itemsets(read_only(labels), n_rows, trie.take(kept), np.flatnonzero(chosen[kept]), extras)
+        return Itemsets(read_only(labels), origin, trie.take(kept), np.flatnonzero(chosen[kept]), extras)
+
+    @staticmethod
+    def of(sets: Iterable[Iterable[Any]], X: Any, sample_weight: Any = None) -> "Itemsets":
+        """Some sets of labels, counted in data.
+
+        Parameters
+        ----------
+        sets : iterable of collections of labels
+            They keep their order. A label that `X` lacks has a count of 0.
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            The transactions.
+        sample_weight : array-like, optional
+            A weight for each transaction.
+
+        Examples
+        --------
+        >>> Itemsets.of([{"tea", "jam"}, {"tea"}], [["tea", "jam"], ["tea"]]).count
+        array([1., 2.])
+        """
+        rows = []
+        for given in sets:
+            if isinstance(given, str | bytes) or not isinstance(given, Iterable) or not (row := set(given)):
+                raise ValueError(f"Each of the sets must be a collection of one or more labels, but one is {given!r}.")
+            rows.append(row)
+        labels = label_array(sorted(set().union(*rows), key=str))
+        positions = {label: position for position, label in enumerate(labels.tolist())}
+        n_sets = len(rows)
+        rows += [{label} for label in positions]  # rules and saved files use the counts of single items
+
+        items = np.fromiter((positions[label] for row in rows for label in row), np.int32)
+        trie, nodes = Trie.from_rows(offsets([len(row) for row in rows]), items, np.zeros(len(rows)))
+        unknown = Origin(
+            n_transactions=0,
+            total_weight=0.0,
+            n_frequent_items=len(labels),
+            longest_transaction=max(map(len, rows), default=0),
+        )
+        trie, origin = recounted(trie, labels, unknown, X, sample_weight)
+        return Itemsets(read_only(labels), origin, trie, nodes[:n_sets])
 
     def __len__(self) -> int:
-        return len(self._trie if self._nodes is None else self._nodes)
+        return len(self.trie if self._nodes is None else self._nodes)
 
     def __iter__(self) -> Iterator[frozenset[Any]]:
-        for batch in self._batches():
-            yield from map(frozenset, batch._sets().lists())
+        for batch in self.batches():
+            yield from map(frozenset, batch.sets().lists())
 
     @property
     def count(self) -> np.ndarray:
-        """The expected number of transactions that hold each itemset."""
-        return self._own(self._trie.counts)
+        """The expected number of transactions that hold each itemset, or the sum of their weights."""
+        return self._own(self.trie.counts)
 
     @property
     def support(self) -> np.ndarray:
-        """Each count as a fraction of the transactions."""
-        return read_only(self.count / self.n_transactions)
+        """Each count as a fraction of `total_weight`."""
+        return read_only(self.count / self.total_weight)
 
     @property
     def length(self) -> np.ndarray:
         """The number of items of each itemset."""
-        return self._own(self._trie.lengths)
+        return self._own(self.trie.lengths)
 
     @property
     def probability(self) -> np.ndarray:
@@ -105,7 +157,7 @@ class Itemsets(Table):
 
     @property
     def std_error(self) -> np.ndarray:
-        """From `UFPGrowth`: an upper bound on each count's standard error. It is 0 after a recount."""
+        """From `UFPGrowth`: an upper bound on each count's standard error. It is 0 under ``recount=True``."""
         return self._extra("std_error", "UFPGrowth")
 
     def to_dict(self) -> dict[frozenset[Any], float]:
@@ -115,19 +167,17 @@ class Itemsets(Table):
     def top(self, n: int = 10) -> Self:
         """The `n` most frequent, most frequent first."""
         check("n", n, whole(least=0))
-        count, rows = self.count, np.arange(len(self) if n else 0)
-        if 0 < n < len(self):
-            rows = np.flatnonzero(limits.reaches(count, np.partition(count, -n)[-n]))
-            rows = rows[best_of_each(np.zeros(len(rows), np.int32), count[rows], n)[0]]
-        return self._take(rows[np.argsort(-count[rows], kind="stable")])
-
-    def containing(self, *labels: Any) -> Self:
-        """The itemsets that hold all these labels."""
-        holds = np.ones(len(self._trie), bool)
-        named = (label for given in labels for label in named_labels(given, self.labels))
-        for item in ranks_by_label(self.labels.tolist(), named):
-            holds &= self._trie.below(self._trie.items == item)
-        return self._take(np.flatnonzero(self._own(holds)))
+        if n == 0:
+            return self[:0]
+        count = self.count
+        if n < len(self):
+            nth_count = np.partition(count, -n)[-n]
+            rows = np.flatnonzero(limits.reaches(count, nth_count))
+            is_best, _ = best_of_each(np.zeros(len(rows), np.int32), count[rows], n)
+            rows = rows[is_best]
+        else:
+            rows = np.arange(len(self))
+        return self.take(rows[np.argsort(-count[rows], kind="stable")])
 
     def rules(
         self,
@@ -135,9 +185,17 @@ class Itemsets(Table):
         min_lift: float | None = None,
         consequent: Iterable[Any] | None = None,
         top_k: int | None = None,
-        by: str = "lift",
+        by: str | None = None,
         redundant: bool = True,
         max_rules: int = limits.MAX_RULES,
+        *,
+        antecedent: Iterable[Any] | None = None,
+        max_consequent_len: int | None = None,
+        min_improvement: float | None = None,
+        alpha: float | None = None,
+        diverse: bool = False,
+        data: Any = None,
+        sample_weight: Any = None,
     ) -> Rules:
         """The association rules that split each itemset into an antecedent and a consequent.
 
@@ -151,12 +209,28 @@ class Itemsets(Table):
             The labels allowed on the right.
         top_k : int, optional
             Return only the best k, best first.
-        by : str, default="lift"
-            The measure that `top_k` goes by: a column of `Rules.to_pandas`.
+        by : str, optional
+            The measure to sort by. `top_k` and `diverse` go by lift without it.
         redundant : bool, default=True
             False drops a rule when one with the same consequent and part of its antecedent is at least as confident.
         max_rules : int, default=50_000_000
             Past it, raise `TooManyItemsetsError`.
+        antecedent : list of labels, optional
+            The labels allowed on the left.
+        max_consequent_len : int, optional
+            The most items on the right.
+        min_improvement : float, optional
+            The least by which a rule's confidence beats that of every rule with the same consequent and a smaller
+            antecedent, the empty one included.
+        alpha : float, optional
+            Keep the rules that are unlikely to be chance: if all items are independent, the probability of getting
+            any rule is at most this.
+        diverse : bool, default=False
+            As in `Rules.top`.
+        data : baskets, matrix, table, Transactions, path or Spark DataFrame, optional
+            The transactions that were mined, in which to count the subsets that the fit left out.
+        sample_weight : array-like, optional
+            Their weights, if `fit` was given any.
 
         Returns
         -------
@@ -165,56 +239,126 @@ class Itemsets(Table):
         Raises
         ------
         ValueError
-            If a rule needs the count of a subset that the fit left out.
+            If a rule needs the count of a subset that the fit left out, and there is no `data`.
         """
-        if consequent is not None:
-            consequent = ranks_by_label(named_labels(consequent, self.labels), self.labels.tolist()) >= 0
-        return make_rules(
-            Rules(self.labels, self.n_transactions, self._trie, np.empty((3, 0), np.int32)),
-            self._node_numbers(),
-            min_confidence,
-            min_lift,
-            consequent,
-            top_k,
-            by,
-            redundant,
-            max_rules,
+        options = {
+            "min_confidence": min_confidence,
+            "min_lift": min_lift,
+            "top_k": top_k,
+            "by": by,
+            "redundant": redundant,
+            "max_rules": max_rules,
+            "max_consequent_len": max_consequent_len,
+            "min_improvement": min_improvement,
+            "alpha": alpha,
+            "diverse": diverse,
+        }
+        for name, value in options.items():
+            check(name, value, RULE_PARAMETERS[name])
+        if data is None and sample_weight is not None:
+            raise ValueError("sample_weight is for the transactions of data=, and there are none.")
+        if by is None and (top_k is not None or diverse):
+            options["by"] = DEFAULT_MEASURE
+        sides = {
+            name: None if given is None else named_labels(given, self.labels)
+            for name, given in [("antecedent", antecedent), ("consequent", consequent)]
+        }
+
+        settings = recorded(options)
+        goal = RuleGoal(
+            **settings,
+            may_be_left=self._allowed("antecedent", sides["antecedent"]),
+            may_be_right=self._allowed("consequent", sides["consequent"]),
         )
+        del settings["max_rules"]  # which shapes no answer
+        origin = replace(self.origin, rule_parameters=settings | recorded(sides))
+        trie = self.trie
+        fill_counts = None
+        if data is not None:
+            fill_counts = MinedData(data, sample_weight, self.labels, origin).fill_counts
+            if origin.estimated:  # exact counts of subsets would not go with sampled ones of the itemsets
+                trie = fill_counts(replace(trie, counts=np.full(len(trie), np.nan)))
+                origin = replace(origin, estimated=False)
+        if alpha is not None or by == "p_value":
+            check_testable(origin)
+        return induce(self.labels, origin, trie, self.wholes(), goal, fill_counts)
+
+    def recount(self, X: Any, sample_weight: Any = None) -> "Itemsets":
+        """The same itemsets in the same order, counted exactly in other data.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            Items are matched by label.
+        sample_weight : array-like, optional
+            A weight for each transaction.
+        """
+        trie, nodes = tries.trimmed(self.trie, self.wholes())
+        trie, origin = recounted(trie, self.labels, self.origin, X, sample_weight)
+        return Itemsets(self.labels, origin, trie, nodes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file that `load` reads back, and any other tool too. Labels must be integers or strings."""
-        storage.save(self, path)
+        storage.save(self, path, "Itemsets", Itemsets._stored_columns)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Itemsets":
-        """Read a file that `save` wrote."""
-        return Itemsets(*storage.load(path))
+        """Read a file that `save` wrote. A damaged one is a ValueError."""
+        stored = storage.load(path, "Itemsets")
+        trie, (nodes,) = stored.trie({"items": "count"})
+        extras = {}
+        for name, values in stored.columns.items():
+            if name not in ("items", "count"):
+                extras[name] = np.full(len(trie), np.nan)
+                extras[name][nodes] = values
+        return Itemsets(stored.labels, stored.origin, trie, nodes, extras)
+
+    def sets(self) -> Sets:
+        """The itemsets as runs of positions in `labels`.
+
+        :meta private:
+        """
+        return Sets(*self.trie.members(self.wholes()), self.labels)
+
+    @staticmethod
+    def _of(trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, n_rows: int, **extras: np.ndarray) -> "Itemsets":
+        return Itemsets.from_fit(trie, chosen, labels, Origin(n_transactions=n_rows, total_weight=n_rows), **extras)
+
+    def wholes(self) -> np.ndarray:
+        return np.arange(len(self)) if self._nodes is None else self._nodes
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, _nodes=rows if self._nodes is None else self._nodes[rows])
+
+    def columns(self) -> Columns:
+        return {"support": self.support, "itemsets": self.sets(), "count": self.count, **self._own_extras()}
+
+    def preview(self, n_rows: int) -> Preview:
+        best = self.top(n_rows)
+        title = f"{plural(len(self), 'itemset')} in {self.origin.describe()}"
+        if len(self) > 1:
+            title += ", sorted by support"
+        columns = best.columns()
+        columns["itemsets"] = columns.pop("itemsets")  # the widest goes last
+        return Preview(title, columns, len(self) - len(best))
+
+    def _stored_columns(self) -> Columns:
+        return {"items": self.sets(), "count": self.count, **self._own_extras()}
+
+    def _allowed(self, side: str, named: list[Any] | None) -> np.ndarray:
+        """A mask of the items that may be on one side of a rule."""
+        if named is None or len(self) == 0:
+            return np.ones(len(self.labels), bool)
+        positions = find_named(side, named, self.labels, self.origin.from_text)
+        return np.isin(np.arange(len(self.labels)), positions)
 
     def _own(self, values: np.ndarray) -> np.ndarray:
         return read_only(values if self._nodes is None else values[self._nodes])
 
-    def _extra(self, name: str, origin: str) -> np.ndarray:
+    def _own_extras(self) -> dict[str, np.ndarray]:
+        return {name: self._own(values) for name, values in self._extras.items()}
+
+    def _extra(self, name: str, source: str) -> np.ndarray:
         if name not in self._extras:
-            raise AttributeError(f"These itemsets have no {name}; it comes with {origin}.")
+            raise AttributeError(f"These itemsets have no {name}; it comes with {source}.")
         return self._own(self._extras[name])
-
-    def _node_numbers(self) -> np.ndarray:
-        return np.arange(len(self)) if self._nodes is None else self._nodes
-
-    def _take(self, rows: np.ndarray) -> Self:
-        return replace(self, _nodes=rows if self._nodes is None else self._nodes[rows])
-
-    def _sets(self) -> Sets:
-        return Sets(*self._trie.members(self._node_numbers()), self.labels)
-
-    def _columns(self) -> Columns:
-        extras = {name: self._own(values) for name, values in self._extras.items()}
-        return {"support": self.support, "itemsets": self._sets(), "count": self.count, **extras}
-
-    def _preview(self, n_rows: int) -> tuple[str, Columns]:
-        columns = self.top(n_rows)._columns()
-        columns["itemsets"] = columns.pop("itemsets")
-        return f"{plural(len(self), 'itemset')} in {plural(self.n_transactions, 'transaction')}", columns
-
-    def _containment(self, rows: Rows, ranks: np.ndarray) -> Any:
-        return self._trie.containment(self._node_numbers(), rows, ranks)

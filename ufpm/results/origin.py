@@ -1,7 +1,19 @@
 """Where a result came from."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ufpm.core.validation import plain
+from ufpm.results.wording import number, plural
+
+_NAME_LABELS = ("any_of", "ignore", "exclusive", "antecedent", "consequent")
+# These are not recorded. A backend may hold a session or the address of a cluster.
+_SHAPE_NO_ANSWER = frozenset(
+    {"backend", "n_jobs", "n_groups", "task_budget", "partition", "max_itemsets", "sparse_output", "verbose"}
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,13 +33,13 @@ class Origin:
     longest_transaction : int or None
         The most items in one row.
     n_frequent_items : int or None
-        How many items the search could combine. `Itemsets.from_fit` fills it in.
+        How many items the search could combine.
     estimated : bool
-        Whether the counts come from samples. `Itemsets.from_fit` fills it in.
+        Whether the counts come from samples.
     estimator : str or None
         The miner's name.
     parameters : dict
-        Its parameters.
+        Its parameters, without those that only say where and how to run.
     rule_parameters : dict
         Those of `Itemsets.rules`, for rules.
     """
@@ -42,3 +54,49 @@ class Origin:
     estimator: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     rule_parameters: dict[str, Any] = field(default_factory=dict)
+
+    def describe(self) -> str:
+        """Such as "3 transactions of total weight 10"."""
+        rows = plural(self.n_transactions, "transaction")
+        if self.total_weight == self.n_transactions:
+            return rows
+        return f"{rows} of total weight {number(self.total_weight)}"
+
+    def naming_only(self, labels: Collection[Any]) -> Self:
+        """The same, with None for each other label that a parameter names."""
+
+        def hidden(value: Any) -> Any:
+            if isinstance(value, list):
+                return [hidden(member) for member in value]
+            return value if value in labels else None
+
+        def hidden_in(parameters: dict[str, Any]) -> dict[str, Any]:
+            naming = (name for name in _NAME_LABELS if isinstance(parameters.get(name), list))
+            return parameters | {name: hidden(parameters[name]) for name in naming}
+
+        return replace(self, parameters=hidden_in(self.parameters), rule_parameters=hidden_in(self.rule_parameters))
+
+
+def recorded(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that shape an answer, as what JSON holds. The labels among them are always in a list."""
+    record = {}
+    for name, value in parameters.items():
+        if name in _SHAPE_NO_ANSWER:
+            continue
+        value = _as_json(value)
+        is_automatic = name == "exclusive" and value == "auto"
+        if name in _NAME_LABELS and not (value is None or is_automatic or isinstance(value, list)):
+            value = [value]
+        record[name] = value
+    return record
+
+
+def _as_json(value: Any) -> Any:
+    value = plain(value)
+    if isinstance(value, np.bool_):
+        return bool(value)
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Collection):
+        return [_as_json(member) for member in value]
+    return f"<{type(value).__name__}>"

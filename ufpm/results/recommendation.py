@@ -1,45 +1,66 @@
-"""The items that rules point to, for new baskets."""
+"""The labels that rules point to, for new baskets."""
 
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufpm.core.rows import offsets, runs
+from ufpm import _kernels
+from ufpm.core.labels import LabelIndex
 from ufpm.core.trie import Trie
 from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
-from ufpm.results.table import Sets
-
-BASKETS_PER_BATCH = 256
+from ufpm.results.sets import Sets
 
 
-def recommend(
-    trie: Trie, labels: np.ndarray, sides: np.ndarray, confidence: np.ndarray, transactions: Transactions, k: int
-) -> list[list[Any]]:
-    """`Rules.recommend`. `sides` has two rows of nodes: the antecedents and the consequents."""
-    ranks = ranks_in(labels, transactions)
-    indptr, items = trie.members(sides[1])
-    rule = np.repeat(np.arange(len(confidence)), np.diff(indptr))
-    antecedents, items, confidences = _best_of_pairs(sides[0, rule], items, confidence[rule])
-    antecedents, starts, sizes = np.unique(antecedents, return_index=True, return_counts=True)
+class Recommendation(NamedTuple):
+    """A label for a basket, its score, and the position of the rule behind it."""
 
-    lists = []
-    for rows in transactions.rows.split(len(transactions) // BASKETS_PER_BATCH):
-        fired = trie.containment(antecedents, rows, ranks).tocoo()
-        n_hints, hints = sizes[fired.col], runs(starts[fired.col], sizes[fired.col])
-        scores = np.repeat(fired.data, n_hints) * confidences[hints]
-        row, item, scores = _best_of_pairs(np.repeat(fired.row, n_hints), items[hints], scores)
-        held = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr)) << 32 | ranks[rows.items]
-        lacking = np.flatnonzero(~np.isin(row << 32 | item, held))
-        lacking = lacking[np.lexsort((-scores[lacking], row[lacking]))]
-        found = Sets(offsets(np.bincount(row[lacking], minlength=rows.n_rows)), item[lacking], labels)
-        lists += [best[:k] for best in found.lists()]
-    return lists
+    label: Any
+    score: float
+    rule: int
 
 
-def _best_of_pairs(owners: np.ndarray, items: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each distinct (owner, item) in order, with its highest score."""
-    keys, pair = np.unique(owners.astype(np.int64) << 32 | items, return_inverse=True)
-    best = np.zeros(len(keys))
-    np.maximum.at(best, pair, scores)
-    return keys >> 32, keys & 0xFFFFFFFF, best
+class Recommendations(NamedTuple):
+    """Those of many baskets, best first. `scores` and `rules` have a value for each entry of `sets`."""
+
+    sets: Sets
+    scores: np.ndarray
+    rules: np.ndarray
+
+    def explained(self) -> list[list[Recommendation]]:
+        labels = self.sets.labels[self.sets.items].tolist()
+        every = map(Recommendation, labels, self.scores.tolist(), self.rules.tolist())
+        return [list(islice(every, size)) for size in np.diff(self.sets.indptr).tolist()]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recommender:
+    """Rules, indexed by antecedent on first use. It can be pickled for workers, and shared by threads."""
+
+    known: LabelIndex
+    from_text: bool
+    trie: Trie
+    antecedents: np.ndarray  # a node for each rule
+    consequents: np.ndarray
+    confidence: np.ndarray
+
+    def recommend(self, transactions: Transactions, k: int | None = None) -> Recommendations:
+        """For each transaction, the k best labels that its rules point to and that it may lack; or all of them."""
+        ranks = ranks_in(self.known, transactions, self.from_text)
+        labels = self.known.labels
+        most = len(labels) if k is None else min(k, len(labels))
+        indptr, items, scores, rules = self._index.recommend(transactions.rows, ranks, most)
+        return Recommendations(Sets(indptr, items, labels), scores, rules)
+
+    @cached_property
+    def _index(self) -> _kernels.Recommender:
+        trie = self.trie
+        return _kernels.Recommender(
+            trie.parents, trie.items, len(self.known.labels), self.antecedents, self.consequents, self.confidence
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_index"}

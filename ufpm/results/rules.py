@@ -1,53 +1,33 @@
-"""Association rules and their measures."""
+"""Association rules."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Any, NamedTuple, Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from ufpm.core import limits
-from ufpm.core.trie import Trie
-from ufpm.core.validation import check, whole
+from ufpm.core.labels import LabelIndex
+from ufpm.core.validation import FLAG, check, whole
 from ufpm.io import as_transactions
-from ufpm.results.induction import Lattice
-from ufpm.results.recommendation import recommend
-from ufpm.results.table import Columns, Sets, Table, plural
+from ufpm.results import storage, tries
+from ufpm.results.display import Preview
+from ufpm.results.diversity import diverse_rules
+from ufpm.results.measures import MEASURE, MEASURES, RuleCounts, merit
+from ufpm.results.recommendation import Recommender
+from ufpm.results.recounting import recounted
+from ufpm.results.sets import Columns, Sets
+from ufpm.results.significance import is_testable
+from ufpm.results.table import Table
+from ufpm.results.wording import plural
 
+WHOLE, LEFT, RIGHT = range(3)
+DEFAULT_MEASURE = "lift"
+_RULES_PER_PASS = 2**15  # few enough that a measure's intermediate arrays stay in the cache
 
-class Supports(NamedTuple):
-    both: np.ndarray
-    left: np.ndarray
-    right: np.ndarray
-
-    @property
-    def confidence(self) -> np.ndarray:
-        return np.where(limits.reaches(self.both, self.left), 1.0, self.both / self.left)
-
-    @property
-    def leverage(self) -> np.ndarray:
-        return self.both - self.left * self.right
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> np.ndarray:
-    return np.divide(top, bottom, out=np.full(len(top), float(otherwise)), where=bottom != 0)
-
-
-MEASURES: dict[str, Callable[[Supports], np.ndarray]] = {
-    "antecedent support": lambda s: s.left,
-    "consequent support": lambda s: s.right,
-    "support": lambda s: s.both,
-    "confidence": lambda s: s.confidence,
-    "lift": lambda s: s.both / (s.left * s.right),
-    "representativity": lambda s: np.ones(len(s.both)),  # the share of transactions with no missing value
-    "leverage": lambda s: s.leverage,
-    "conviction": lambda s: _ratio(1 - s.right, 1 - s.confidence, np.inf),
-    "zhangs_metric": lambda s: _ratio(s.leverage, np.maximum(s.both * (1 - s.left), s.left * (s.right - s.both)), 0),
-    "jaccard": lambda s: s.both / (s.left + s.right - s.both),
-    "certainty": lambda s: _ratio(s.confidence - s.right, 1 - s.right, 0),
-    "kulczynski": lambda s: (s.confidence + s.both / s.right) / 2,
-}
+# In a saved file: the columns of sets, in the order of `Rules.nodes`, each with its column of counts.
+_STORED = {"items": "count", "antecedent items": "antecedent count", "consequent items": "consequent count"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,47 +36,57 @@ class Rules(Table):
 
     Index it with a slice, a boolean mask or an array of positions to get some of them.
 
+    Attributes
+    ----------
+    labels : ndarray
+        The items that the rules may hold.
+    origin : Origin
+        The data and the parameters that they came from.
+    sorted_by : str or None
+        The measure by which they are in order, best first.
+
     Examples
     --------
     >>> import ufpm
     >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
     >>> rules = ufpm.FPGrowth(min_count=2).fit(baskets).itemsets_.rules(min_confidence=0.6)
     >>> rules
-    2 rules from 4 transactions
-    support  confidence   lift  antecedents  consequents
-        0.5           1  1.333  {milk}       {tea}
-        0.5      0.6667  1.333  {tea}        {milk}
+    2 rules from 4 transactions, sorted by lift
+    support  count  confidence  lift  antecedents  consequents
+        0.5      2       1.000  1.33  {milk}       {tea}
+        0.5      2       0.667  1.33  {tea}        {milk}
     >>> rules.recommend([["milk", "jam"], ["bread"]])
     [['tea'], []]
     """
 
-    labels: np.ndarray
-    n_transactions: int
-    _trie: Trie
-    _nodes: np.ndarray  # three rows: the whole itemset, the antecedent and the consequent
-    _best_first: bool = False
+    nodes: np.ndarray  # a row for each rule: the whole itemset, the antecedent and the consequent
+    sorted_by: str | None = None
 
     def __len__(self) -> int:
-        return self._nodes.shape[1]
+        return len(self.nodes)
 
     def __iter__(self) -> Iterator[tuple[frozenset[Any], frozenset[Any]]]:
-        for batch in self._batches():
-            yield from zip(*(side.frozensets() for side in batch._sides().values()), strict=True)
+        for batch in self.batches():
+            yield from zip(batch.sets(LEFT).frozensets(), batch.sets(RIGHT).frozensets(), strict=True)
 
     def measure(self, name: str) -> np.ndarray:
-        """A numeric column of `to_pandas`, such as ``"conviction"``."""
-        if name not in MEASURES:
-            raise ValueError(f"{name!r} is not a measure; choose from {', '.join(map(repr, MEASURES))}.")
-        return MEASURES[name](self._supports())
+        """A measure of each rule, such as ``"conviction"``: ``"p_value"``, or a numeric column of `to_pandas`."""
+        check("name", name, MEASURE)
+        return self._each(MEASURES[name])
+
+    @property
+    def count(self) -> np.ndarray:
+        """The expected number of transactions that hold the antecedent and the consequent together."""
+        return self.measure("count")
 
     @property
     def support(self) -> np.ndarray:
-        """The support of the antecedent and the consequent together."""
+        """That count as a fraction of `total_weight`."""
         return self.measure("support")
 
     @property
     def confidence(self) -> np.ndarray:
-        """That support as a fraction of the antecedent's."""
+        """That count as a fraction of the antecedent's."""
         return self.measure("confidence")
 
     @property
@@ -104,87 +94,159 @@ class Rules(Table):
         """The confidence as a multiple of the consequent's support."""
         return self.measure("lift")
 
-    def top(self, n: int = 10, by: str = "lift") -> Self:
-        """The `n` best by a measure, best first. Ties go to the more confident."""
-        check("n", n, whole(least=0))
-        values, rows = self.measure(by), np.arange(len(self))
-        if 0 < n < len(self):
-            rows = np.flatnonzero(values >= np.partition(values, -n)[-n])
-        rows = rows[np.lexsort((-self._take(rows).confidence, -values[rows]))[:n]]
-        return replace(self._take(rows), _best_first=True)
+    @property
+    def p_value(self) -> np.ndarray:
+        """Fisher's exact test that the two sides are independent: one-sided, and not corrected for the search."""
+        return self.measure("p_value")
 
-    def recommend(self, baskets: Any, k: int = 5) -> list[list[Any]]:
-        """For each basket, the labels that it lacks and that its rules point to, most confident first.
+    def top(self, n: int = 10, by: str = DEFAULT_MEASURE, diverse: bool = False) -> Self:
+        """The best rules by a measure, best first. Ties go to the more confident.
+
+        Parameters
+        ----------
+        n : int, default=10
+            How many.
+        by : str, default="lift"
+            The measure. The best `p_value` is the lowest.
+        diverse : bool, default=False
+            Whether to pass over a rule when more than half of its items are in those already taken.
+        """
+        check("n", n, whole(least=0))
+        check("by", by, MEASURE)
+        check("diverse", diverse, FLAG)
+        merits = self._each(lambda counts: merit(counts, by))
+
+        def best_among(rows: np.ndarray, k: int) -> np.ndarray:
+            if 0 < k < len(rows):
+                candidates = merits[rows]
+                rows = rows[candidates >= np.partition(candidates, -k)[-k]]
+            order = np.lexsort((-self.take(rows).confidence, -merits[rows]))
+            return self.nodes[rows[order[:k]]]
+
+        if diverse:
+            nodes = diverse_rules(self.trie, n, lambda mask, k: best_among(np.flatnonzero(mask[self.wholes()]), k))
+        else:
+            nodes = best_among(np.arange(len(self)), n)
+        return replace(self, nodes=nodes, sorted_by=by)
+
+    def recommend(self, baskets: Any, k: int = 5, explain: bool = False) -> list[list[Any]]:
+        """For each basket, the labels that it lacks and that its rules point to, best first.
+
+        A label's score is the highest confidence × P(antecedent) × (1 - P(label)) of any rule. The first call indexes
+        the rules, and later ones are fast.
 
         Parameters
         ----------
         baskets : baskets, table, Transactions or path
-            In an uncertain basket, a rule's confidence is scaled by the probability of its antecedent.
+            They may be uncertain.
         k : int, default=5
             The most labels for one basket.
+        explain : bool, default=False
+            Whether to give named tuples ``(label, score, rule)``, where `rule` is a position in these rules.
 
         Returns
         -------
         list of list
         """
         check("k", k, whole())
-        return recommend(self._trie, self.labels, self._nodes[1:], self.confidence, as_transactions(baskets), k)
+        check("explain", explain, FLAG)
+        found = self.recommender.recommend(as_transactions(baskets, lists_are_baskets=True), k)
+        return found.explained() if explain else list(found.sets.lists())
 
-    def _supports(self) -> Supports:
-        return Supports(*self._trie.counts[self._nodes] / self.n_transactions)
+    def recount(self, X: Any, sample_weight: Any = None) -> Self:
+        """The same rules in the same order, measured on other data.
 
-    def _take(self, rows: np.ndarray) -> Self:
-        return replace(self, _nodes=self._nodes[:, rows])
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            Items are matched by label. A measure that divides by a count of 0 is NaN.
+        sample_weight : array-like, optional
+            A weight for each transaction.
+        """
+        trie, nodes = tries.trimmed(self.trie, self.nodes)
+        trie, origin = recounted(trie, self.labels, self.origin, X, sample_weight)
+        return replace(self, origin=origin, trie=trie, nodes=nodes, sorted_by=None)
 
-    def _sides(self) -> dict[str, Sets]:
-        sides = zip(["antecedents", "consequents"], self._nodes[1:], strict=True)
-        return {name: Sets(*self._trie.members(nodes), self.labels) for name, nodes in sides}
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a Parquet file that `load` reads back, and any other tool too. Labels must be integers or strings."""
+        storage.save(self, path, "Rules", Rules._stored_columns, self.sorted_by)
 
-    def _columns(self) -> Columns:
-        supports = self._supports()
-        return {**self._sides(), **{name: measure(supports) for name, measure in MEASURES.items()}}
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Rules":
+        """Read a file that `save` wrote. A damaged one is a ValueError."""
+        stored = storage.load(path, "Rules")
+        trie, nodes = stored.trie(_STORED)
+        return Rules(stored.labels, stored.origin, trie, np.column_stack(nodes).astype(np.int32), stored.sorted_by)
 
-    def _preview(self, n_rows: int) -> tuple[str, Columns]:
-        best = self[:n_rows] if self._best_first else self.top(n_rows)
-        columns: Columns = {"support": best.support, "confidence": best.confidence, "lift": best.lift, **best._sides()}
-        return f"{plural(len(self), 'rule')} from {plural(self.n_transactions, 'transaction')}", columns
+    @cached_property
+    def recommender(self) -> Recommender:
+        """The index behind `recommend`, which gives columns instead of lists.
 
+        :meta private:
+        """
+        trie, sides = tries.trimmed(self.trie, self.nodes[:, LEFT:])
+        antecedents, consequents = np.ascontiguousarray(sides.T)
+        known = LabelIndex(self.labels)
+        return Recommender(known, self.origin.from_text, trie, antecedents, consequents, self.confidence)
 
-def make_rules(
-    none: Rules,
-    itemsets: np.ndarray,
-    min_confidence: float,
-    min_lift: float | None,
-    allowed: Any,
-    top_k: int | None,
-    by: str,
-    redundant: bool,
-    max_rules: int,
-) -> Rules:
-    """`Itemsets.rules` for nodes of the trie of `none`, which has no rules yet. `allowed` is a mask of the items."""
-    if not isinstance(min_confidence, Real) or not 0 <= min_confidence <= 1:
-        raise ValueError(f"min_confidence is {min_confidence!r}, but must be a fraction from 0 to 1.")
-    if min_lift is not None and not (isinstance(min_lift, Real) and min_lift >= 0):
-        raise ValueError(f"min_lift is {min_lift!r}, but must be a number, 0 or more.")
-    if top_k is not None:
-        check("top_k", top_k, whole())
-    if not isinstance(max_rules, Real):
-        raise ValueError(f"max_rules is {max_rules!r}, but must be a number.")
-    none.measure(by)
+    def sets(self, part: int) -> Sets:
+        """The `WHOLE` itemsets, the `LEFT` sides or the `RIGHT` ones.
 
-    def joined(batches: list[Rules]) -> Rules:
-        return replace(none, _nodes=np.hstack([batch._nodes for batch in batches]))
+        :meta private:
+        """
+        return Sets(*self.trie.members(self.nodes[:, part]), self.labels)
 
-    lattice, batches, n_rules = Lattice(none._trie, itemsets), [none], 0
-    for nodes in lattice.rules(min_confidence, allowed, redundant):
-        batch = replace(none, _nodes=nodes)
-        batches.append(batch if min_lift is None else batch[limits.reaches(batch.lift, min_lift)])
-        n_rules += len(batches[-1])
-        if top_k and n_rules > top_k:
-            batches, n_rules = [joined(batches).top(top_k, by)], top_k
-        if n_rules > max_rules:
-            raise limits.TooManyItemsetsError(
-                f"There are over {max_rules:,} rules, which is past max_rules. Raise min_confidence or min_lift, give "
-                "consequent or top_k, mine with max_len or a higher threshold, or raise max_rules if memory allows."
-            )
-    return joined(batches).top(top_k, by) if top_k else joined(batches)
+    def counts(self) -> RuleCounts:
+        """What the measures are made of.
+
+        :meta private:
+        """
+        whole_count, left_count, right_count = self.trie.counts.take(self.nodes.T)
+        return RuleCounts(whole_count, left_count, right_count, self.origin)
+
+    def wholes(self) -> np.ndarray:
+        return self.nodes[:, WHOLE]
+
+    def take(self, rows: np.ndarray) -> Self:
+        stays_sorted = self.sorted_by is not None and np.all(rows[:-1] <= rows[1:])
+        return replace(self, nodes=self.nodes[rows], sorted_by=self.sorted_by if stays_sorted else None)
+
+    def columns(self) -> Columns:
+        counts = self.counts()
+        names = [name for name in MEASURES if name != "p_value" or self._was_tested()]
+        return self._sides() | {name: MEASURES[name](counts) for name in names}
+
+    def preview(self, n_rows: int) -> Preview:
+        best = self[:n_rows] if self.sorted_by else self.top(n_rows)
+        by = self.sorted_by or DEFAULT_MEASURE
+        title = f"{plural(len(self), 'rule')} from {self.origin.describe()}"
+        if len(self) > 1:
+            title += f", sorted by {by}"
+        names = ["support", "count", "confidence", "lift", by]
+        if self._was_tested():
+            names.append("p_value")
+        columns: Columns = {name: best.measure(name) for name in names}
+        return Preview(title, columns | best._sides(), len(self) - len(best))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "recommender"}
+
+    def _each(self, measure: Callable[[RuleCounts], np.ndarray]) -> np.ndarray:
+        values = np.empty(len(self))
+        for first in range(0, max(len(self), 1), _RULES_PER_PASS):
+            rows = slice(first, first + _RULES_PER_PASS)
+            values[rows] = measure(replace(self, nodes=self.nodes[rows]).counts())
+        return values
+
+    def _was_tested(self) -> bool:
+        return self.origin.rule_parameters.get("alpha") is not None and is_testable(self.origin)
+
+    def _sides(self) -> Columns:
+        return {"antecedents": self.sets(LEFT), "consequents": self.sets(RIGHT)}
+
+    def _stored_columns(self) -> Columns:
+        columns: Columns = {}
+        for part, (name, count_name) in enumerate(_STORED.items()):
+            columns[name] = self.sets(part)
+            columns[count_name] = self.trie.counts[self.nodes[:, part]]
+        return columns

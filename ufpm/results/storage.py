@@ -1,14 +1,17 @@
-"""The Parquet file of `Itemsets.save`.
+"""The Parquet files of `save` and `load`. docs/results.md describes their format.
 
-Version 1 has the columns of `to_arrow`, for people and other tools, and `items`: each itemset as positions in the
-labels, which is what `load` reads. The schema's "ufpm" entry is JSON with "version", "n_transactions", "labels"
-(integers and strings) and "item_counts" (for each label, its count or null).
+A file has the columns of `to_arrow`, for people and other tools. `load` reads only the columns that hold sets as
+positions in the labels, and the counts. Parquet's own checksums cover the pages but not their headers or the footer,
+so one more covers the metadata and all that `load` reads.
 """
 
 import json
 import os
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,83 +20,222 @@ from ufpm.core.labels import label_array
 from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.results.export import replacing
-from ufpm.results.table import Sets, read_only
+from ufpm.results.origin import Origin
+from ufpm.results.sets import Columns, Sets
+from ufpm.results.table import Table, read_only
+from ufpm.results.tries import mask_of
 
-if TYPE_CHECKING:
-    from ufpm.results.itemsets import Itemsets
+VERSION = 2
+_ABOUT = b"ufpm"
+_CHECKSUM = b"ufpm.crc32"
+_OTHER_FORMATS = (".csv", ".json", ".jsonl", ".xlsx")
+_VERSION_1_COLUMNS = ("items", "count", "probability", "std_error")
 
-VERSION = 1
-_EXTRAS = ("probability", "std_error")
-
-
-def unsavable(itemsets: "Itemsets") -> list[Any]:
-    return [label for label in itemsets.labels.tolist() if not isinstance(label, int | str)]
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 
-def save(itemsets: "Itemsets", path: str | os.PathLike[str]) -> None:
+class Stored(NamedTuple):
+    """What a file holds."""
+
+    labels: np.ndarray
+    origin: Origin
+    item_counts: np.ndarray
+    sorted_by: str | None
+    columns: Columns
+
+    def trie(self, count_names: dict[str, str]) -> tuple[Trie, list[np.ndarray]]:
+        """The trie of some columns of sets, each with its column of counts; and the nodes of each."""
+        # The single items come first, so that a row of the file that is one of them has the last word.
+        lengths = [np.ones(len(self.labels), np.int64)]
+        items = [np.arange(len(self.labels), dtype=np.int32)]
+        counts = [self.item_counts]
+        for name, count_name in count_names.items():
+            sets = self.columns[name]
+            assert isinstance(sets, Sets)
+            lengths.append(np.diff(sets.indptr))
+            items.append(sets.items)
+            counts.append(np.asarray(self.columns[count_name]))
+        trie, nodes = Trie.from_rows(offsets(np.concatenate(lengths)), np.concatenate(items), np.concatenate(counts))
+        return trie, np.split(nodes[len(self.labels) :], len(count_names))
+
+
+def is_savable(label: Any) -> bool:
+    return isinstance(label, int | str)
+
+
+def save(
+    table: AnyTable,
+    path: str | os.PathLike[str],
+    holds: str,
+    stored_columns: Callable[[AnyTable], Columns],
+    sorted_by: str | None = None,
+) -> None:
+    """Write a table of what it `holds`, "Itemsets" or "Rules". `load` gives back the `stored_columns`."""
     import pyarrow.parquet as pq
 
-    labels, trie = itemsets.labels.tolist(), itemsets._trie
-    if Path(path).suffix.lower() in (".csv", ".json", ".jsonl", ".xlsx"):
+    if Path(path).suffix.lower() in _OTHER_FORMATS:
         raise ValueError(f"save writes Parquet, so {path} would mislead. Name it .parquet, or export to_pandas().")
-    if others := unsavable(itemsets):
-        raise TypeError(f"Only integer and string labels can be saved, but one is {others[0]!r}. Use pickle instead.")
-    singles = (trie.lengths == 1) & ~np.isnan(trie.counts)
-    counts = dict(zip(trie.items[singles].tolist(), trie.counts[singles].tolist(), strict=True))
+    is_used = _used_items(table)
+    labels = table.labels[is_used]
+    for label in labels.tolist():
+        if not is_savable(label):
+            raise TypeError(f"Only integer and string labels can be saved, but one is {label!r}. Use pickle instead.")
+
     about = {
         "version": VERSION,
-        "n_transactions": itemsets.n_transactions,
-        "labels": labels,
-        "item_counts": [counts.get(item) for item in range(len(labels))],
+        "holds": holds,
+        **asdict(table.origin.naming_only(set(labels.tolist()))),
+        "labels": labels.tolist(),
+        "integer_labels": labels.dtype != object,
+        "item_counts": _item_counts(table, is_used),
+        "sorted_by": sorted_by,
+        "columns": list(stored_columns(table[:0])),
     }
-    names = pa.array(itemsets.labels if itemsets.labels.dtype != object else list(map(str, labels)))
-    positions = pa.array(np.arange(len(labels), dtype=np.int32))
+    about_json = json.dumps(about).encode()
+    checksum = _Checksum(about_json)
+    positions = np.cumsum(is_used, dtype=np.int32) - 1
+    names = pa.array(labels) if about["integer_labels"] else pa.array(map(str, labels), pa.string())
+    numbers = pa.array(np.arange(len(labels), dtype=np.int32))
 
-    def as_table(batch: "Itemsets") -> pa.Table:
-        columns = batch._columns()
-        sets = columns["itemsets"]
-        assert isinstance(sets, Sets)
-        return pa.table(columns | {"itemsets": sets.to_arrow(names), "items": sets.to_arrow(positions)})
+    def as_arrow(columns: Columns, entries: pa.Array) -> dict[str, Any]:
+        return {
+            name: Sets(cells.indptr, positions[cells.items], labels).to_arrow(entries)
+            if isinstance(cells, Sets)
+            else pa.chunked_array([cells])
+            for name, cells in columns.items()
+        }
 
-    schema = as_table(itemsets[:0]).schema.with_metadata({"ufpm": json.dumps(about)})
-    with replacing(path) as file, pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for batch in itemsets._batches():
+    def as_table(batch: AnyTable) -> pa.Table:
+        stored = as_arrow(stored_columns(batch), numbers)
+        checksum.add(stored.values())
+        return pa.table(as_arrow(batch.columns(), names) | stored)
+
+    schema = as_table(table[:0]).schema.with_metadata({_ABOUT: about_json})
+    with (
+        replacing(path) as file,
+        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
+    ):
+        for batch in table.batches():
             writer.write_table(as_table(batch))
+        writer.add_key_value_metadata({_CHECKSUM: checksum.digest()})
 
 
-def load(path: str | os.PathLike[str]) -> tuple[np.ndarray, int, Trie, np.ndarray, dict[str, np.ndarray]]:
-    """The fields of `Itemsets`."""
-    about, table = _read(os.path.expanduser(path))
-    column = table["items"].combine_chunks()
-    # The single items come first, so that a row of the file that is one of them has the last word.
-    singles = np.arange(len(about["labels"]), dtype=np.int32)
-    lengths = np.append(np.ones_like(singles), column.value_lengths().to_numpy())
-    items = np.append(singles, column.flatten().to_numpy())
-    if len(items) and not (items.min() >= 0 and items.max() < len(singles) and lengths.min() >= 1):
-        raise ValueError(f"{path} is damaged: an itemset does not match its labels.")
-    counts = np.append(np.array(about["item_counts"], float), table["count"].to_numpy())
-    trie, nodes = Trie.from_rows(offsets(lengths), items, counts)
-    nodes, extras = nodes[len(singles) :], {}
-    for name in _EXTRAS:
-        if name in table.column_names:
-            extras[name] = np.full(len(trie), np.nan)
-            extras[name][nodes] = table[name].to_numpy()
-    return read_only(label_array(about["labels"])), about["n_transactions"], trie, nodes, extras
+def _used_items(table: Table) -> np.ndarray:
+    """A mask of the labels that the rows hold. A file must not give away those that were filtered out."""
+    trie = table.trie
+    on_paths = trie.with_ancestors(mask_of(trie, table.wholes()))
+    is_used = np.zeros(len(table.labels), bool)
+    is_used[trie.items[on_paths]] = True
+    return is_used
 
 
-def _read(path: str) -> tuple[dict[str, Any], pa.Table]:
+def _item_counts(table: Table, is_used: np.ndarray) -> list[float | None]:
+    singles = np.flatnonzero(table.trie.lengths == 1)
+    counts = np.full(len(table.labels), np.nan)
+    counts[table.trie.items[singles]] = table.trie.counts[singles]
+    return np.ma.masked_invalid(counts[is_used]).tolist()
+
+
+class _Checksum:
+    """One CRC-32 for each stream of values, so that it does not matter how the rows were batched."""
+
+    def __init__(self, about_json: bytes) -> None:
+        self._about_json = about_json
+        self._sums: dict[int, int] = {}
+
+    def add(self, columns: Iterable[pa.ChunkedArray]) -> None:
+        streams = [stream for column in columns for stream in _streams(column)]
+        for number, stream in enumerate(streams):
+            self._sums[number] = zlib.crc32(stream.astype("<f8").data, self._sums.get(number, 0))
+
+    def digest(self) -> bytes:
+        sums = np.array(list(self._sums.values()), "<u4")
+        return b"%08x" % zlib.crc32(self._about_json + sums.tobytes())
+
+
+def _streams(column: pa.ChunkedArray) -> Sequence[np.ndarray]:
+    """A column of numbers as it is, and one of lists as their lengths and their entries."""
+    import pyarrow.compute as pc
+
+    if pa.types.is_floating(column.type):
+        return [column.to_numpy()]
+    return [pc.list_value_length(column).to_numpy(), pc.list_flatten(column).to_numpy()]
+
+
+def is_saved(path: str) -> bool:
+    """Whether `save` wrote a file."""
     import pyarrow.parquet as pq
 
-    with open(path, "rb") as file:
+    try:
+        return _ABOUT in pq.read_metadata(path).metadata
+    except _DAMAGE:
+        return False
+
+
+# A flipped bit can surface as nearly anything, from a page that does not decompress to a missing key.
+_DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError)
+
+
+class _WrongFileError(Exception):
+    """A sound file that this call cannot read."""
+
+
+def load(path: str | os.PathLike[str], holds: str) -> Stored:
+    with open(os.path.expanduser(path), "rb") as file:
         try:
-            parquet = pq.ParquetFile(file)
-            about = json.loads((parquet.schema_arrow.metadata or {})[b"ufpm"])
-        except (pa.ArrowInvalid, KeyError):
-            raise ValueError(f"{path} is not a file that Itemsets.save wrote, or it is cut off.") from None
-        if about["version"] > VERSION:
-            raise ValueError(
-                f"{path} has format version {about['version']}, and this ufpm reads {VERSION}. Upgrade it."
-            )
-        return about, parquet.read(
-            [name for name in parquet.schema_arrow.names if name in ("items", "count", *_EXTRAS)]
-        )
+            return _read(file, holds)
+        except _WrongFileError as error:
+            raise ValueError(f"{path} {error}") from None
+        except _DAMAGE as error:
+            raise ValueError(f"{path} is damaged or cut off, or is not a file that {holds}.save wrote.") from error
+
+
+def _read(file: Any, holds: str) -> Stored:
+    import pyarrow.parquet as pq
+
+    parquet = pq.ParquetFile(file, page_checksum_verification=True)
+    metadata = parquet.metadata.metadata
+    about = json.loads(metadata[_ABOUT])
+    if about["version"] > VERSION:
+        raise _WrongFileError(f"has format version {about['version']}, and this ufpm reads {VERSION}. Upgrade it.")
+
+    if about["version"] == 1 and _CHECKSUM not in metadata:
+        table = parquet.read([name for name in _VERSION_1_COLUMNS if name in parquet.schema_arrow.names])
+        about = _from_version_1(about, table)
+    else:
+        table = parquet.read(about["columns"])
+        checksum = _Checksum(metadata[_ABOUT])
+        checksum.add(table[name] for name in about["columns"])
+        if checksum.digest() != metadata[_CHECKSUM]:
+            raise ValueError("The checksum differs.")
+    if about["holds"] != holds:
+        raise _WrongFileError(f"holds {about['holds']}. Open it with {about['holds']}.load.")
+
+    labels = label_array(about["labels"])
+    labels = read_only(labels if about["integer_labels"] else labels.astype(object))
+    origin = Origin(**{name: about[name] for name in Origin.__dataclass_fields__ if name in about})
+    columns = {name: _column(table[name], labels) for name in about["columns"]}
+    return Stored(labels, origin, np.array(about["item_counts"], float), about["sorted_by"], columns)
+
+
+def _from_version_1(about: dict[str, Any], table: pa.Table) -> dict[str, Any]:
+    """Version 1 held only unweighted itemsets, and listed every frequent item."""
+    extras = [name for name in table.column_names if name not in ("items", "count")]
+    return about | {
+        "holds": "Itemsets",
+        "total_weight": float(about["n_transactions"]),
+        "n_frequent_items": len(about["labels"]),
+        "estimated": "std_error" in extras and bool(table["std_error"].to_numpy().any()),
+        "integer_labels": all(isinstance(label, int) for label in about["labels"]),
+        "sorted_by": None,
+        "columns": ["items", "count", *extras],
+    }
+
+
+def _column(column: pa.ChunkedArray, labels: np.ndarray) -> np.ndarray | Sets:
+    if pa.types.is_floating(column.type):
+        return column.to_numpy()
+    lengths, items = _streams(column)
+    if np.any(lengths < 1) or np.any(items < 0) or np.any(items >= len(labels)):
+        raise ValueError("An itemset does not match its labels.")
+    return Sets(offsets(lengths), items, labels)

@@ -1,15 +1,23 @@
-"""What `Itemsets` and `Rules` share: columns that can be sliced, shown and exported."""
+"""What `Itemsets` and `Rules` share. Storage, export and plots need nothing but this interface."""
 
-import gc
-import html
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
+
+from ufpm.core import limits
+from ufpm.core.rows import Rows
+from ufpm.core.trie import Trie
+from ufpm.core.validation import Allowed, check
+from ufpm.io import as_transactions
+from ufpm.io.matching import find_named, named_labels, ranks_in
+from ufpm.results.display import Preview
+from ufpm.results.origin import Origin
+from ufpm.results.renaming import renamed
+from ufpm.results.sets import Columns, Sets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,108 +25,160 @@ if TYPE_CHECKING:
 
 ROWS_SHOWN = 10
 ROWS_PER_BATCH = 2**17
-_CHARACTERS_SHOWN = 200
-_NEEDS_QUOTES = re.compile(r'[,{}\r\n]|^["\s]|\s$|^$')
+_SET_TYPE = Allowed(lambda value: value is frozenset or value is list, "frozenset or list")
 
 
-class Sets(NamedTuple):
-    """A column of sets: each is a run of positions in `labels`."""
-
-    indptr: np.ndarray
-    items: np.ndarray
-    labels: np.ndarray
-
-    def lists(self) -> Iterator[list[Any]]:
-        bounds = self.indptr.tolist()
-        return map(self.labels.astype(object)[self.items].tolist().__getitem__, map(slice, bounds, bounds[1:]))
-
-    def frozensets(self) -> np.ndarray:
-        with _collector_paused():
-            return np.fromiter(map(frozenset, self.lists()), object, len(self.indptr) - 1)
-
-    def to_arrow(self, labels: pa.Array | None = None) -> pa.Array:
-        if labels is None:
-            labels = _arrow_labels(self.labels)
-        return pa.LargeListArray.from_arrays(self.indptr, labels.take(self.items))
-
-    def texts(self) -> pa.Array:
-        """Each set as ``{milk, "salt, coarse"}``. The brace also keeps a spreadsheet from seeing a formula."""
-        import pyarrow.compute as pc
-
-        used, items = np.unique(self.items, return_inverse=True)
-        texts = [str(label).encode(errors="backslashreplace").decode() for label in self.labels[used].tolist()]
-        texts = ['"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in texts]
-        lists = self._replace(items=items).to_arrow(pa.array(texts, pa.string()))
-        return pc.binary_join_element_wise("{", pc.binary_join(lists, ", "), "}", "")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Else Python searches the sets for cycles again and again as they pile up, which takes most of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def _arrow_labels(labels: np.ndarray) -> pa.Array:
-    if labels.dtype != object:
-        return pa.array(labels)
-    kinds = sorted({type(label).__name__ for label in labels})
-    if len(kinds) <= 1:
-        with suppress(pa.ArrowException, TypeError, OverflowError):
-            return pa.array(labels.tolist(), pa.large_string() if kinds in ([], ["str"]) else None)
-    raise TypeError(f"No Arrow column holds these labels, which are {' and '.join(kinds)}. Use to_pandas().")
-
-
-def printable(text: str, limit: int = _CHARACTERS_SHOWN) -> str:
-    """Text that is short and cannot steer a terminal."""
-    text = text if len(text) <= limit else text[: limit - 1] + "…"
-    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
-
-
-Columns = dict[str, np.ndarray | Sets]
-
-
+@dataclass(frozen=True, eq=False, repr=False)
 class Table(ABC):
+    """Rows that are nodes of a trie of itemsets, whose items are positions in `labels`."""
+
+    labels: np.ndarray
+    origin: Origin
+    trie: Trie
+
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def _take(self, rows: np.ndarray) -> Self: ...
+    def wholes(self) -> np.ndarray:
+        """For each row, the node of the itemset of all its items.
+
+        :meta private:
+        """
 
     @abstractmethod
-    def _columns(self) -> Columns: ...
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows at these positions.
+
+        :meta private:
+        """
 
     @abstractmethod
-    def _preview(self, n_rows: int) -> tuple[str, Columns]:
-        """A title, and the columns to show of the first rows to show."""
+    def columns(self) -> Columns:
+        """The columns of every export.
+
+        :meta private:
+        """
+
+    @abstractmethod
+    def preview(self, n_rows: int) -> Preview:
+        """What to show of the best rows.
+
+        :meta private:
+        """
+
+    def batches(self) -> Iterator[Self]:
+        """The rows in pieces whose columns fit in little memory. An empty table is one empty piece.
+
+        :meta private:
+        """
+        for first in range(0, max(len(self), 1), ROWS_PER_BATCH):
+            yield self[first : first + ROWS_PER_BATCH]
+
+    def containment(self, rows: Rows, ranks: np.ndarray) -> Any:
+        """`matches`, where `ranks` has the position in `labels` of each of the rows' own. OverflowError if too large.
+
+        :meta private:
+        """
+        nodes = self.wholes()
+        if np.all(nodes[:-1] < nodes[1:]):
+            return self.trie.containment(nodes, rows, ranks)
+        distinct, columns = np.unique(nodes, return_inverse=True)
+        matrix = self.trie.containment(distinct, rows, ranks)
+        if np.diff(matrix.indptr)[columns].sum() > limits.MAX_TRANSFORM_CELLS:
+            raise OverflowError
+        return matrix[:, columns]
+
+    @property
+    def n_transactions(self) -> int:
+        """The number of transactions that were counted."""
+        return self.origin.n_transactions
+
+    @property
+    def total_weight(self) -> float:
+        """The sum of their weights, or their number if they had none. A support is a count divided by this."""
+        return self.origin.total_weight
 
     def __getitem__(self, rows: Any) -> Self:
         """The rows of a slice, a boolean mask or an array of positions."""
         if isinstance(rows, slice):
-            return self._take(np.arange(*rows.indices(len(self))))
-        given, rows = rows, np.asarray(rows)
-        if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "biu"):
-            raise TypeError(f"{type(self).__name__} takes a slice, a mask or a list of positions, but got {given!r}.")
-        return self._take(np.arange(len(self))[rows if rows.size or rows.dtype == bool else slice(0)])
+            return self.take(np.arange(*rows.indices(len(self))))
+        chosen = np.asarray(rows)
+        if chosen.shape == (0,) and chosen.dtype != bool:
+            return self[:0]
+        if chosen.ndim != 1 or chosen.dtype.kind not in "biu":
+            raise TypeError(f"{type(self).__name__} takes a slice, a mask or a list of positions, but got {rows!r}.")
+        return self.take(np.arange(len(self))[chosen])
 
-    def _batches(self) -> Iterator[Self]:
-        return (self[first : first + ROWS_PER_BATCH] for first in range(0, max(len(self), 1), ROWS_PER_BATCH))
+    def containing(self, *labels: Any) -> Self:
+        """The rows that hold all these labels; a rule may hold them on either side.
 
-    def to_pandas(self) -> "pd.DataFrame":
-        """A pandas frame with mlxtend's column names, and frozensets of labels."""
+        If none of the labels is known, the error shows the nearest that are.
+        """
+        if len(self) == 0:
+            return self
+        named = [label for given in labels for label in named_labels(given, self.labels)]
+        holds = np.ones(len(self.trie), bool)
+        for item in find_named("containing", named, self.labels, self.origin.from_text):
+            holds &= self.trie.below(self.trie.items == item)
+        return self.take(np.flatnonzero(holds[self.wholes()]))
+
+    def rename(self, names: Any) -> Self:
+        """The same rows under other labels.
+
+        Parameters
+        ----------
+        names : dict or array
+            New labels by old, where those left out stay; or the names of a matrix's columns. No two labels may merge.
+        """
+        return replace(self, labels=renamed(self.labels, names, self.origin.from_text))
+
+    def matches(self, X: Any) -> Any:
+        """The probability that each transaction holds all the items of each row.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions or path
+            Items are matched by label.
+
+        Returns
+        -------
+        sparse matrix of shape (n_transactions, n_rows)
+        """
+        transactions = as_transactions(X)
+        ranks = ranks_in(self.labels, transactions, self.origin.from_text)
+        try:
+            return self.containment(transactions.rows, ranks).tocsr()
+        except OverflowError:
+            raise ValueError(
+                f"{len(transactions):,} transactions by {len(self):,} rows would store over "
+                f"{limits.MAX_TRANSFORM_CELLS:,} cells. Choose rows with top or containing, or match in batches."
+            ) from None
+
+    def to_pandas(self, sets: type = frozenset) -> "pd.DataFrame":
+        """A pandas frame with mlxtend's column names.
+
+        Parameters
+        ----------
+        sets : {frozenset, list}, default=frozenset
+            ``list`` gives Arrow-backed lists. It makes no Python object for a row, but needs labels of one type.
+        """
         import pandas as pd
 
-        columns = self._columns().items()
-        return pd.DataFrame({name: cells.frozensets() if isinstance(cells, Sets) else cells for name, cells in columns})
+        check("sets", sets, _SET_TYPE)
+
+        def as_pandas(column: np.ndarray | Sets) -> Any:
+            if not isinstance(column, Sets):
+                return np.require(column, requirements="W")
+            if sets is list:
+                return pd.arrays.ArrowExtensionArray(column.to_arrow())
+            return column.frozensets()
+
+        return pd.DataFrame({name: as_pandas(column) for name, column in self.columns().items()}, copy=False)
 
     def to_arrow(self) -> pa.Table:
-        """An Arrow table with the columns of `to_pandas`, and lists of labels."""
-        columns = self._columns().items()
+        """An Arrow table with the columns of `to_pandas`, and lists of labels. Spark takes its types as they are."""
+        columns = self.columns().items()
         return pa.table({name: cells.to_arrow() if isinstance(cells, Sets) else cells for name, cells in columns})
 
     def to_polars(self) -> "pl.DataFrame":
@@ -128,53 +188,14 @@ class Table(ABC):
         return pl.DataFrame(self.to_arrow())
 
     def to_string(self, n_rows: int = ROWS_SHOWN) -> str:
-        """A table of the first `n_rows` as `repr` orders them."""
-        title, rows, is_text = self._cells(n_rows)
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        aligners = [str.ljust if text else str.rjust for text in is_text]
-        lines = [
-            "  ".join(align(cell, width) for cell, width, align in zip(row, widths, aligners, strict=True)).rstrip()
-            for row in rows
-        ]
-        more = [f"… and {len(self) - n_rows:,} more"] if len(self) > n_rows else []
-        return "\n".join([title, *lines, *more]) if len(self) else title
+        """A table of the best `n_rows`, as `repr` shows them."""
+        return self.preview(n_rows).to_text()
 
     def __repr__(self) -> str:
         return self.to_string()
 
     def _repr_html_(self) -> str:
-        title, (header, *rows), is_text = self._cells(ROWS_SHOWN)
-
-        def line(tag: str, row: tuple[str, ...]) -> str:
-            cells = (
-                f'<{tag} style="text-align: {"left" if text else "right"}">{html.escape(cell)}</{tag}>'
-                for cell, text in zip(row, is_text, strict=True)
-            )
-            return f"<tr>{''.join(cells)}</tr>"
-
-        more = f", of which {ROWS_SHOWN} are shown" if len(self) > ROWS_SHOWN else ""
-        body = "".join(line("td", row) for row in rows)
-        # The classes keep MathJax from reading two dollar signs as a formula.
-        return (
-            f'<table class="dataframe tex2jax_ignore mathjax_ignore"><caption>{title}{more}</caption>'
-            f"<thead>{line('th', header)}</thead><tbody>{body}</tbody></table>"
-        )
-
-    def _cells(self, n_rows: int) -> tuple[str, list[tuple[str, ...]], list[bool]]:
-        title, columns = self._preview(n_rows)
-        cells = [
-            [name, *(map(printable, column.texts().to_pylist()) if isinstance(column, Sets) else map(number, column))]
-            for name, column in columns.items()
-        ]
-        return title, list(zip(*cells, strict=True)), [isinstance(column, Sets) for column in columns.values()]
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
-
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+        return self.preview(ROWS_SHOWN).to_html()
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

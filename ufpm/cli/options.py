@@ -1,0 +1,88 @@
+"""The command's flags. Their names are those of the Python parameters."""
+
+import argparse
+from pathlib import Path
+
+import ufpm
+from ufpm.cli.flags import Flags, flag, repeated, switch, value
+from ufpm.cli.output import PICTURES, WRITERS
+from ufpm.cli.reading import READING
+
+ALGORITHMS = {"fpgrowth": "FPGrowth", "ufgrowth": "UFGrowth", "uapriori": "UApriori", "ufpgrowth": "UFPGrowth"}
+
+
+def _samples(text: str) -> int | str:
+    return text if text == "auto" else int(text)
+
+
+MINING: Flags = {
+    "min_support": value(float, "least support, a fraction (default 0.1)"),
+    "min_count": value(float, "least count, in place of --min-support"),
+    "min_len": value(int, "fewest items in an itemset"),
+    "max_len": value(int, "most items in an itemset"),
+    "kind": value(str, "all (default), closed or maximal"),
+    "top_k_per_item": value(int, "keep each item's k highest counts"),
+    "any_of": repeated(str, "keep itemsets that hold this label; repeat for alternatives", metavar="LABEL"),
+    "ignore": repeated(str, "a label to leave out; repeat for more", metavar="LABEL"),
+    "exclusive": repeated(str, "labels that never occur together; repeat for more groups", metavar="LABEL", nargs="+"),
+    "no_exclusive": {"action": "store_const", "dest": "exclusive", "const": [], "help": "look for no such groups"},
+    "min_probability": value(float, "least probability of reaching the threshold"),
+    "max_itemsets": value(int, "stop with an error past so many (default 50000000)"),
+    "decimals": value(int, "ufgrowth: round probabilities to so many places"),
+    "n_samples": value(_samples, "ufpgrowth: samples per transaction, or auto"),
+    "epsilon": value(float, "ufpgrowth: relative error allowed (default 0.1)"),
+    "delta": value(float, "ufpgrowth: probability of a larger error (default 0.01)"),
+    "recount": switch("ufpgrowth: count the candidates exactly"),
+    "random_state": value(int, "ufpgrowth: the seed"),
+    "backend": value(str, "serial, threads (default), spark or hadoop"),
+    "n_jobs": value(int, "threads, with -1 for all cores (default)"),
+    "partition": value(str, "how to divide the work: auto (default), items or rows"),
+    "n_groups": value(int, "item groups, so independent trees"),
+    "task_budget": value(float, "work of a task before it hands back children"),
+    "verbose": switch("show a progress bar"),
+}
+CHOOSING: Flags = {
+    "top_k": value(int, "keep the k highest counts"),
+}
+RULES: Flags = {
+    "min_confidence": value(float, "least confidence (default 0.5)"),
+    "min_lift": value(float, "least lift"),
+    "min_improvement": value(float, "least gain in confidence over every simpler rule"),
+    "alpha": value(float, "keep significant rules: the probability that chance alone gives any, such as 0.05"),
+    "antecedent": repeated(str, "a label allowed on the left; repeat for more", metavar="LABEL"),
+    "consequent": repeated(str, "a label allowed on the right; repeat for more", metavar="LABEL"),
+    "max_consequent_len": value(int, "most items on the right"),
+    "top_k": value(int, "keep the k best rules, best first"),
+    "by": value(str, "the measure to sort by (lift for --top-k)"),
+    "diverse": switch("pass over a rule when most of its items are in better ones"),
+    "redundant": switch("keep rules that a more general one matches (default)"),
+    "max_rules": value(int, "stop with an error past so many (default 50000000)"),
+    "data": value(str, "for saved itemsets that lack subsets: the transactions that were mined", metavar="FILE"),
+}
+
+
+def parser() -> argparse.ArgumentParser:
+    program = argparse.ArgumentParser(prog="ufpm", description=ufpm.__doc__)
+    program.add_argument("--version", action="version", version=f"ufpm {ufpm.__version__}")
+    commands = program.add_subparsers(dest="command", required=True)
+    for name, purpose, own_flags in [("mine", "frequent itemsets", CHOOSING), ("rules", "association rules", RULES)]:
+        command = commands.add_parser(name, help=f"find {purpose}", argument_default=argparse.SUPPRESS)
+        _add_common(command)
+        for title, flags in [(purpose, own_flags), ("mining", MINING), ("reading", READING)]:
+            group = command.add_argument_group(title)
+            for parameter, keywords in flags.items():
+                group.add_argument(flag(parameter), **keywords)
+    return program
+
+
+def _add_common(command: argparse.ArgumentParser) -> None:
+    command.add_argument("files", nargs="+", metavar="file", help="a file, folder or glob, or - for standard input")
+    command.add_argument(
+        "--algorithm",
+        choices=ALGORITHMS,
+        type=str.lower,
+        default="ufgrowth",
+        help="by default ufgrowth, which is exact, and on precise data is FP-growth",
+    )
+    command.add_argument("-o", "--output", type=Path, default=None, help=f"write a file: {', '.join(WRITERS)}")
+    command.add_argument("--plot", type=Path, default=None, help=f"draw the best of the result: {', '.join(PICTURES)}")

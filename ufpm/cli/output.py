@@ -1,0 +1,99 @@
+"""Where the command's result goes: a terminal, a pipe, a file or a picture."""
+
+import argparse
+import sys
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatch
+from importlib import import_module
+from pathlib import Path
+
+from ufpm.io import list_files
+from ufpm.results import export, storage
+from ufpm.results.itemsets import Itemsets
+from ufpm.results.rules import DEFAULT_MEASURE, Rules
+
+WRITERS = {
+    ".csv": export.write_csv,
+    ".jsonl": export.write_json_lines,
+    ".ndjson": export.write_json_lines,
+    ".parquet": export.write_parquet,
+}
+PICTURES = (".png", ".svg", ".pdf")
+ROWS_SHOWN = 20
+MOST_ROWS_DRAWN = 50
+_DOTS_PER_INCH = 150
+
+
+def check(arguments: argparse.Namespace) -> None:
+    """Refuse a bad destination before any work is done."""
+    sources = [*arguments.files, arguments.data] if "data" in arguments else arguments.files
+    if arguments.output:
+        _check_destination("--output", arguments.output, WRITERS, sources)
+    if arguments.plot:
+        _check_destination("--plot", arguments.plot, PICTURES, sources)
+        import_module("ufpm.plot")  # which says how to install matplotlib
+
+
+def _check_destination(flag: str, path: Path, suffixes: Collection[str], sources: Sequence[str]) -> None:
+    target = path.expanduser().resolve()
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"{flag} {path} must end in one of {', '.join(suffixes)}.")
+    if target.is_dir() or not target.parent.is_dir():
+        raise ValueError(f"{flag} {path} must be a file in a folder that exists.")
+    for source in sources:
+        if source == "-" or "://" in source:
+            continue
+        if target.exists() and any(map(target.samefile, list_files(source))):
+            raise ValueError(f"{flag} {path} is the input; choose another name.")
+        if _covers(Path(source).expanduser().resolve().parts, target.parts):
+            raise ValueError(f"{flag} {path} is within {source}, so the next run would read it; put it elsewhere.")
+
+
+def _covers(pattern: Sequence[str], path: Sequence[str]) -> bool:
+    """Whether a folder or glob takes in a file that need not exist yet. A folder that matches is read whole."""
+    if not pattern:
+        return True
+    if pattern[0] == "**":
+        return any(_covers(pattern[1:], path[skipped:]) for skipped in range(len(path)))
+    if not path:
+        return False
+    is_match = path[0] == pattern[0] or fnmatch(path[0], pattern[0])
+    return is_match and _covers(pattern[1:], path[1:])
+
+
+def write(result: Itemsets | Rules, arguments: argparse.Namespace) -> None:
+    n_shown = getattr(arguments, "top_k", ROWS_SHOWN)
+    if arguments.plot:  # first, since a pipe's reader may stop the command
+        _draw(result, min(n_shown, MOST_ROWS_DRAWN), arguments.plot)
+    if arguments.output:
+        _write_file(result, arguments.output)
+    elif sys.stdout.isatty():
+        print(result.to_string(n_shown))
+    else:
+        export.write_csv(result, sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def _write_file(result: Itemsets | Rules, path: Path) -> None:
+    suffix = path.suffix.lower()
+    if suffix == ".parquet" and all(map(storage.is_savable, result.labels.tolist())):
+        result.save(path)
+        return
+    with export.replacing(path) as file:
+        WRITERS[suffix](result, file)
+
+
+def _draw(result: Itemsets | Rules, n: int, path: Path) -> None:
+    from matplotlib import pyplot as plt
+
+    import ufpm.plot as plot
+
+    if isinstance(result, Rules):
+        plot.top_rules(result, n, by=result.sorted_by or DEFAULT_MEASURE)
+    else:
+        plot.itemsets(result, n)
+    try:
+        with export.replacing(path) as file:
+            plt.savefig(file, format=path.suffix.lower().removeprefix("."), dpi=_DOTS_PER_INCH)
+    finally:
+        plt.close()

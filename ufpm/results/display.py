@@ -1,0 +1,59 @@
+"""The first rows of a result, as a table for a terminal or a notebook."""
+
+import html
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ufpm.results.sets import Columns, Sets
+from ufpm.results.wording import aligned_numbers, printable
+
+
+class Preview(NamedTuple):
+    title: str
+    columns: Columns
+    n_hidden: int
+
+    def to_text(self) -> str:
+        header, *rows = self._rows()
+        if not rows:
+            return self.title
+        widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+        aligners = [str.ljust if side == "left" else str.rjust for side in self._sides()]
+        lines = [self.title]
+        for row in [header, *rows]:
+            cells = (align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True))
+            lines.append("  ".join(cells).rstrip())
+        if self.n_hidden:
+            lines.append(f"… and {self.n_hidden:,} more")
+        return "\n".join(lines)
+
+    def to_html(self) -> str:
+        header, *rows = self._rows()
+        caption = f"{self.title}; {len(rows)} are shown" if self.n_hidden else self.title
+        head = self._html_row("th", header)
+        body = "".join(self._html_row("td", row) for row in rows)
+        # The classes keep MathJax from reading two dollar signs as a formula.
+        return (
+            f'<table class="dataframe tex2jax_ignore mathjax_ignore"><caption>{html.escape(caption)}</caption>'
+            f"<thead>{head}</thead><tbody>{body}</tbody></table>"
+        )
+
+    def _html_row(self, tag: str, row: Sequence[str]) -> str:
+        cells = (
+            f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+            for cell, side in zip(row, self._sides(), strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>"
+
+    def _sides(self) -> list[str]:
+        return ["left" if isinstance(column, Sets) else "right" for column in self.columns.values()]
+
+    def _rows(self) -> list[tuple[str, ...]]:
+        """The header, then the cells of each row."""
+        columns = []
+        for name, column in self.columns.items():
+            if isinstance(column, Sets):
+                columns.append([name, *map(printable, column.texts().to_pylist())])
+            else:
+                columns.append([name, *aligned_numbers(column)])
+        return list(zip(*columns, strict=True))

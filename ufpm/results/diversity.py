@@ -1,0 +1,40 @@
+"""The best rules that are not about the same items."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ufpm.core.trie import Trie
+
+CANDIDATES_PER_ROUND = 2048
+
+
+def diverse_rules(trie: Trie, n: int, best_among: Callable[[np.ndarray, int], np.ndarray]) -> np.ndarray:
+    """The nodes of up to n rules, best first, passing over each that has more than half of its items in those before.
+
+    ``best_among(mask, k)`` gives the nodes of the k best rules whose whole itemsets are in a mask of the trie. An
+    itemset that is passed over stays so, and each round therefore looks only among the rest.
+    """
+    taken: list[np.ndarray] = []
+    seen: set[int] = set()
+    while len(taken) < n:
+        is_fresh = 2 * _n_among(trie, seen) <= trie.lengths
+        candidates = best_among(is_fresh, CANDIDATES_PER_ROUND)
+        indptr, members = trie.members(candidates[:, 0])
+        for row, rule in enumerate(candidates):
+            items = set(members[indptr[row] : indptr[row + 1]].tolist())
+            if 2 * len(items & seen) <= len(items):
+                taken.append(rule)
+                seen |= items
+        if len(candidates) < CANDIDATES_PER_ROUND:
+            break
+    return np.array(taken[:n], np.int32).reshape(-1, 3)
+
+
+def _n_among(trie: Trie, items: set[int]) -> np.ndarray:
+    """How many of these items each node's itemset holds."""
+    n_held = np.isin(trie.items, list(items)).astype(np.int32)
+    for length in range(2, trie.lengths.max(initial=0) + 1):
+        nodes = np.flatnonzero(trie.lengths == length)
+        n_held[nodes] += n_held[trie.parents[nodes]]
+    return n_held

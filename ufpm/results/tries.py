@@ -1,0 +1,53 @@
+"""Reshaping the trie behind a result. Each function also returns the new number of some or all of the old nodes."""
+
+import numpy as np
+
+from ufpm.core.trie import Level, Trie
+
+
+def mask_of(trie: Trie, nodes: np.ndarray) -> np.ndarray:
+    mask = np.zeros(len(trie), bool)
+    mask[nodes] = True
+    return mask
+
+
+def trimmed(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:
+    """Only these nodes, the single items and all on the way to them."""
+    kept = trie.with_ancestors(mask_of(trie, nodes)) | (trie.lengths == 1)
+    numbers = np.cumsum(kept, dtype=np.int32) - 1
+    return trie.take(kept), numbers[nodes]
+
+
+def with_falling_paths(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:
+    """A trie in which an itemset can be looked up. The search for closed and maximal ones orders paths otherwise."""
+    is_single = trie.lengths == 1
+    if np.all(is_single | (trie.items < trie.items[trie.parents])):
+        return trie, nodes
+    counted = np.flatnonzero(~np.isnan(trie.counts))
+    ordered, numbers = Trie.from_rows(*trie.members(counted), trie.counts[counted])
+    return ordered, numbers[np.searchsorted(counted, nodes)]
+
+
+def extended(trie: Trie, parents: np.ndarray, items: np.ndarray) -> tuple[Trie, np.ndarray]:
+    """The trie with more nodes, which have no counts. A parent may be one of them, numbered after the trie's own."""
+    counts = np.append(trie.counts, np.full(len(items), np.nan))
+    parents = np.append(trie.parents, parents)
+    items = np.append(trie.items, items)
+
+    # In these two arrays the last cell stands for the root, -1.
+    places = np.zeros(len(items) + 1, np.int64)  # within a node's level
+    is_above = np.append(np.zeros(len(items), bool), True)
+    levels = []
+    old_numbers = []
+    while len(nodes := np.flatnonzero(is_above[parents])):
+        nodes = nodes[np.lexsort((items[nodes], places[parents[nodes]]))]
+        levels.append(Level(places[parents[nodes]], items[nodes], counts[nodes]))
+        old_numbers.append(nodes)
+        places[nodes] = np.arange(len(nodes))
+        is_above[:] = False
+        is_above[nodes] = True
+
+    larger, new_numbers = Trie.from_levels(levels)
+    numbers = np.empty(len(items), np.int64)
+    numbers[np.concatenate(old_numbers)] = np.concatenate(new_numbers)
+    return larger, numbers
