@@ -17,6 +17,11 @@ def use_simd_path(name: str, /) -> None: ...
 def count_items(rows: _Rows, n_labels: int, /) -> tuple[ndarray, ndarray, ndarray]:
     """Each label's count, its key for `frequency_order`, and its number of rows of some weight."""
 
+def sample(
+    rows: _Rows, ranks: ndarray, seed: int, first_row: int, first_sample: int, n_samples: int, /
+) -> tuple[ndarray, ndarray, ndarray]:
+    """The indptr, items and weights of possible worlds of the rows."""
+
 def parents(lengths: ndarray, /) -> ndarray:
     """The parent of each node of a tree in depth-first order, or -1."""
 

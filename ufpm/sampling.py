@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ufpm.core.rows import Rows, offsets
+from ufpm import _kernels
+from ufpm.core.rows import Rows
 
-DRAWS_AT_ONCE = 2**17
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+DRAWS_AT_ONCE = 2**18  # so that a batch stays in the cache
+MAX_SAMPLES = 2**62  # far past any limit, and keeps the number finite
 
 
 def samples_needed(threshold: float, epsilon: float, delta: float) -> int:
@@ -23,7 +24,8 @@ def samples_needed(threshold: float, epsilon: float, delta: float) -> int:
     >>> samples_needed(threshold=100, epsilon=0.1, delta=0.01)
     16
     """
-    return max(2, math.ceil(min(3 * math.log(2 / delta) / epsilon / epsilon / threshold, 2**62)))
+    least_mean = 3 * math.log(2 / delta) / epsilon / epsilon  # epsilon**2 could underflow
+    return max(2, math.ceil(min(least_mean / threshold, MAX_SAMPLES)))
 
 
 def standard_error(counts: np.ndarray, n_samples: int) -> np.ndarray:
@@ -39,39 +41,17 @@ class Sampler:
     n_samples: int
 
     def worlds(self, rows: Rows, ranks: np.ndarray, first_row: int) -> Iterator[Rows]:
-        """Yield `n_samples` precise copies of each row, each of the row's weight, in small batches."""
+        """Yield batches of `n_samples` precise copies of each row, each of its weight. Equal copies may merge."""
         if rows.probabilities is None:
             weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
             yield rows._replace(weights=weights * self.n_samples)
             return
-        for piece in rows.split(math.ceil(len(rows.items) / DRAWS_AT_ONCE)):
-            frequent = ranks[piece.items] >= 0
-            yield from self._sample(piece.filter(frequent), ranks, first_row)
+        # A batch has all the samples of a few rows where it can, since one row's samples repeat and share prefixes.
+        n_draws = len(rows.items) * self.n_samples
+        for piece in rows.split(min(math.ceil(n_draws / DRAWS_AT_ONCE), rows.n_rows)):
+            samples_at_once = max(DRAWS_AT_ONCE // max(len(piece.items), 1), 1)
+            for first_sample in range(0, self.n_samples, samples_at_once):
+                n_samples = min(samples_at_once, self.n_samples - first_sample)
+                indptr, items, weights = _kernels.sample(piece, ranks, self.seed, first_row, first_sample, n_samples)
+                yield Rows(indptr, items, None, weights)
             first_row += piece.n_rows
-
-    def _sample(self, rows: Rows, ranks: np.ndarray, first_row: int) -> Iterator[Rows]:
-        if rows.probabilities is None or not len(rows.items):
-            return
-        lengths = np.diff(rows.indptr)
-        row_streams = _draw(np.uint64(self.seed), first_row + np.arange(rows.n_rows))
-        streams = _draw(np.repeat(row_streams, lengths), ranks[rows.items])
-        bounds = np.ceil(rows.probabilities * 2**53).astype(np.uint64)
-        starts = rows.indptr[:-1][lengths > 0]
-        step = max(DRAWS_AT_ONCE // len(streams), 1)
-        for first in range(0, self.n_samples, step):
-            samples = np.arange(first, min(first + step, self.n_samples))
-            present = _draw(streams, samples[:, None]) >> np.uint64(11) < bounds
-            sizes = np.add.reduceat(present, starts, axis=1, dtype=np.int64)
-            items = np.tile(rows.items, len(samples)).compress(present.ravel())
-            weights = None if rows.weights is None else np.tile(rows.weights[lengths > 0], len(samples))
-            yield Rows(offsets(sizes.ravel()), items, None, weights)
-
-
-def _draw(stream: np.ndarray | np.uint64, counter: np.ndarray) -> np.ndarray:
-    """The value at a position of a SplitMix64 stream, which needs none of the values before it."""
-    state = stream + (counter.astype(np.uint64) + np.uint64(1)) * _GOLDEN
-    for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)]:
-        state ^= state >> np.uint64(shift)
-        state *= np.uint64(factor)
-    state ^= state >> np.uint64(31)
-    return state

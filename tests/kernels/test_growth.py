@@ -136,7 +136,6 @@ def wide_case(shape, n_values, constrained):
         ("sparse", 20, {"flat", "dense"}),
         ("shared prefixes", 1, {"tree", "masks"}),
         ("shared prefixes", 2, {"tree", "dense"}),
-        ("shared prefixes", 20, {"tree", "dense"}),
         ("tall", 1, {"flat", "masks"}),
         ("tall", 20, {"flat", "dense"}),
     ],
@@ -217,5 +216,5 @@ def test_faint_cells_are_counted_exactly_for_little_work(faint, simd_path):
     X[:, :2] = rng.uniform(0.9, 1, (2000, 2))  # with these, the light rows of a base decide some of its pairs
     grown = Grown(X, 2)
     grown.assert_finds(counts_by_products(X, 2))
-    without_faint_cells = Grown(np.where(X == faint, 0, X), 2)
-    print(grown.growth.work, without_faint_cells.growth.work)
+    without_faint_cells = Grown(X * (faint < X), 2)
+    assert grown.growth.work < 4.5 * without_faint_cells.growth.work

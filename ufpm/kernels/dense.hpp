@@ -59,6 +59,7 @@ class DenseBase final : public Base {
   Matrix heavy_rows_;
   Vec<double> own_weights_;
   Vec<int32_t> items_;
+  Vec<int32_t> widths_;  // for each column, how many of the first ones to pair it with
   PairTable pairs_;
   PairTable squares_of_children_;
 
@@ -84,7 +85,6 @@ class DenseBase final : public Base {
       borrow_columns(above, kept);
       keep_hopeful_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
     }
-    screen_by_heavy_rows(n_live, kept, context);
     if (dropping_rows_pays(n_live)) matrix_.keep_rows_above(0, n_live, context.indices, context.meter);
     count_pairs(kept, context);
   }
@@ -104,46 +104,49 @@ class DenseBase final : public Base {
     }
   }
 
-  // Takes the columns that are `hopeful` of a frequent pair, and makes leaves of the others. `from` may be its own.
-  template <class Hopeful>
-  void keep_columns(const Matrix& from, Extensions& kept, Hopeful hopeful) {
-    int32_t* items = room(items_, kept.list.size());
-    matrix_.columns.resize(kept.list.size());
-    size_t n = 0;
-    for (Extension& extension : kept.list) {
-      if (extension.column == kLeaf) continue;
-      const bool keep = hopeful(extension.column);
-      matrix_.columns[n] = from.columns[extension.column];
-      items[n] = extension.item;
-      extension.column = keep ? int32_t(n) : kLeaf;
-      n += one_if(keep);
-    }
-    matrix_.columns.resize(n);
-  }
-
   // By Cauchy and Schwarz, a pair's count is at most the root of the product of its columns' weighted squares.
-  // Most pairs are infrequent, and this rules out many of them in linear time.
+  // Most pairs are infrequent, and this rules out many of them in linear time. `from` may be its own matrix.
   void keep_hopeful_columns(const Matrix& from, const double* squares, Extensions& kept, Context& context) {
     constexpr double kLeastSafeToSquare = 1e-100;  // below this, the squares may have underflowed
     double largest = 0;
     for (const Extension& extension : kept.list) largest = std::max(largest, squares[extension.column]);
     const double threshold = context.threshold;
     const double needed = threshold < kLeastSafeToSquare ? 0 : threshold * threshold * (1 - kRounding);
-    keep_columns(from, kept, [&](int32_t column) { return squares[column] * largest >= needed; });
+
+    int32_t* items = room(items_, kept.list.size());
+    matrix_.columns.resize(kept.list.size());
+    size_t n = 0;
+    for (Extension& extension : kept.list) {
+      const bool hopeful = squares[extension.column] * largest >= needed;
+      matrix_.columns[n] = from.columns[extension.column];
+      items[n] = extension.item;
+      extension.column = hopeful && n > 0 ? int32_t(n) : kLeaf;  // the first has no column before it to pair with
+      n += one_if(hopeful);
+    }
+    matrix_.columns.resize(n);
+  }
+
+  void count_pairs(const Extensions& kept, Context& context) {
+    constexpr size_t kFewColumns = 16;  // their pairs cost little more than a screen
+    if (n_columns() < 2) return;
+    int32_t* widths = room(widths_, n_columns());
+    std::iota(widths, widths + n_columns(), 0);
+    if (n_columns() > kFewColumns && is_tall()) screen_by_heavy_rows(widths, context);
+    matrix_.sum_pairs(widths, false, pairs_, context.meter);
+    const bool children_get_bases = kept.most_added > 2;
+    if (is_tall() && children_get_bases) sum_squares_of_children(widths, context);
   }
 
   // Scores are often tiny and not zero, so most rows weigh next to nothing here but cannot be dropped. They add at most
-  // their weight to a pair, so the few heavy rows tell which columns are worth counting in all.
-  void screen_by_heavy_rows(size_t n_live, Extensions& kept, Context& context) {
-    constexpr size_t kFewColumns = 16;      // their pairs cost little more than the screen
+  // their weight to a pair, so the few heavy rows tell how far each column's pairs are worth counting in all.
+  void screen_by_heavy_rows(int32_t* widths, Context& context) {
     constexpr double kLightShare = 0.25;    // of the threshold, which all the light rows together stay below
     constexpr size_t kRowsPerHeavyRow = 4;  // at least, so that a screen that rules out nothing wastes little
-    if (n_columns() <= kFewColumns || !is_tall()) return;
-    const double light = kLightShare * context.threshold / n_live;
     const Span<double> weights(matrix_.weights, matrix_.height);
+    const double light = kLightShare * context.threshold / weights.size;
     size_t n_heavy = 0;
     for (double weight : weights) n_heavy += one_if(weight > light);
-    if (n_heavy * kRowsPerHeavyRow > n_live) return;
+    if (n_heavy * kRowsPerHeavyRow > weights.size) return;
 
     double light_weight = 0;
     for (double weight : weights) light_weight += weight > light ? 0 : weight;
@@ -151,29 +154,16 @@ class DenseBase final : public Base {
     heavy_rows_.weights = matrix_.weights;
     heavy_rows_.columns = matrix_.columns;
     heavy_rows_.keep_rows_above(light, n_heavy, context.indices, context.meter);
-    heavy_rows_.count_pairs(pairs_, context.indices, context.meter);
-
-    double* best_pair = room(context.numbers, n_columns());
-    for (size_t i = 0; i < n_columns(); ++i) {
-      best_pair[i] = 0;
-      for (size_t j = 0; j < i; ++j) {
-        best_pair[i] = std::max(best_pair[i], pairs_[i][j]);
-        best_pair[j] = std::max(best_pair[j], pairs_[i][j]);
-      }
-    }
+    heavy_rows_.sum_pairs(widths, false, pairs_, context.meter);
     const double needed = context.threshold * (1 - kRounding) - light_weight;
-    keep_columns(matrix_, kept, [&](int32_t column) { return best_pair[column] >= needed; });
+    for (size_t i = 0; i < n_columns(); ++i) {
+      const double* pairs = pairs_[i];
+      int32_t& width = widths[i];
+      while (width > 0 && pairs[width - 1] < needed) --width;
+    }
   }
 
-  void count_pairs(const Extensions& kept, Context& context) {
-    if (n_columns() < 2) return;
-    matrix_.count_pairs(pairs_, context.indices, context.meter);
-    const bool children_get_bases = kept.most_added > 2;
-    if (is_tall() && children_get_bases) sum_squares_of_children(context);
-  }
-
-  void sum_squares_of_children(Context& context) {
-    int32_t* widths = room(context.indices, n_columns());
+  void sum_squares_of_children(int32_t* widths, Context& context) {
     for (size_t i = 0; i < n_columns(); ++i) {
       const double* pairs = pairs_[i];
       int32_t n_frequent = 0;

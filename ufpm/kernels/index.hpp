@@ -63,6 +63,14 @@ class IndexedTree {
     }
   }
 
+  // Of the rows that the tree stands for. Whole weights are repeated rows; others say nothing of how many there were.
+  double n_entries() const {
+    if (whole_weights) return weight_of_entries;
+    size_t n = 0;
+    for (size_t r = 0; r < rows.size; ++r) n += rows[r].climb([](const Node&) {});
+    return double(n);
+  }
+
   void make_header() {
     if (has_header_) return;
     has_header_ = true;

@@ -90,13 +90,6 @@ class Matrix {
     in_passes(n_products, meter, add);
   }
 
-  // The count of every pair.
-  void count_pairs(PairTable& out, Vec<int32_t>& scratch, Meter& meter) {
-    int32_t* widths = room(scratch, columns.size());
-    std::iota(widths, widths + columns.size(), 0);
-    sum_pairs(widths, false, out, meter);
-  }
-
  private:
   // What takes as long as reading one node of a path, which is the unit of work.
   static constexpr size_t kProductsPerNode = 16;

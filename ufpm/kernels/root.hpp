@@ -104,17 +104,17 @@ class Root {
   void start_base() {
     double total_weight = 0;
     double weight_of_entries = 0;
+    double n_entries = 0;
     size_t n_nodes = 0;
     size_t n_rows = 0;
     for (const IndexedTree* tree : trees_) {
       total_weight += tree->total_weight;
       weight_of_entries += tree->weight_of_entries;
+      n_entries += tree->n_entries();
       n_nodes += tree->nodes.size;
       n_rows += tree->rows.size;
     }
     const double mean_length = weight_of_entries / total_weight;
-    // Whole weights are repeated rows. Others have any scale, and say nothing of how many rows there were.
-    const double n_entries = traits.whole_weights ? weight_of_entries : mean_length * n_rows;
     paths_.adopt(trees_, n_items, prefixes_repeat(n_nodes, n_entries));
 
     const size_t n_columns = extensions.list.size();
