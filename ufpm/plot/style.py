@@ -9,6 +9,7 @@ from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 
 from ufpm.results.wording import printable
@@ -19,13 +20,15 @@ FAINT = "#dde2e6"
 LIFT_COLOURS = ListedColormap(colormaps["plasma"](np.linspace(0.85, 0, 256)))  # its yellow end is lost on white
 LABEL_POINTS = 9
 POINTS_PER_INCH = 72
+_MARGIN_INCHES = 0.12
 _LONGEST_CAPTION = 50  # shops' product names fit
 
 
 def axes(ax: Axes | None, width: float, height: float) -> Axes:
     """The Axes given, or a new one in a figure of so many inches."""
     if ax is None:
-        _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+        layout = ConstrainedLayoutEngine(w_pad=_MARGIN_INCHES, h_pad=_MARGIN_INCHES)
+        _, ax = plt.subplots(figsize=(width, height), layout=layout)
     return ax
 
 
