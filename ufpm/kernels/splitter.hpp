@@ -132,12 +132,21 @@ class Splitter {
     // With an empty antecedent, the confidence is the consequent's support.
     if (tests_.min_improvement && !reaches(confidence, right_support + *tests_.min_improvement)) return false;
     if (tests_.keep_redundant && !tests_.min_improvement) return true;
-    return !is_matched_by_simpler(rule.left, confidence);
+    return !is_matched_by_simpler(rule, confidence);
   }
 
-  // Whether a rule with part of this antecedent is too close to its confidence. The last items are dropped first,
-  // because what remains is then found by going up the trie.
-  bool is_matched_by_simpler(int32_t left, double confidence) {
+  // Whether a rule with part of this antecedent is too close to its confidence.
+  bool is_matched_by_simpler(Sides rule, double confidence) {
+    if (subsets_.parent(rule.left) == Children::kRoot) return false;
+    // The count of a simpler rule lies between this rule's and the consequent's, which settles most rules at once.
+    const double rarest_part = subsets_.lowest_subset_count(rule.left);
+    if (std::isnan(rarest_part)) return true;  // to be settled once it is counted
+    if (is_too_close(count_ / rarest_part, confidence)) return true;
+    const double most_possible = subsets_.count(rule.right) / rarest_part;
+    if (!is_too_close(most_possible, confidence)) return false;
+
+    // The last items are dropped first, because what remains is then found by going up the trie.
+    int32_t left = rule.left;
     int32_t whole = whole_;
     for (size_t at = places_.size(); at--;) {
       whole = subsets_.parent(whole);

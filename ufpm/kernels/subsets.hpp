@@ -39,12 +39,33 @@ class Subsets {
     return known;
   }
 
+  // The lowest count among the itemsets that drop one of a node's items, of which it has two or more. NaN if one is
+  // not known. It is remembered, since an antecedent comes up in many rules.
+  double lowest_subset_count(int32_t node) {
+    if (lowest_subset_counts_.empty()) lowest_subset_counts_.assign(items_.size, kNotYet);
+    double& lowest = lowest_subset_counts_[node];
+    if (lowest != kNotYet) return lowest;
+    lowest = INFINITY;
+    std::vector<int32_t> later_items;  // from the last back
+    for (int32_t dropped = node; dropped != Children::kRoot; dropped = parent(dropped)) {
+      int32_t subset = parent(dropped);
+      for (size_t at = later_items.size(); at--;) subset = with(subset, later_items[at]);
+      const double subset_count = count(subset);
+      if (std::isnan(subset_count) || subset_count < lowest) lowest = subset_count;
+      later_items.push_back(item(dropped));
+    }
+    return lowest;
+  }
+
  private:
+  static constexpr double kNotYet = -1;
+
   Span<int32_t> parents_;
   Span<int32_t> items_;
   Span<double> counts_;
   Children children_;
   size_t max_added_;
+  std::vector<double> lowest_subset_counts_;
   std::unordered_map<uint64_t, int32_t> added_;  // by parent and item
 
   int32_t add(int32_t node, int32_t item) {
