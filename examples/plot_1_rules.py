@@ -37,7 +37,12 @@ ax = ufpm.plot.network(itemsets[itemsets.length == 2], n=22)
 # The rules, without those that a simpler rule matches:
 rules = itemsets.rules(min_confidence=0.4, min_lift=1.2, redundant=False)
 ax = ufpm.plot.rules(rules)
-rules.top(5)
+
+# %%
+# The best of them, without those that only rearrange a better one:
+best = rules.top(8, diverse=True)
+ax = ufpm.plot.top_rules(best)
+ax = ufpm.plot.network(best)
 
 # %%
 # What to suggest to two shoppers:
