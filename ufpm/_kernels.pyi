@@ -138,3 +138,6 @@ class Recommender:
     ) -> None: ...
     def recommend(self, rows: _Rows, ranks: ndarray, k: int, /) -> tuple[ndarray, ndarray, ndarray, ndarray]:
         """An indptr, and the item, score and rule of each recommendation."""
+
+def unite(lengths: ndarray, items: ndarray, starts: ndarray, /) -> tuple[ndarray, ndarray, ndarray]:
+    """The lengths and items of the union of tries that lie end to end, and each of their nodes' place in it."""

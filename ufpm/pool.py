@@ -11,16 +11,21 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from ufpm import _kernels
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+T = TypeVar("T")
+R = TypeVar("R")
 
-_this_thread = threading.local()
+
+class _ThisThread(threading.local):
+    pools: tuple["Pool", ...] = ()
+    """Those that it is serving: a task of one pool may run a pool of its own."""
+
+
+_this_thread = _ThisThread()
 
 
 def stop_if_cancelled() -> None:
     """Called by the kernels now and then. On the main thread, running any Python also lets Ctrl-C through."""
-    pool = getattr(_this_thread, "pool", None)
-    if pool is not None and pool.failure is not None:
+    if any(pool.failure is not None for pool in _this_thread.pools):
         raise CancelledError
 
 
@@ -50,7 +55,7 @@ class Pool:
         self._helpers: set[int] = set()  # those that have not returned yet
         self._closed = False
 
-    def run(self, work: Callable[[Task], Sequence[Task]], tasks: Sequence[Task]) -> None:
+    def run(self, work: Callable[[T], Sequence[T]], tasks: Sequence[T]) -> None:
         """Call `work` on each task, and on each task that it returns. A thread takes its own in order."""
         self._work = work
         try:
@@ -62,12 +67,13 @@ class Pool:
         if self.failure is not None:
             raise self._take_failure()
 
-    def map(self, function: Callable[[Task], Result], items: Iterable[Task]) -> list[Result]:
+    def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """``[function(item) for item in items]``, on all the threads."""
-        results: dict[int, Result] = {}
+        results: dict[int, R] = {}
 
-        def work(task: tuple[int, Task]) -> list[tuple[int, Task]]:
-            results[task[0]] = function(task[1])
+        def work(task: tuple[int, T]) -> list[tuple[int, T]]:
+            index, item = task
+            results[index] = function(item)
             return []
 
         self.run(work, list(enumerate(items)))
@@ -112,7 +118,8 @@ class Pool:
     def _serve(self, thread: int, done: Callable[[], bool]) -> None:
         worker = f"{os.getpid()}:{thread}"
         own = self._queues[thread]
-        _this_thread.pool = self
+        outer_pools = _this_thread.pools
+        _this_thread.pools = (*outer_pools, self)
         try:
             while True:
                 with self._changed:
@@ -128,7 +135,7 @@ class Pool:
                 self._finish_and_add(thread, 1, children)
                 del task, work, children
         finally:
-            _this_thread.pool = None
+            _this_thread.pools = outer_pools
 
     def _finish_and_add(self, thread: int, n_finished: int, tasks: Sequence[Any]) -> None:
         with self._changed:
@@ -147,6 +154,7 @@ class Pool:
 
     def _take_failure(self) -> BaseException:
         """Kept here, it would form a cycle with its traceback, and hold all that the failed fit had allocated."""
-        failure, self.failure = self.failure, CancelledError()
+        failure = self.failure
+        self.failure = CancelledError()
         assert failure is not None
         return failure

@@ -1,11 +1,11 @@
-"""Where the time of a fit went."""
+"""How a fit ran, and where its time went."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
 class TaskTime(NamedTuple):
-    """One task: its stage, the round (or U-Apriori's batch), ``process:thread``, and times in seconds."""
+    """One task: its stage, its round of that stage, ``process:thread``, and times in seconds."""
 
     stage: str
     round: int
@@ -16,7 +16,7 @@ class TaskTime(NamedTuple):
 
 @dataclass(repr=False)
 class Report:
-    """The time of each stage and task of a fit.
+    """How a fit ran, and the time of each stage and task.
 
     Attributes
     ----------
@@ -24,8 +24,16 @@ class Report:
         Seconds by stage, in the order that they ran.
     tasks : list of TaskTime
         Every task, apart from a cluster's mappers before a shuffle. ``start`` counts from the start of the fit.
+    n_transactions : int
+        The rows that were read.
+    threshold : float or None
+        The count that an itemset needed; None under `top_k` alone.
+    partition : {"items", "rows"}
+        How the search was shared out.
+    shuffled_bytes : int
+        What crossed between workers. It is 0 in one process.
     n_groups : int
-        Item groups, so independent trees.
+        By items: item groups, so independent trees. By rows, this and the next three are 0.
     n_rounds : int
         Rounds of the growth stage. In one process there is one, since threads take children as they come.
     n_tasks : int
@@ -40,6 +48,10 @@ class Report:
     n_rounds: int = 0
     n_tasks: int = 0
     n_children: int = 0
+    n_transactions: int = 0
+    threshold: float | None = None
+    partition: str = "items"
+    shuffled_bytes: int = 0
 
     def __repr__(self) -> str:
         lines = [f"{'stage':<10} {'seconds':>9} {'tasks':>7}"]
@@ -47,6 +59,9 @@ class Report:
             n_tasks = sum(task.stage == stage for task in self.tasks)
             lines.append(f"{stage:<10} {seconds:9.3f} {n_tasks or '':>7}".rstrip())
         lines.append(f"{'total':<10} {sum(self.stages.values()):9.3f}")
+        threshold = "none" if self.threshold is None else f"{self.threshold:,.6g}"
+        lines.append(f"transactions: {self.n_transactions:,}, threshold: {threshold}")
+        lines.append(f"partition: {self.partition}, shuffled: {self.shuffled_bytes:,} bytes")
         if self.n_rounds:
             lines.append(f"groups: {self.n_groups}, rounds: {self.n_rounds}, children: {self.n_children}")
         return "\n".join(lines)

@@ -1,65 +1,44 @@
-"""What the four miners share: the parameters and `fit`."""
+"""What the four miners share: the parameters and the steps of `fit`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 from sklearn.utils import Tags
 
+from ufpm.algorithms import docstrings
+from ufpm.algorithms.choice import choose_items
 from ufpm.algorithms.features import ItemsetTransformer
 from ufpm.algorithms.parameters import check_parameters
-from ufpm.backends import Backend, config
+from ufpm.backends import Backend
 from ufpm.core import limits
 from ufpm.core.goal import ANY_COUNT, Found, Goal
 from ufpm.core.validation import plain
+from ufpm.mining.by_items import ItemSettings
+from ufpm.mining.census import Census
+from ufpm.mining.data import Data, open_data
+from ufpm.mining.ranking import FList, ItemChoice, constrain, least_item_count, rank_items
+from ufpm.mining.search import Partitioning, grow
 from ufpm.mining.selection import choose
-from ufpm.mining.session import Job
-from ufpm.progress import Progress
+from ufpm.progress.events import Learned, StageStarted
+from ufpm.progress.watch import watch
+from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
-from ufpm.sampling import Sampler
-from ufpm.stages.count import Census
+from ufpm.results.origin import Origin
 
 DEFAULT_SUPPORT = 0.1
 
-_PARAMETERS = """min_support : float, optional
-        The least support, a fraction in (0, 1]. It is 0.1 when none of this, `min_count` and `top_k` is given.
-    min_count : float, optional
-        The least count, in place of `min_support`. It may be fractional.
-    min_len : int, default=1
-        The fewest items of an itemset.
-    max_len : int, optional
-        The most items of an itemset. It prunes the search.
-    kind : {"all", "closed", "maximal"}, default="all"
-        Closed itemsets have no superset of the same count; maximal ones have no frequent superset.
-    top_k : int, optional
-        Keep the k highest counts. With ``kind="all"`` it needs no threshold.
-    top_k_per_item : int, optional
-        Keep, for each frequent item, the k highest counts among the itemsets that hold it.
-    max_itemsets : int, default=50_000_000
-        Past it, `fit` raises `TooManyItemsetsError`. It never truncates.
-    backend : str or backend, optional
-        ``"serial"``, ``"threads"``, ``"spark"``, ``"hadoop"`` or a backend object; by default from `get_config`.
-    n_jobs : int, optional
-        Threads, with -1 for all cores; by default from `get_config`.
-    n_groups : int, optional
-        Item groups, so independent trees; by default chosen from the backend and the data.
-    task_budget : float, optional
-        Roughly how many items a growth task visits before it hands back children. ``math.inf`` is plain PFP.
-    sparse_output : bool, default=True
-        Whether `transform` returns a sparse matrix.
-    verbose : bool, optional
-        Whether to show a progress bar. By default, on a terminal or in a notebook once a fit has taken two seconds."""
 
-_ATTRIBUTES = """itemsets_ : Itemsets
-        The result.
-    n_transactions_ : int
-        The number of transactions, empty ones included.
-    report_ : Report
-        The time of each stage and task.
-    n_features_in_ : int
-        The number of columns, if the data was a matrix or a table.
-    feature_names_in_ : ndarray of str
-        Their names, if all are strings."""
+class Mined(NamedTuple):
+    """What a miner found, before the choice of kind and top k."""
+
+    flist: FList
+    found: Found
+    extras: dict[str, np.ndarray]
+    """Further columns of the result, with a value for each node of the trie."""
 
 
 @dataclass(eq=False, repr=False)
@@ -74,22 +53,27 @@ class Miner(ItemsetTransformer, ABC):
     kind: str = "all"
     top_k: int | None = None
     top_k_per_item: int | None = None
-    max_itemsets: int = limits.MAX_ITEMSETS
+    any_of: Any = None
+    ignore: Any = None
+    exclusive: Any = "auto"
+    max_itemsets: float = limits.MAX_ITEMSETS
     backend: str | Backend | None = None
     n_jobs: int | None = None
+    partition: str = "auto"
     n_groups: int | None = None
     task_budget: float | None = None
     sparse_output: bool = True
     verbose: bool | None = None
 
-    _parameter_docs = _PARAMETERS
+    _parameter_docs = docstrings.PARAMETERS
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__doc__:
-            cls.__doc__ = cls.__doc__.replace("{parameters}", cls._parameter_docs).replace("{attributes}", _ATTRIBUTES)
+            with_parameters = cls.__doc__.replace("{parameters}", cls._parameter_docs)
+            cls.__doc__ = with_parameters.replace("{attributes}", docstrings.ATTRIBUTES)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Mine the itemsets of `X`.
 
         Parameters
@@ -98,20 +82,18 @@ class Miner(ItemsetTransformer, ABC):
             The transactions.
         y : None
             Ignored.
+        sample_weight : array-like or str, optional
+            How many times each transaction counts. For a Spark DataFrame, the name of a column.
 
         Returns
         -------
         self
         """
         self._forget()
-        check_parameters(self.get_params(deep=False))
-        backend, n_jobs = config.resolve(self.backend, self.n_jobs)
+        report = Report()
         try:
-            with Progress(self.verbose) as progress, backend.start(n_jobs) as engine:
-                job = Job(engine, X, self._decimals, progress)
-                self.itemsets_ = self._mine(job, self._goal(job.census))
-            self.n_transactions_, self.report_ = job.census.n_rows, job.finish()
-            self._note_columns(job.transactions)
+            with self._open(X, sample_weight, report) as data:
+                self._fit_data(data, report)
         except BaseException:
             self._forget()
             raise
@@ -119,34 +101,80 @@ class Miner(ItemsetTransformer, ABC):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.positive_only = True
+        tags.input_tags.sparse = True
+        tags.input_tags.positive_only = True
         return tags
 
+    @contextmanager
+    def _open(self, X: Any, sample_weight: Any, report: Report) -> Iterator[Data]:
+        check_parameters(self.get_params(deep=False))
+        settings: dict[str, Any] = {"decimals": self._decimals, "backend": self.backend, "n_jobs": self.n_jobs}
+        with (
+            limits.advising_on_memory(),
+            watch(report, self.verbose) as emit,
+            open_data(X, sample_weight, emit=emit, **settings) as data,
+        ):
+            yield data
+
+    def _fit_data(self, data: Data, report: Report) -> None:
+        goal = self._goal(data)
+        choice = choose_items(data, self.any_of, self.ignore, self.exclusive)
+        self.itemsets_ = self._itemsets(data, goal, choice)
+        self.exclusive_ = [data.census.labels[group].tolist() for group in choice.exclusive]
+        self.n_transactions_ = data.census.n_rows
+        self.report_ = report
+        self._note_columns(data.census.heading)
+
+    def _itemsets(self, data: Data, goal: Goal, choice: ItemChoice) -> Itemsets:
+        flist, found, extras = self._mine(data, goal, choice)
+        data.session.emit(StageStarted("aggregate"))
+        found = choose(found, constrain(goal, flist, choice))
+        return Itemsets.from_fit(found.trie, found.chosen, flist.labels, self._origin(data.census), **extras)
+
     @abstractmethod
-    def _mine(self, job: Job, goal: Goal) -> Itemsets: ...
+    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined: ...
 
-    def _search(self, job: Job, goal: Goal) -> Found:
-        job.rank_items(goal.least_item_count(job.census.counts))
-        return self._extend(job, goal)
+    def _search(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
+        """Rank the items, and find their itemsets."""
+        flist = rank_items(data.census, least_item_count(data.census, goal, choice), choice)
+        goal = constrain(goal, flist, choice)
+        recalled = data.recall(data, flist, goal) if data.recall and self._partitioning.may_go_by_rows else None
+        return Mined(flist, recalled or self._extend(data, flist, goal), {})
 
-    def _extend(self, job: Job, goal: Goal, sampler: Sampler | None = None) -> Found:
-        """Find the itemsets of the ranked items."""
-        return job.grow(goal, plain(self.n_groups), plain(self.task_budget), sampler)
+    def _extend(self, data: Data, flist: FList, goal: Goal) -> Found:
+        return grow(data, flist, goal, self._partitioning)
 
-    @staticmethod
-    def _itemsets(job: Job, found: Found, goal: Goal, **extras: Any) -> Itemsets:
-        with job.stage("aggregate"):
-            found = choose(found, goal)
-            return Itemsets._of(found.trie, found.chosen, job.labels, job.census.n_rows, **extras)
+    @property
+    def _partitioning(self) -> Partitioning:
+        return Partitioning(self.partition, ItemSettings(plain(self.n_groups), plain(self.task_budget)))
 
-    def _goal(self, census: Census) -> Goal:
+    def _goal(self, data: Data) -> Goal:
+        threshold = self._threshold(data.census)
+        data.session.emit(Learned({"threshold": threshold}))
+        return Goal(
+            threshold=ANY_COUNT if threshold is None else threshold,
+            min_len=plain(self.min_len),
+            max_len=plain(self.max_len),
+            kind=self.kind,
+            top_k=plain(self.top_k),
+            top_k_per_item=plain(self.top_k_per_item),
+            max_itemsets=plain(self.max_itemsets),
+        )
+
+    def _threshold(self, census: Census) -> float | None:
         if self.min_count is not None:
-            threshold = float(plain(self.min_count))
-        elif self.min_support is None and self.top_k is not None:
-            threshold = ANY_COUNT
-        else:
-            threshold = float(plain(self.min_support) or DEFAULT_SUPPORT) * census.n_rows
-        # A max_len that cuts nothing must not keep closed and maximal itemsets from pruning.
-        max_len = self.max_len if self.max_len and self.max_len < census.longest_row else None
-        options = self.min_len, max_len, self.kind, self.top_k, self.top_k_per_item, self.max_itemsets
-        return Goal(threshold, *map(plain, options))
+            return float(plain(self.min_count))
+        if self.min_support is not None:
+            return float(plain(self.min_support)) * census.total_weight
+        return DEFAULT_SUPPORT * census.total_weight if self.top_k is None else None
+
+    def _origin(self, census: Census) -> Origin:
+        return Origin(
+            n_transactions=census.n_rows,
+            total_weight=census.total_weight,
+            whole_weights=census.whole_weights,
+            from_text=census.heading.from_text,
+            longest_transaction=census.longest_row,
+            estimator=type(self).__name__,
+            parameters=self.get_params(deep=False),
+        )

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ufpm.algorithms.base import Miner
+from ufpm.algorithms.base import Mined, Miner
 from ufpm.core.goal import Goal
 from ufpm.core.limits import TOLERANCE, reaches
 from ufpm.core.validation import plain
-from ufpm.mining.session import Job
-from ufpm.results.itemsets import Itemsets
+from ufpm.mining.counting import count
+from ufpm.mining.data import Data
+from ufpm.mining.ranking import ItemChoice
 from ufpm.stages.match import Tails
 
 
@@ -23,20 +24,24 @@ class ExactMiner(Miner):
         Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
         rounded up, reaches this."""
 
-    def _mine(self, job: Job, goal: Goal) -> Itemsets:
+    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
         if self.min_probability is None:
-            return self._itemsets(job, self._search(job, goal), goal)
+            return self._search(data, goal, choice)
+        if not data.census.whole_weights:
+            raise ValueError(
+                "min_probability is about a number of transactions, so it has no meaning where a weight is not a whole "
+                "number. Leave it out, or give whole weights."
+            )
         at_least = math.ceil(goal.threshold * (1 - TOLERANCE))
-        if job.census.uncertainty is None or at_least > job.census.n_rows:
-            found = self._search(job, replace(goal, threshold=at_least))
-            return self._itemsets(job, found, goal, probability=np.ones(len(found.trie)))
+        if data.precise or at_least > data.census.total_weight:
+            mined = self._search(data, replace(goal, threshold=at_least), choice)
+            return mined._replace(extras={"probability": np.ones(len(mined.found.trie))})
 
         # Merged tree nodes lose the probability of each row, so mine candidates and then go back to the rows.
         tails = Tails(at_least, float(plain(self.min_probability)))
-        found = self._search(job, goal.candidates(tails.least_count()))
-        with job.stage("tails"):
-            in_doubt = found.mask() & ~tails.certain(found.trie.counts)
-            probability = np.ones(len(found.trie))
-            probability[in_doubt] = job.match(found.trie, in_doubt, tails)
-            found = found._replace(chosen=found.mask() & reaches(probability, tails.level))
-        return self._itemsets(job, found, goal, probability=probability)
+        flist, found, _ = self._search(data, goal.candidates(tails.least_count()), choice)
+        in_doubt = found.mask() & ~tails.certain(found.trie.counts)
+        probability = np.ones(len(found.trie))
+        probability[in_doubt] = count(data, flist.ranks, found.trie, in_doubt, tails, stage_name="tails")
+        likely = found.mask() & reaches(probability, tails.level)
+        return Mined(flist, found._replace(chosen=likely), {"probability": probability})

@@ -1,9 +1,9 @@
 """FP-growth, for precise data."""
 
-from ufpm.algorithms.base import Miner
+from ufpm.algorithms.base import Mined, Miner
 from ufpm.core.goal import Goal
-from ufpm.mining.session import Job
-from ufpm.results.itemsets import Itemsets
+from ufpm.mining.data import Data
+from ufpm.mining.ranking import ItemChoice
 
 
 class FPGrowth(Miner):
@@ -28,10 +28,14 @@ class FPGrowth(Miner):
         0.5      2  {tea, milk}
     """
 
-    def _mine(self, job: Job, goal: Goal) -> Itemsets:
-        if found := job.census.uncertainty:
+    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
+        return self._search(data, goal, choice)
+
+    def _goal(self, data: Data) -> Goal:
+        if uncertainty := data.census.uncertainty:
+            label = data.census.labels.item(uncertainty.item)
             raise ValueError(
-                f"FPGrowth takes precise data, but {found.label!r} has the probability {found.probability} in "
-                f"transaction {found.row}. Use UFGrowth for uncertain data."
+                f"FPGrowth takes precise data, but {label!r} has the probability {uncertainty.probability} in "
+                f"transaction {uncertainty.row}. Use UFGrowth for uncertain data."
             )
-        return self._itemsets(job, self._search(job, goal), goal)
+        return super()._goal(data)

@@ -1,14 +1,33 @@
 """The estimators' parameters: what each may be, and which go together."""
 
 import math
+from collections.abc import Collection
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from ufpm.core.validation import FLAG, OPEN_FRACTION, POSITIVE_FRACTION, check, instance_of, number, one_of, whole
+from ufpm.core.validation import (
+    FLAG,
+    OPEN_FRACTION,
+    POSITIVE_FRACTION,
+    Allowed,
+    check,
+    instance_of,
+    number,
+    one_of,
+    whole,
+)
 
 _MOST_DECIMALS = 15  # a float has no more digits
+
+
+def _is_groups(value: Any) -> bool:
+    def is_list(candidate: Any) -> bool:
+        return isinstance(candidate, Collection) and not isinstance(candidate, str | bytes)
+
+    return is_list(value) and all(map(is_list, value))
+
 
 _ALLOWED = {
     "min_support": POSITIVE_FRACTION.or_else(None),
@@ -20,6 +39,8 @@ _ALLOWED = {
     "top_k_per_item": whole().or_else(None),
     "min_probability": POSITIVE_FRACTION.or_else(None),
     "max_itemsets": number(lambda value: value >= 1, "a number, at least 1"),
+    "exclusive": Allowed(_is_groups, "a list of lists of labels").or_else("auto"),
+    "partition": one_of("auto", "items", "rows"),
     "n_groups": whole().or_else(None),
     "task_budget": number(lambda value: value > 0, "a number above 0, math.inf").or_else(None),
     "sparse_output": FLAG,
@@ -44,6 +65,9 @@ def check_parameters(parameters: dict[str, Any]) -> None:
         given = [f"{name}={parameters[name]!r}" for name in rivals if parameters.get(name) is not None]
         if len(given) > 1:
             raise ValueError(f"{' and '.join(given)} exclude each other; give one of them.")
+    for name in ("n_groups", "task_budget"):
+        if parameters["partition"] == "rows" and parameters[name] is not None:
+            raise ValueError(f"{name} is for partition='items', but partition='rows' was given. Leave one of them out.")
     if parameters["min_len"] > (parameters["max_len"] or math.inf):
         raise ValueError(f"min_len is {parameters['min_len']}, which is above max_len, {parameters['max_len']}.")
     if parameters["top_k"] and parameters["min_support"] is None and parameters["min_count"] is None:

@@ -2,16 +2,17 @@
 
 from ufpm.algorithms.exact import ExactMiner
 from ufpm.core.goal import Found, Goal
+from ufpm.mining.data import Data
 from ufpm.mining.levels import search_by_level
-from ufpm.mining.session import Job
-from ufpm.sampling import Sampler
+from ufpm.mining.ranking import FList
 
 
 class UApriori(ExactMiner):
     """Mine uncertain or precise transactions level by level: join, prune and count candidates.
 
     Closed and maximal itemsets of precise data come from pattern growth instead, because the levels would
-    pass through all their subsets. `n_groups` and `task_budget` matter only there.
+    pass through all their subsets. `partition`, `n_groups` and `task_budget` matter only there: candidates are always
+    counted where the rows lie.
 
     Parameters
     ----------
@@ -32,6 +33,8 @@ class UApriori(ExactMiner):
      0.4733   1.42        0.504  {flu, fever}
     """
 
-    def _extend(self, job: Job, goal: Goal, sampler: Sampler | None = None) -> Found:
-        searchable = goal.searchable(precise=job.census.uncertainty is None)
-        return search_by_level(job, searchable) if searchable.kind == "all" else super()._extend(job, goal)
+    def _extend(self, data: Data, flist: FList, goal: Goal) -> Found:
+        searchable = goal.searchable(data.precise)
+        if searchable.kind != "all":
+            return super()._extend(data, flist, goal)
+        return search_by_level(data, flist, searchable)

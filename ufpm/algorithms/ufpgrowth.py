@@ -1,18 +1,19 @@
 """UFP-growth: FP-growth on sampled possible worlds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ufpm.algorithms.base import Miner
+from ufpm.algorithms.base import Mined, Miner
 from ufpm.core import limits
 from ufpm.core.goal import Goal
-from ufpm.mining.session import Job
-from ufpm.results.itemsets import Itemsets
+from ufpm.core.limits import reaches
+from ufpm.mining.counting import count
+from ufpm.mining.data import Data
+from ufpm.mining.ranking import FList, ItemChoice, constrain, rank_items
 from ufpm.sampling import Sampler, samples_needed, standard_error
-from ufpm.stages.match import Counts
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -56,30 +57,40 @@ class UFPGrowth(Miner):
     recount: bool = False
     random_state: Any = None
 
-    def _mine(self, job: Job, goal: Goal) -> Itemsets:
-        seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
-        job.rank_items(goal.threshold)
-        auto = self.n_samples == "auto"
-        self.n_samples_ = samples_needed(goal.threshold, self.epsilon, self.delta) if auto else int(self.n_samples)
-        precise = job.census.uncertainty is None
-        if not precise:
-            self._check_size(job)
-        # Every sample of precise data is the data itself.
-        sampler = None if precise else Sampler(seed, self.n_samples_)
-        recount = self.recount and not precise
-        search = goal.candidates(goal.threshold * (1 - self.epsilon)) if recount else goal
-        found = self._extend(job, search, sampler)
-        counts = found.trie.counts
-        if recount:
-            with job.stage("recount"):
-                counts[:] = job.match(found.trie, np.ones(len(counts), bool), Counts())
-                found = found._replace(chosen=found.mask() & limits.reaches(counts, goal.threshold))
-        error = np.zeros(len(counts)) if self.recount else standard_error(counts, self.n_samples_)
-        return self._itemsets(job, found, goal, std_error=error)
+    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
+        flist = rank_items(data.census, goal.threshold, choice)
+        goal = constrain(goal, flist, choice)
+        sampled = self._sampled(data, flist, goal)
+        if not self.recount:
+            found = self._extend(sampled, flist, goal)
+            return Mined(flist, found, {"std_error": self._standard_error(data, found.trie.counts)})
+        if data.precise:
+            found = self._extend(data, flist, goal)
+        else:
+            found = self._extend(sampled, flist, goal.candidates(goal.threshold * (1 - self.epsilon)))
+            found.trie.counts[:] = count(data, flist.ranks, found.trie)
+            found = found._replace(chosen=found.mask() & reaches(found.trie.counts, goal.threshold))
+        return Mined(flist, found, {"std_error": np.zeros(len(found.trie))})
 
-    def _check_size(self, job: Job) -> None:
-        n_draws = self.n_samples_ * int(job.sizes.sum())
-        if n_draws > limits.MAX_SAMPLED_ENTRIES * job.engine.n_workers:
+    def _sampled(self, data: Data, flist: FList, goal: Goal) -> Data:
+        """The data as the search is to see it. This also settles `n_samples_`."""
+        seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
+        if self.n_samples == "auto":
+            # The bound is for terms of at most 1, and a row adds up to its weight.
+            self.n_samples_ = samples_needed(goal.threshold / data.census.heaviest_weight, self.epsilon, self.delta)
+        else:
+            self.n_samples_ = int(self.n_samples)
+        if data.precise:  # every sample of it is the data itself
+            return data
+        self._check_size(data, flist)
+        return replace(data, sampler=Sampler(seed, self.n_samples_))
+
+    def _standard_error(self, data: Data, counts: np.ndarray) -> np.ndarray:
+        return standard_error(counts * data.census.heaviest_weight, self.n_samples_)
+
+    def _check_size(self, data: Data, flist: FList) -> None:
+        n_draws = self.n_samples_ * int(flist.sizes.sum())
+        if n_draws > limits.MAX_SAMPLED_ENTRIES * data.session.engine.n_workers:
             raise ValueError(
                 f"{self.n_samples_:,} samples of each transaction would make {n_draws:,} entries, and the limit is "
                 f"{limits.MAX_SAMPLED_ENTRIES:,} for each worker. Use UFGrowth, which is exact and needs no samples, "

@@ -9,18 +9,21 @@ from ufpm.core.best import best_of_each
 from ufpm.core.goal import Found, Goal
 from ufpm.core.rows import runs
 from ufpm.core.trie import Level, LevelIndex, Trie
-from ufpm.mining.session import Job
-from ufpm.stages.match import Counts
+from ufpm.mining.counting import count
+from ufpm.mining.data import Data
+from ufpm.mining.ranking import FList
+from ufpm.progress.events import Advanced, Learned, StageStarted, WorkPlanned
 
 CANDIDATES_PER_BATCH = 2**22
 
 
-def search_by_level(job: Job, goal: Goal) -> Found:
-    with job.stage("levels"):
-        search = _Search(job, goal)
-        while len(search.levels[-1].items) and len(search.levels) != goal.max_len:
-            search.add_level()
-        return search.result()
+def search_by_level(data: Data, flist: FList, goal: Goal) -> Found:
+    data.session.emit(StageStarted("levels"))
+    data.session.emit(Learned({"partition": "rows"}))  # candidates go to the rows, which never move
+    search = _Search(data, flist, goal)
+    while len(search.levels[-1].items) and len(search.levels) != goal.max_len:
+        search.add_level()
+    return search.result()
 
 
 class _Search:
@@ -28,13 +31,15 @@ class _Search:
     subsets that keep the anchor are sure to be among its best.
     """
 
-    def __init__(self, job: Job, goal: Goal) -> None:
-        self.job, self.goal = job, goal
+    def __init__(self, data: Data, flist: FList, goal: Goal) -> None:
+        self.data = data
+        self.flist = flist
+        self.goal = goal
         self.anchored = goal.top_k_per_item is not None
         self.levels: list[Level] = []
-        n_items = len(job.labels)
+        n_items = flist.n_items
         self.bars = np.zeros(n_items if self.anchored else 1)  # the k-th best count so far, of each owner
-        singles = Level(np.zeros(n_items, np.int32), np.arange(n_items, dtype=np.int32), job.counts)
+        singles = Level(np.zeros(n_items, np.int32), np.arange(n_items, dtype=np.int32), flist.counts)
         self.levels.append(singles.take(self._among_best(singles)))
         n_items = len(self.levels[0].items)
         self.subsets = np.zeros((0 if self.anchored else 1, n_items), np.int32)
@@ -49,7 +54,8 @@ class _Search:
             survives = subsets.min(axis=0) >= 0
             candidates = Level(parents, above.items[siblings], np.zeros(len(parents))).take(survives)
             trie, _ = Trie.from_levels([*self.levels, candidates])
-            candidates.counts[:] = self.job.match(trie, trie.lengths > len(self.levels), Counts())
+            is_candidate = trie.lengths > len(self.levels)
+            candidates.counts[:] = count(self.data, self.flist.ranks, trie, is_candidate, stage_name="levels")
             frequent = limits.reaches(candidates.counts, self.goal.threshold)
             kept.append((candidates.take(frequent), subsets.compress(survives, axis=1).compress(frequent, axis=1)))
             if self.goal.k:
@@ -59,6 +65,7 @@ class _Search:
             self._check_size(sum(len(level.items) for level, _ in kept))
         level, self.subsets = _joined(kept)
         self.levels.append(level)
+        self.data.session.emit(Advanced(0, len(level.items)))
         self.owners = self.owners[level.parents]
 
     def result(self) -> Found:
@@ -82,7 +89,7 @@ class _Search:
                 f"U-Apriori would count {ends[-1]:,} candidates of length {len(self.levels) + 1}, and the limit is "
                 f"{limits.MAX_CANDIDATES:,} whatever max_itemsets is. Use UFGrowth, or raise min_support or min_count."
             )
-        self.job.progress.done, self.job.progress.total = 0, len(own)
+        self.data.session.emit(WorkPlanned(len(own)))
         for batch in np.split(own, np.flatnonzero(np.diff(ends // CANDIDATES_PER_BATCH)) + 1):
             promising = limits.reaches(level.counts, self.bars[self.owners]) if self.goal.k else None
             joined = batch if promising is None else batch[promising[batch]]
@@ -92,7 +99,7 @@ class _Search:
                 parents, siblings = parents[useful], siblings[useful]
             if len(parents):
                 yield parents, siblings
-            self.job.progress.done += len(batch)
+            self.data.session.emit(Advanced(len(batch)))
 
     def _among_best(self, level: Level) -> np.ndarray:
         """Which itemsets of the next level are in the top k so far. The others have no superset there either."""
@@ -107,7 +114,7 @@ class _Search:
 
     def _check_size(self, n_new: int) -> None:
         sizes = [*(len(level.items) for level in self.levels), n_new]
-        self.job.progress.n_itemsets = n_itemsets = sum(sizes[self.goal.min_len - 1 :])
+        n_itemsets = sum(sizes[self.goal.min_len - 1 :])
         self.goal.check_size(n_itemsets, sum(sizes))
 
 

@@ -1,100 +1,155 @@
-"""Count: each item's expected count, block by block, and what the driver derives from it."""
+"""Count: each item's expected count in each block. It is the one stage that parses what workers read."""
 
-from collections import Counter
-from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ufpm import _kernels
 from ufpm.backends.protocol import Block, Split
-from ufpm.core.labels import merge_labels
-from ufpm.io import BadRow, typed_labels
-from ufpm.io.entries import row_of
+from ufpm.core.rows import Rows
+from ufpm.io import BadRow
+from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
-from ufpm.stages.source import Reader
+from ufpm.stages.receipts import FOR_DRIVER, KEPT
+from ufpm.stages.source import RowRun
+
+N_FIRST_ROWS = 3  # enough to rule out nearly all columns that add up to 1 by chance
 
 
 class Uncertainty(NamedTuple):
     """A probability strictly between 0 and 1."""
 
     row: int
-    label: Any
+    item: int
     probability: float
 
 
+class ItemSums(NamedTuple):
+    """For each of some items."""
+
+    counts: np.ndarray
+    keys: np.ndarray
+    """The counts in a form that adds up the same in any order, for sorting the F-list."""
+    sizes: np.ndarray
+    """How many rows hold it."""
+    unrounded: np.ndarray
+    """The counts before `decimals`."""
+
+
 class BlockCount(NamedTuple):
-    labels: np.ndarray | None
-    sums: tuple[np.ndarray, np.ndarray, np.ndarray]
+    """All that the driver needs to know of a block. Rows and items are numbered as in the block."""
+
+    present: np.ndarray
+    """The items that occur, for which there are sums."""
+    sums: ItemSums
     n_rows: int
     longest_row: int
-    uncertainty: Uncertainty | None  # with the row's and the label's position in the block
+    total_weight: float
+    heaviest_weight: float
+    whole_weights: bool
+    uncertainty: Uncertainty | None
+    first_rows: Rows
+
+    def scaled(self, factor: float) -> "BlockCount":
+        """The count of the same rows, with their weights multiplied."""
+        if factor == 1:
+            return self
+        counts, keys, sizes, unrounded = self.sums
+        return self._replace(
+            sums=ItemSums(counts * factor, keys * factor, sizes, unrounded * factor),
+            total_weight=self.total_weight * factor,
+            heaviest_weight=self.heaviest_weight * factor,
+            whole_weights=False,
+        )
+
+
+class SplitCount(NamedTuple):
+    """What came of parsing a split. Only the driver can turn a bad row's place in it into a line number."""
+
+    source: str
+    n_lines: int
+    bad_row: BadRow | None = None
+    heading: Transactions | None = None
+    """Its labels and its shape, without rows."""
+    counted: BlockCount | None = None
 
 
 @dataclass(frozen=True)
 class Count:
-    reader: Reader
+    """Counts the driver's own blocks, whose items are numbered below `n_labels`."""
+
+    name = "count"
+    n_labels: int
+    decimals: int | None
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         return pool.map(self._count, blocks)
 
     def _count(self, block: Block) -> Block:
-        # Only the driver can turn a bad row's place in its split into a line number.
-        split = block.value if isinstance(block.value, Split) else Split("", True, ())
+        return Block(FOR_DRIVER, block.order, count_block(block.value.rows, self.n_labels, self.decimals))
+
+
+@dataclass(frozen=True)
+class ParseAndCount:
+    """Counts splits, and leaves their rows with the workers, so that no later stage parses them again."""
+
+    name = "count"
+    decimals: int | None
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        return [block for output in pool.map(self._parse, blocks) for block in output]
+
+    def _parse(self, block: Block) -> list[Block]:
+        split: Split = block.value
+        outcome = SplitCount(split.source, len(split.column))
         try:
-            rows, labels = self.reader.read(block)
+            transactions = split.transactions()
         except BadRow as bad_row:
-            return block._replace(value=(split.source, len(split.column), bad_row))
-        sums = _kernels.count_items(rows, self.reader.n_labels if labels is None else len(labels))
-        longest, uncertainty = int(np.diff(rows.indptr).max(initial=0)), None
-        if rows.probabilities is not None and (below_one := rows.probabilities < 1).any():
-            entry = below_one.argmax()
-            row = row_of(entry, rows.indptr)
-            uncertainty = Uncertainty(row, rows.items[entry], float(rows.probabilities[entry]))
-        return block._replace(
-            value=(split.source, len(split.column), BlockCount(labels, sums, rows.n_rows, longest, uncertainty))
-        )
+            return [Block(FOR_DRIVER, block.order, outcome._replace(bad_row=bad_row))]
+        count = count_block(transactions.rows, len(transactions.labels), self.decimals)
+        return [
+            Block(FOR_DRIVER, block.order, outcome._replace(heading=heading_of(transactions), counted=count)),
+            Block(KEPT, block.order, RowRun.of(transactions.rows, transactions.labels)),
+        ]
 
 
-class Census:
-    """The counts of all blocks together.
-
-    `labels` are those of the driver's own data, if that is what the blocks hold. `from_text` is whether the
-    blocks' own labels were read from lines, and so may be integers in disguise.
-    """
-
-    def __init__(self, blocks: list[Block], labels: np.ndarray | None, from_text: bool) -> None:
-        parts = _without_bad_rows(blocks)
-        *first_rows, self.n_rows = accumulate((part.n_rows for part in parts), initial=0)
-        self.first_rows = {block.order: row for block, row in zip(blocks, first_rows, strict=True)}
-        if not self.n_rows:
-            raise ValueError("The input is empty: it has no transactions.")
-
-        self.longest_row = max(part.longest_row for part in parts)
-
-        places: list[Any] = [slice(None)] * len(parts)
-        if labels is None:
-            places, self.names = merge_labels([part.labels for part in parts if part.labels is not None])
-            labels = typed_labels(self.names) if from_text else self.names
-        else:
-            self.names = np.arange(len(labels))
-        self.labels = labels
-
-        self.counts, self.keys, self.sizes = (np.zeros(len(labels), dtype) for dtype in (float, float, np.int64))
-        self.uncertainty = None
-        for part, place, first_row in zip(parts, places, first_rows, strict=True):
-            for total, sums in zip((self.counts, self.keys, self.sizes), part.sums, strict=True):
-                total[place] += sums
-            if part.uncertainty and not self.uncertainty:
-                row, item, probability = part.uncertainty
-                self.uncertainty = Uncertainty(first_row + row, labels[place].item(item), probability)
+def heading_of(transactions: Transactions) -> Transactions:
+    """The labels and the shape of some transactions, without their rows."""
+    no_items = np.empty(0, np.int32)
+    return replace(
+        transactions, indptr=np.zeros(1, np.int64), items=no_items, probabilities=None, ids=None, weights=None
+    )
 
 
-def _without_bad_rows(blocks: list[Block]) -> list[BlockCount]:
-    lines_before: Counter[str] = Counter()
-    for source, n_lines, outcome in (block.value for block in blocks):
-        if isinstance(outcome, BadRow):
-            raise outcome.locate(source, lines_before[source])
-        lines_before[source] += n_lines
-    return [block.value[2] for block in blocks]
+def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCount:
+    rows = unrounded.rounded(decimals)
+    counts, keys, sizes = _kernels.count_items(rows, n_labels)
+    unrounded_counts = counts if rows is unrounded else _kernels.count_items(unrounded, n_labels)[0]
+    occurs = sizes > 0
+    if rows is not unrounded or rows.weights is not None:  # which may have left entries uncounted
+        occurs[unrounded.items] = True
+    present = np.flatnonzero(occurs)
+    weights = np.ones(1) if rows.weights is None else rows.weights
+    return BlockCount(
+        present=present,
+        sums=ItemSums(counts[present], keys[present], sizes[present], unrounded_counts[present]),
+        n_rows=rows.n_rows,
+        longest_row=int(np.diff(rows.indptr).max(initial=0)),
+        total_weight=rows.total_weight,
+        heaviest_weight=float(weights.max(initial=0)),
+        whole_weights=bool((weights == np.trunc(weights)).all()),
+        uncertainty=_first_uncertainty(rows),
+        first_rows=unrounded.between(0, min(N_FIRST_ROWS, rows.n_rows)),
+    )
+
+
+def _first_uncertainty(rows: Rows) -> Uncertainty | None:
+    if rows.probabilities is None or not len(rows.probabilities):
+        return None
+    # Uncertain data nearly always shows itself in its first entry, which saves a pass.
+    entry = 0 if rows.probabilities[0] < 1 else int(np.argmax(rows.probabilities < 1))
+    if rows.probabilities[entry] == 1:
+        return None
+    row = int(np.searchsorted(rows.indptr, entry, side="right")) - 1
+    return Uncertainty(row, int(rows.items[entry]), float(rows.probabilities[entry]))

@@ -1,150 +1,104 @@
-"""Grow: mine the items that each group owns, in tasks that hand back children when their budget is spent."""
+"""Grow, under partition by items: each group is mined from its root, and what is left goes on to later rounds."""
 
-import heapq
-import math
-import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from ufpm import _kernels
 from ufpm.backends.protocol import Block
-from ufpm.core.goal import Goal
+from ufpm.core.rows import Rows
 from ufpm.pool import Pool
-from ufpm.stages.roots import build_roots
-from ufpm.stages.task import Growth, Searcher, Task
-from ufpm.tree import Tree
-
-THREAD_BUDGET = 2**21  # a few milliseconds: short enough to balance threads and to check limits often
-NODES_FOR_THREADS = 2**13
-PIECES_PER_ROUND = 256  # roughly how many children one worker hands back, and how many of them it opens up
+from ufpm.stages.growth import Search
+from ufpm.stages.receipts import FOR_DRIVER, KEPT
+from ufpm.stages.shard import merged_if_small
+from ufpm.stages.task import Task
+from ufpm.tree import Tree, build_trees
 
 
 @dataclass(frozen=True)
-class Route:
-    """Sends a group's trees, once, to each worker that has some of its children."""
+class GrowGroups:
+    """The first round. It takes the trees of `Shard`, and keeps those of the groups that it cannot finish."""
 
-    tasks: dict[int, dict[int, list[Task]]]  # by group, then by worker
+    name = "grow"
+    search: Search
 
-    def __call__(self, blocks: list[Block], pool: Pool) -> Iterator[Block]:
-        for group, _, trees in blocks:
-            for worker, tasks in self.tasks.get(group, {}).items():
-                yield Block(worker, (group,), Assignment(trees, tasks))
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        trees = trees_by_group(blocks, len(self.search.group_of), pool)
+        growth = self.search.run(trees, [self.search.first_task(group) for group in trees], pool)
+        unfinished = sorted({task.group for _, task in growth.left})
+        kept = [Block(KEPT, (group,), trees[group]) for group in unfinished]
+        return [Block(FOR_DRIVER, (min(trees),), growth), *kept]
 
 
-@dataclass(frozen=True)
-class Assignment:
-    trees: list[Tree]
+def trees_by_group(blocks: list[Block], n_items: int, pool: Pool) -> dict[int, list[Tree]]:
+    trees = defaultdict(list)
+    for block in blocks:
+        trees[block.part].append(block.value)
+    merged = pool.map(lambda some: merged_if_small(some, n_items), trees.values())
+    return dict(zip(trees, merged, strict=True))
+
+
+class Assignment(NamedTuple):
+    """Some children of one group, and a tree of only the transactions that they need."""
+
+    group: int
+    tree: Tree
     tasks: list[Task]
 
 
 @dataclass(frozen=True)
-class Grow:
-    """Takes the blocks of `Gather`, to mine each group from its root, or those of `Route`.
+class Route:
+    """Sends children to their workers. A child needs only the transactions that hold its first item."""
 
-    Children of `task_budget` go to the pool's threads. What is unfinished when the call has spent
-    `round_budget` goes back to the driver.
-    """
+    name = "grow"
+    tasks: dict[int, dict[int, list[Task]]]
+    """By group, then by worker."""
+    n_items: int
 
-    goal: Goal
-    precise: bool
-    group_of: np.ndarray
-    task_budget: float
-    round_budget: float = math.inf
-    on_progress: Callable[[int, float], None] | None = None
+    def __call__(self, blocks: list[Block], pool: Pool) -> Iterator[Block]:
+        for block in blocks:
+            [group] = block.order
+            if group in self.tasks:
+                yield from self._assign(group, block.value)
+
+    def _assign(self, group: int, trees: list[Tree]) -> Iterator[Block]:
+        tasks_by_worker = self.tasks[group]
+        every_task = [task for tasks in tasks_by_worker.values() for task in tasks]
+        needed = Rows.concatenate([self._rows_for(every_task, _transactions(tree)) for tree in trees])
+        same_ranks = np.arange(self.n_items, dtype=np.int32)
+        one_group = np.zeros(self.n_items, np.int32)
+        for worker, tasks in tasks_by_worker.items():
+            [tree] = build_trees([self._rows_for(tasks, needed)], same_ranks, one_group)
+            yield Block(worker, (group,), Assignment(group, tree, tasks))
+
+    def _rows_for(self, tasks: list[Task], rows: Rows) -> Rows:
+        is_first_item = np.zeros(self.n_items, bool)
+        for task in tasks:
+            is_first_item[task.prefix[0] if task.prefix else task.items] = True
+        holds_one = np.logical_or.reduceat(is_first_item[rows.items], rows.indptr[:-1])
+        return rows.take(np.flatnonzero(holds_one))
+
+
+def _transactions(tree: Tree) -> Rows:
+    return tree.paths(tree.ends["node"])._replace(weights=np.ascontiguousarray(tree.ends["weight"]))
+
+
+@dataclass(frozen=True)
+class GrowChildren:
+    """A later round. It takes the assignments of `Route`."""
+
+    name = "grow"
+    search: Search
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
-        trees, tasks = {}, []
-        for part, order, value in blocks:
-            if isinstance(value, Assignment):
-                trees[order[0]] = value.trees
-                tasks += value.tasks
-            else:
-                trees[part] = value
-                tasks.append(Task(part, (), np.flatnonzero(self.group_of == part).astype(np.int32)))
-        tasks.sort(key=lambda task: (task.group, task.key))
-        n_given = len(tasks)
-        if self.task_budget < math.inf and sum(map(len, chain(*trees.values()))) > NODES_FOR_THREADS:
-            while len(tasks) < pool.n_threads and any(len(task.items) > 1 for task in tasks):  # so all start at once
-                tasks = [half for task in tasks for half in task.halves()]
-        roots = build_roots(trees, self.group_of, self.goal, self.precise, pool)
-        growth = _Round(self, roots, pool).run(tasks)
-        growth.n_children += len(tasks) - n_given
-        return [Block(0, (), growth)]
+        by_worker = defaultdict(list)
+        for block in blocks:
+            by_worker[block.part].append(block.value)
+        return [self._grow(worker, assignments, pool) for worker, assignments in by_worker.items()]
 
-
-class _Round:
-    def __init__(self, stage: Grow, roots: dict[int, _kernels.Root], pool: Pool) -> None:
-        self.stage, self.roots, self.pool = stage, roots, pool
-        self.growth = Growth()
-        self.unfinished: list[Task] = []
-        self.lock = threading.Lock()
-        self.searchers: dict[int, Searcher] = {}
-
-    def run(self, tasks: list[Task]) -> Growth:
-        self.pool.run(self._work, tasks)
-        self._split_heaviest()
-        self.searchers.clear()
-        return self.growth
-
-    def _searcher(self, group: int) -> Searcher:
-        searcher = self.searchers.get(threading.get_ident())
-        if searcher is None or searcher.root is not self.roots[group]:
-            searcher = self.searchers[threading.get_ident()] = Searcher(self.roots[group], self.stage.goal)
-        return searcher
-
-    def _work(self, task: Task) -> list[Task]:
-        budget = min(self.stage.task_budget, self.stage.round_budget - self.growth.work)
-        if budget <= 0:
-            self.unfinished.append(task)
-            return []
-        if not self.pool.has_spare_tasks:
-            budget /= 8  # another thread may be about to idle, so hand children back early
-        children = self._grow(task, budget)
-        if children and self.pool.n_threads > 1:
-            children[-1:] = children[-1].halves()  # one to keep and one to be stolen
-        self._count_task(len(children))
-        return children
-
-    def _grow(self, task: Task, budget: float) -> list[Task]:
-        """Run a task in short slices, checking the limits after each, and return its children."""
-        searcher, growth = self._searcher(task.group), self.growth
-        stack, spent = [task], 0.0
-        while stack and spent <= budget:
-            found, children = searcher.grow(stack.pop(), min(THREAD_BUDGET, budget - spent))
-            stack += reversed(children)
-            spent += found.work
-            with self.lock:
-                growth.add(found)
-                self.stage.goal.check_size(growth.n_itemsets, growth.n_nodes)
-                if self.stage.on_progress:
-                    self.stage.on_progress(found.n_items, found.n_itemsets)
-        return stack[::-1]
-
-    def _count_task(self, n_children: int) -> None:
-        with self.lock:
-            self.growth.n_tasks += 1
-            self.growth.n_children += n_children
-
-    def _split_heaviest(self) -> None:
-        """Depth-first search leaves the largest branches for last, so open those up before handing them back."""
-        budget = self.stage.round_budget
-        loads = [self._searcher(task.group).loads(task) for task in self.unfinished]
-        size = max(budget / 64, sum(np.minimum(some, 64 * budget).sum() for some in loads) / PIECES_PER_ROUND)
-        heap: list[tuple[float, int, tuple[int, ...], Task]] = []
-
-        def add(tasks: list[Task], loads: list[np.ndarray]) -> int:
-            pieces = [piece for task, some in zip(tasks, loads, strict=True) for piece in task.pieces(some, size)]
-            for load, task in pieces:
-                heapq.heappush(heap, (-load, task.group, task.key, task))
-            return len(pieces)
-
-        self.growth.n_children += add(self.unfinished, loads) - len(self.unfinished)
-        for _ in range(PIECES_PER_ROUND):
-            if not heap or -heap[0][0] <= max(budget / 4, 2 * size):
-                break
-            children = self._grow(heapq.heappop(heap)[-1], 0)
-            self._count_task(add(children, [self._searcher(child.group).loads(child) for child in children]))
-        self.growth.left = [(-load, task) for load, *_, task in heap]
+    def _grow(self, worker: int, assignments: list[Assignment], pool: Pool) -> Block:
+        trees = {assignment.group: [assignment.tree] for assignment in assignments}
+        tasks = [task for assignment in assignments for task in assignment.tasks]
+        return Block(FOR_DRIVER, (worker,), self.search.run(trees, tasks, pool))

@@ -1,6 +1,7 @@
-"""Look for given itemsets in every block: for U-Apriori's candidates, exact recounts and probabilities."""
+"""Look for given itemsets in every block: for U-Apriori's candidates, recounts and probabilities."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
@@ -9,9 +10,17 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.backends.protocol import Block
+from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.pool import Pool
-from ufpm.stages.source import Reader
+from ufpm.stages.receipts import FOR_DRIVER
+from ufpm.stages.source import Order, Reader
+
+_BISECTIONS = 60  # more than a float has digits
+_NEGLIGIBLE_SHARE = 1e-24  # of the level: cells below it cannot add up to a visible error
+_LEAST_NORMAL = 1e-300  # arithmetic on smaller numbers is very slow
+_CERTAIN_EXPONENT = 40  # 1 - exp(-40) is 1 as a float
+_LEVEL_MARGIN = 1e-4  # the level itself is compared with a tolerance
 
 
 class Counts:
@@ -41,7 +50,7 @@ class Tails:
         return self.at_least + 1
 
     def of(self, query: _kernels.Query) -> np.ndarray:
-        return query.distributions(self.at_least, max(self.level * 1e-24, 1e-300))
+        return query.distributions(self.at_least, max(self.level * _NEGLIGIBLE_SHARE, _LEAST_NORMAL))
 
     def combine(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return _kernels.convolve(a, b, self.at_least)
@@ -51,48 +60,93 @@ class Tails:
 
     def least_count(self) -> float:
         """An expected count below which the probability cannot reach the level, by Chernoff and by Markov."""
-        low, high = self.level * self.at_least, float(self.at_least)
-        for _ in range(60):
+        low = self.level * self.at_least
+        high = float(self.at_least)
+        for _ in range(_BISECTIONS):
             mean = (low + high) / 2
             log_bound = self.at_least - mean + self.at_least * math.log(mean / self.at_least)
-            low, high = (mean, high) if log_bound < math.log(self.level) else (low, mean)
-        return low * (1 - 1e-4)  # the level itself is compared with a tolerance
+            if log_bound < math.log(self.level):
+                low = mean
+            else:
+                high = mean
+        return low * (1 - _LEVEL_MARGIN)
 
     def certain(self, counts: np.ndarray) -> np.ndarray:
         """Where Chernoff's bound on falling short is too small for a float to tell the probability from 1."""
-        return (counts > self.at_least) & ((counts - self.at_least) ** 2 > 2 * 40 * counts)
+        surplus = counts - self.at_least
+        return (surplus > 0) & (surplus**2 > 2 * _CERTAIN_EXPONENT * counts)
 
 
-Measure = Counts | Tails
+Statistic = Counts | Tails
 
 
 @dataclass(frozen=True)
 class Match:
+    name: str
     reader: Reader
     trie: Trie
     wanted: np.ndarray
-    measure: Measure
-    n_parts: int
+    """A mask of the trie's nodes."""
+    statistic: Statistic
+    n_parts: int = 1
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         total: list[np.ndarray] = []
-        for first in range(0, len(blocks), pool.n_threads):  # in waves, since each block's result may be large
+        for first in range(0, len(blocks), pool.n_threads):  # a few at a time, since each block's result may be large
             results = pool.map(self._match, blocks[first : first + pool.n_threads])
-            total = [reduce(self.measure.combine, total + results)]
+            total = [reduce(self.statistic.combine, total + results)]
         # Each reducer adds up a share of the itemsets, so none has to hold every block's whole result.
-        shares = np.array_split(total[0].reshape(-1, self.measure.cells), self.n_parts)
+        shares = np.array_split(total[0].reshape(-1, self.statistic.cells), self.n_parts)
         return [Block(part, blocks[0].order, share.ravel()) for part, share in enumerate(shares)]
 
     def _match(self, block: Block) -> np.ndarray:
-        return self.measure.of(self.trie.query(*self.reader.read_ranked(block), self.wanted))
+        return _measure(self.trie, self.wanted, *self.reader.read(block), self.statistic)
 
 
 @dataclass(frozen=True)
 class Total:
-    measure: Measure
+    name: str
+    statistic: Statistic
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
-        return [
-            Block(part, (), self.measure.finish(reduce(self.measure.combine, (block.value for block in share))))
-            for part, share in groupby(blocks, lambda block: block.part)
-        ]
+        by_part = groupby(blocks, lambda block: block.part)
+        return [Block(FOR_DRIVER, (part,), self.of(block.value for block in share)) for part, share in by_part]
+
+    def of(self, results: Iterable[np.ndarray]) -> np.ndarray:
+        return self.statistic.finish(reduce(self.statistic.combine, results))
+
+
+@dataclass(frozen=True)
+class Recount:
+    """Counts in each block only the nodes that are listed for it."""
+
+    name = "recount"
+    reader: Reader
+    trie: Trie
+    nodes: dict[Order, np.ndarray]
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        return pool.map(self._recount, [block for block in blocks if block.order in self.nodes])
+
+    def _recount(self, block: Block) -> Block:
+        return Block(FOR_DRIVER, block.order, count_nodes(self.trie, self.nodes[block.order], *self.reader.read(block)))
+
+
+def count_nodes(trie: Trie, nodes: np.ndarray, batches: Iterable[Rows], ranks: np.ndarray) -> np.ndarray:
+    """The counts of a few nodes, which must be in rising order."""
+    wanted = np.zeros(len(trie), bool)
+    wanted[nodes] = True
+    kept = trie.with_ancestors(wanted)
+    trie = trie.take(kept)
+    needed_ranks = np.where(np.isin(ranks, trie.items), ranks, -1)  # so the kernel prepares for no other item
+    return _measure(trie, wanted[kept], batches, needed_ranks, Counts())
+
+
+def _measure(
+    trie: Trie, wanted: np.ndarray, batches: Iterable[Rows], ranks: np.ndarray, statistic: Statistic
+) -> np.ndarray:
+    results = (statistic.of(trie.query(rows, ranks, wanted)) for rows in batches)
+    first = next(results, None)
+    if first is None:  # the samples of a block without frequent items
+        return np.zeros(np.count_nonzero(wanted))
+    return reduce(statistic.combine, results, first)

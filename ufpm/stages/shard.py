@@ -1,52 +1,45 @@
-"""Shard and combine: each block becomes one tree for each group, and each group gathers its trees."""
+"""Shard and combine: each block becomes one tree for each group of items."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
-from itertools import chain, groupby
 
 import numpy as np
 
 from ufpm.backends.protocol import Block
 from ufpm.pool import Pool
-from ufpm.sampling import Sampler
 from ufpm.stages.source import Reader
 from ufpm.tree import Tree, build_trees
+
+MOST_TREES_APART = 16  # the search reads a few trees side by side for less than it costs to merge them
+NODES_PER_HEADER_ITEM = 64  # with fewer, the trees' header tables are a large part of their cost
 
 
 @dataclass(frozen=True)
 class Shard:
+    name = "shard"
     reader: Reader
     group_of: np.ndarray
     whole_rows: bool
-    sampler: Sampler | None
-    first_rows: dict[tuple[int, ...], int]
-
-    def __call__(self, blocks: list[Block], pool: Pool) -> Iterator[Block]:
-        return chain.from_iterable(pool.map(self._shard, blocks))
-
-    def _shard(self, block: Block) -> list[Block]:
-        rows, ranks = self.reader.read_ranked(block)
-        if self.sampler is None:
-            batches = iter([rows])
-        else:
-            batches = self.sampler.worlds(rows, ranks, self.first_rows[block.order])
-        trees = build_trees(batches, ranks, self.group_of, self.whole_rows)
-        return [Block(group, block.order, tree) for group, tree in enumerate(trees) if len(tree)]
-
-
-@dataclass(frozen=True)
-class Gather:
-    """Makes one block of each group's trees."""
-
-    n_items: int
-    max_trees: int = 16  # the search reads a few trees side by side for less than it costs to merge them
+    max_nodes: float = math.inf
+    """What the memory holds, where all the trees stay in one process."""
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
-        return pool.map(self._gather, [list(group) for _, group in groupby(blocks, lambda block: block.part)])
+        sizes: list[int] = []
 
-    def _gather(self, blocks: list[Block]) -> Block:
-        trees = [block.value for block in blocks]
-        # Each tree gets a header table of all the items, which must not outweigh it.
-        if len(trees) > self.max_trees and len(trees) * self.n_items > sum(map(len, trees)) / 64:
-            trees = [Tree.merge(trees, self.n_items)]
-        return Block(blocks[0].part, (), trees)
+        def shard(block: Block) -> list[Block]:
+            trees = build_trees(*self.reader.read(block), self.group_of, self.whole_rows)
+            sizes.append(sum(map(len, trees)))
+            if sum(sizes) > self.max_nodes:
+                raise MemoryError("This search has to be partitioned by items, and its trees outgrow this machine.")
+            return [Block(group, block.order, tree) for group, tree in enumerate(trees) if len(tree)]
+
+        return [output for outputs in pool.map(shard, blocks) for output in outputs]
+
+
+def merged_if_small(trees: list[Tree], n_items: int) -> list[Tree]:
+    """A group's trees, as one if they are many and small: each would get a header table of all the items."""
+    are_many = len(trees) > MOST_TREES_APART
+    are_small = sum(map(len, trees)) < NODES_PER_HEADER_ITEM * n_items * len(trees)
+    if are_many and are_small:
+        return [Tree.merge(trees, n_items)]
+    return trees

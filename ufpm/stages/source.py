@@ -1,54 +1,111 @@
 """The blocks of transactions that the map stages read."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ufpm.backends.protocol import Block, Split
-from ufpm.core.flist import ranks_by_label, ranks_by_position
+from ufpm.backends.protocol import Block
 from ufpm.core.rows import Rows
-from ufpm.io import Format, from_arrow, parse_baskets
+from ufpm.pool import Pool
+from ufpm.sampling import Sampler
+from ufpm.stages.receipts import FOR_DRIVER
 
-MIN_BLOCK_ENTRIES = 2**15
-MAX_BLOCK_ENTRIES = 2**20
+MIN_BLOCK_ENTRIES = 2**15  # fewer are done sooner than another thread wakes
+MAX_BLOCK_ENTRIES = 2**20  # the tree of so many still fits the processor's cache
+
+Order = tuple[Any, ...]
+"""A block's `order`, which names it among the blocks of the data."""
+
+
+@dataclass(frozen=True)
+class RowRun:
+    """The value of a block of transactions. It refers to its rows, so cutting data into blocks copies nothing."""
+
+    whole: Rows
+    start: int
+    stop: int
+    labels: np.ndarray | None = None
+    """Its own labels, if a worker read it. The driver's blocks all number their items alike."""
+    scale: float = 1
+    """What its weights are multiplied by."""
+
+    @staticmethod
+    def of(rows: Rows, labels: np.ndarray | None = None) -> "RowRun":
+        return RowRun(rows, 0, rows.n_rows, labels)
+
+    @property
+    def rows(self) -> Rows:
+        rows = self.whole.between(self.start, self.stop)
+        if self.scale == 1:
+            return rows
+        weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        return rows._replace(weights=weights * self.scale)
+
+    @property
+    def n_entries(self) -> int:
+        return int(self.whole.indptr[self.stop] - self.whole.indptr[self.start])
+
+    @property
+    def total_weight(self) -> float:
+        weights = self.whole.weights
+        unscaled = self.stop - self.start if weights is None else weights[self.start : self.stop].sum()
+        return float(unscaled * self.scale)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowRun.of, (self.rows, self.labels)
 
 
 def blocks_of(rows: Rows, n_slots: int) -> list[Block]:
     """The driver's own data, cut so that every slot gets equally many blocks."""
     n_entries = len(rows.items)
-    n_blocks = min(n_slots * -(-n_entries // (n_slots * MAX_BLOCK_ENTRIES)), n_entries // MIN_BLOCK_ENTRIES)
-    return [Block(0, (number,), piece) for number, piece in enumerate(rows.split(n_blocks))]
+    blocks_per_slot = -(-n_entries // (n_slots * MAX_BLOCK_ENTRIES))
+    n_blocks = max(min(n_slots * blocks_per_slot, n_entries // MIN_BLOCK_ENTRIES), 1)
+    inner_cuts = np.searchsorted(rows.indptr, np.arange(1, n_blocks) * n_entries // n_blocks)
+    cuts = sorted({0, *inner_cuts.tolist(), rows.n_rows})
+    return [Block(0, (number,), RowRun(rows, *run)) for number, run in enumerate(pairwise(cuts))]
 
 
 @dataclass(frozen=True)
 class Reader:
-    """Turns a block into rows. The driver's own blocks number their items alike; a split has labels of its own."""
+    """Gives a block's rows as a search sees them: rounded, sampled, and with the rank of each item or -1."""
 
-    n_labels: int = 0
-    format: Format | None = None
+    ranks: np.ndarray | dict[Any, int]
+    """By position for the driver's blocks, and by label for those that have labels of their own."""
     decimals: int | None = None
-    flist: np.ndarray | None = None
-    """The frequent items as the blocks know them: by number, or by label."""
+    sampler: Sampler | None = None
+    first_rows: dict[Order, int] = field(default_factory=dict)
+    """Each block's place in the whole data, on which its samples depend."""
 
-    def read(self, block: Block) -> tuple[Rows, np.ndarray | None]:
-        """The rows, and their labels if they have their own."""
-        split: Any = block.value
-        if not isinstance(split, Split):
-            return split.rounded(self.decimals), None
-        if self.format is None:
-            transactions = from_arrow(split.column)
-        else:
-            transactions = parse_baskets(split.column, self.format, split.starts_source)
-        return transactions.rows.rounded(self.decimals), transactions.labels
+    def read(self, block: Block) -> tuple[Iterable[Rows], np.ndarray]:
+        """The rows in batches, and the ranks."""
+        rows = block.value.rows.rounded(self.decimals)
+        ranks = self.ranks_of(block.value)
+        if self.sampler is None:
+            return [rows], ranks
+        return self.sampler.worlds(rows, ranks, self.first_rows[block.order]), ranks
 
-    def with_flist(self, flist: np.ndarray) -> "Reader":
-        return replace(self, flist=flist)
+    def ranks_of(self, run: RowRun) -> np.ndarray:
+        if isinstance(self.ranks, np.ndarray):
+            return self.ranks
+        assert run.labels is not None
+        return np.array([self.ranks.get(label, -1) for label in run.labels.tolist()], np.int32)
 
-    def read_ranked(self, block: Block) -> tuple[Rows, np.ndarray]:
-        """The rows, and the rank of each of their items or -1."""
-        assert self.flist is not None
-        rows, labels = self.read(block)
-        if labels is None:
-            return rows, ranks_by_position(self.flist, self.n_labels)
-        return rows, ranks_by_label(self.flist.tolist(), labels.tolist())
+    def ranked_rows(self, block: Block) -> Rows:
+        """The rows with ranks for items, and without the items that have none."""
+        [rows], ranks = self.read(block)
+        rows = rows._replace(items=ranks[rows.items])
+        return rows.filter(rows.items >= 0)
+
+
+@dataclass(frozen=True)
+class Fetch:
+    """Sends the rows themselves to the driver."""
+
+    name = "read"
+    reader: Reader
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        return [Block(FOR_DRIVER, block.order, self.reader.ranked_rows(block)) for block in blocks]

@@ -1,0 +1,146 @@
+"""After every batch, a stream has what its miner finds in the weighted window."""
+
+import pickle
+import random
+
+import numpy as np
+import oracle
+import pytest
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+from ufpm import FPGrowth, Transactions, UApriori, UFGrowth, UFPGrowth
+from ufpm.algorithms import StreamMiner
+from ufpm.datasets import make_quest
+from ufpm.io import as_transactions
+from ufpm.mining import summaries
+
+MODELS = [(None, 1.0), (3, 1.0), (None, 0.7), (4, 0.5)]
+
+
+@pytest.fixture
+def summaries_always(monkeypatch):
+    demands = summaries.BETWEEN_UPDATES._replace(least_entries=0, least_terms=0)
+    monkeypatch.setattr(summaries, "BETWEEN_UPDATES", demands)
+
+
+def refit(miner, batches, window, decay):
+    kept = [as_transactions(batch) for batch in batches[-(window or len(batches)) :]]
+    weights = np.repeat(decay ** np.arange(len(kept))[::-1], [len(batch) for batch in kept])
+    return clone(miner).fit(Transactions.concatenate(kept), sample_weight=weights).itemsets_
+
+
+def drifting_batch(rng, day, uncertain):
+    """Its items move on from day to day, apart from "a" and "b"."""
+    names = ["a", "b", *(f"item {2 * day + step}" for step in range(4))]
+    baskets = oracle.make_baskets(rng.random(), uncertain, n_items=len(names))
+    return [{"a": 1, "b": 1}, *({names[item]: p for item, p in basket.items()} for basket in baskets)]
+
+
+@pytest.mark.parametrize(("window", "decay"), MODELS)
+@pytest.mark.parametrize("seed", range(16))
+def test_against_a_fit_of_the_window(seed, window, decay, summaries_always):
+    rng = random.Random(seed)
+    uncertain = seed % 2
+    options = rng.choice([{"min_support": 0.08}, {"min_count": 2.6}])
+    options |= rng.choice([{}, {"kind": "closed"}, {"kind": "maximal"}, {"max_len": 2}, {"min_len": 2}])
+    options |= rng.choice([{}, {}, {"any_of": ["b"]}, {"ignore": ["a"]}, {"exclusive": [["a", "b"]]}])
+    miner = rng.choice([UFGrowth, UApriori] if uncertain else [FPGrowth])(**options)
+    stream = StreamMiner(miner, window, decay)
+    batches = []
+    n_merges = 0
+    for day in range(9):
+        batches.append(drifting_batch(rng, day, uncertain))
+        stream = pickle.loads(pickle.dumps(stream.partial_fit(batches[-1])))
+        oracle.assert_itemsets(stream.itemsets_, refit(miner, batches, window, decay).to_dict())
+        n_merges += "merge" in stream.miner_.report_.stages
+    assert n_merges
+
+
+@pytest.mark.parametrize(
+    "miner",
+    [
+        UFGrowth(0.01),
+        UFGrowth(0.01, decimals=1),
+        UFGrowth(0.01, min_probability=0.3),
+        UFGrowth(top_k=50, min_len=2),
+        UFGrowth(0.01, top_k_per_item=3),
+        UFPGrowth(0.01, n_samples=2, random_state=0),
+    ],
+    ids=repr,
+)
+def test_the_order_and_the_other_options(miner):
+    data = make_quest(12_000, n_items=40, uncertain=True, random_state=0)
+    batches = [data[first : first + 2000] for first in range(0, 12_000, 2000)]
+    stream = StreamMiner(miner, window=3)
+    for day, batch in enumerate(batches, 1):
+        right = refit(miner, batches[:day], 3, 1)
+        assert list(stream.partial_fit(batch).itemsets_) == list(right)
+        np.testing.assert_allclose(stream.itemsets_.count, right.count, rtol=1e-9)
+    assert stream.miner_.report_.partition == ("items" if isinstance(miner, UFPGrowth) else "rows")
+
+
+def test_an_update_mines_only_the_new_batch(monkeypatch):
+    mined = []
+    summarise = summaries.Recall._summarise
+    monkeypatch.setattr(summaries.Recall, "_summarise", lambda *a, **k: mined.append(1) or summarise(*a, **k))
+    data = make_quest(20_000, n_items=40, uncertain=True, random_state=0)
+    stream = StreamMiner(UFGrowth(0.01), window=5)
+    for first in range(0, 20_000, 2000):
+        assert "grow" not in stream.partial_fit(data[first : first + 2000]).miner_.report_.stages
+    assert len(mined) == 10
+
+
+def test_batches_that_explode_alone_give_way_to_the_window(summaries_always):
+    stream = StreamMiner(FPGrowth(min_count=10.5), window=2)
+    for day in range(6):
+        long_rows = [range(100 * day, 100 * day + 40)] * 10
+        itemsets = stream.partial_fit([*long_rows, *[["tea"]] * 11]).itemsets_
+        assert itemsets.to_dict() == {frozenset(["tea"]): 11 * min(day + 1, 2)}
+
+
+@pytest.mark.parametrize(("window", "decay"), [(5, 1), (None, 0.5)])
+def test_memory_stays_level_while_labels_keep_changing(window, decay, summaries_always):
+    stream = StreamMiner(FPGrowth(0.1), window, decay)
+    sizes = []
+    for day in range(200):
+        stream.partial_fit([["tea", f"offer {day:03}", f"code {day:03} {row}"] for row in range(5)])
+        sizes.append(len(pickle.dumps(stream)))
+    assert max(sizes[100:]) < 1.05 * max(sizes[:100])
+    steady_count = 5 * (window or 1 / (1 - decay))
+    assert stream.itemsets_.to_dict()[frozenset(["tea"])] == pytest.approx(steady_count, rel=1e-10)
+
+
+@pytest.mark.parametrize("error", [ValueError, KeyboardInterrupt])
+def test_a_bad_or_interrupted_batch_leaves_the_stream_as_it_was(error, monkeypatch, summaries_always):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    stream = StreamMiner(FPGrowth(0.5), window=2).partial_fit([["a"]]).partial_fit([["a", "b"]])
+    before = pickle.dumps(stream)
+    with monkeypatch.context() as patch, pytest.raises(error):
+        patch.setattr(summaries, "frequent_part", interrupt)
+        stream.partial_fit([{"c": 0.5 if error is ValueError else 1}])
+    assert pickle.dumps(stream) == before
+    assert stream.partial_fit([["a"]]).itemsets_.to_dict() == oracle.named(a=2, b=1, ab=1)
+
+
+def test_a_named_label_may_be_absent_from_the_window():
+    stream = StreamMiner(FPGrowth(any_of=["jam"], ignore=["bag"]), window=1)
+    assert [len(stream.partial_fit([basket]).itemsets_) for basket in (["tea"], ["tea", "jam", "bag"])] == [0, 2]
+
+
+def test_as_an_estimator():
+    stream = StreamMiner(FPGrowth(min_count=1), decay=0.5).set_output(transform="pandas")
+    with pytest.raises(NotFittedError):
+        stream.transform([["a"]])
+    stream.partial_fit([["old"]])
+    assert stream.fit_transform(iter([["a"], ["b"]])).to_dict("list") == {"a": [1, 0], "b": [0, 1]}
+    assert stream.partial_fit([["b"]], sample_weight=[3]).itemsets_.to_dict() == oracle.named(b=3.5)
+    assert (stream.n_batches_, hasattr(clone(stream), "itemsets_")) == (2, False)
+
+
+@pytest.mark.parametrize("options", [{"window": 0}, {"decay": 0}, {"decay": 1.5}, {"miner": "fpgrowth"}])
+def test_bad_parameters_are_named(options):
+    with pytest.raises(ValueError, match=f"^{next(iter(options))} is"):
+        StreamMiner(**{"miner": FPGrowth()} | options).partial_fit([["a"]])

@@ -1,0 +1,104 @@
+"""What the driver learns of its workers, and that it notices work that went missing."""
+
+import gc
+import logging
+import pickle
+import weakref
+
+import numpy as np
+import pytest
+from engines import Remote
+
+import ufpm
+from ufpm import FPGrowth, UApriori, UFGrowth
+from ufpm.datasets import make_quest
+from ufpm.stages.wire import Parcel, unwrap
+from ufpm.tree import NODE
+
+DATA = make_quest(12_000, n_items=40, random_state=0)
+
+
+class Lossy(Remote):
+    """Loses, or repeats, the output of the n-th call that has any."""
+
+    def __init__(self, n_calls_before, copies):
+        super().__init__(3)
+        self.n_calls_before = n_calls_before
+        self.copies = copies
+
+    def call(self, stage, blocks):
+        output = super().call(stage, blocks)
+        self.n_calls_before -= bool(output)
+        return output * self.copies if output and self.n_calls_before == -1 else output
+
+
+@pytest.mark.parametrize("copies", [0, 2])
+@pytest.mark.parametrize(
+    "miner", [FPGrowth(0.02, task_budget=50_000), FPGrowth(0.02, partition="rows"), UApriori(0.1)], ids=repr
+)
+def test_no_task_can_be_lost_or_repeated_unnoticed(miner, copies):
+    faultless = Lossy(10_000, copies)
+    miner.set_params(backend=faultless).fit(DATA)
+    n_calls = 10_000 - faultless.n_calls_before
+    assert n_calls > 6
+    for n_calls_before in range(n_calls):
+        with pytest.raises(RuntimeError, match="lost or repeated"):
+            miner.set_params(backend=Lossy(n_calls_before, copies)).fit(DATA)
+
+
+def test_a_block_that_is_lost_in_a_shuffle_is_noticed():
+    class SkipsOne(Remote):
+        def shuffle(self, blocks):
+            return blocks[1:]
+
+    with pytest.raises(RuntimeError, match="due at the grow stage"):
+        FPGrowth(backend=SkipsOne()).fit(DATA)
+
+
+@pytest.mark.parametrize("backend", ["serial", "threads", Remote()], ids=["serial", "threads", "remote"])
+def test_a_failed_fit_frees_its_memory_without_the_collector(backend):
+    miner = UFGrowth(backend=backend, n_jobs=2, max_itemsets=100_000)
+    held_by_the_frames_of_fit = weakref.ref(miner)
+    gc.disable()
+    try:
+        with pytest.raises(ufpm.TooManyItemsetsError):
+            miner.fit([range(60)])
+        del miner
+        assert held_by_the_frames_of_fit() is None
+    finally:
+        gc.enable()
+
+
+def test_the_report_and_the_log_say_how_a_fit_ran(caplog):
+    with caplog.at_level(logging.INFO, "ufpm"):
+        report = FPGrowth(0.02, backend=Remote(3), partition="rows").fit(DATA).report_
+    assert (report.partition, report.n_transactions, report.threshold) == ("rows", 12_000, 240)
+    assert report.shuffled_bytes > 0
+    facts = {"partition: rows", "n_transactions: 12000", "threshold: 240.0", f"shuffled_bytes: {report.shuffled_bytes}"}
+    assert facts | {"stage: count", "stage: merge"} <= set(caplog.messages)
+    assert FPGrowth(0.02, partition="rows").fit(DATA).report_.shuffled_bytes == 0
+
+
+@pytest.mark.parametrize("protocol", [4, 5])
+@pytest.mark.parametrize(
+    ("values", "most_bytes"),
+    [
+        (np.arange(1000) % 200, 1),
+        (np.arange(1000, dtype=np.int32) % 256 - 128, 1),
+        (np.arange(1000, dtype=np.int32) % 256 - 127, 2),
+        (np.arange(1000.0), 2),
+        (np.ones(1000), 0),
+        (np.append(np.ones(999), 0.5), 8),
+        (np.append(np.ones(999), np.nan), 8),
+        (np.append(np.ones(999), np.inf), 8),
+        (np.append(np.ones(999), -1e300), 8),
+        (np.full(1000, 1e300), 0),
+        (np.arange(1000) * 2**53, 8),
+        (np.array([(node % 3 - 1, node % 7, 1) for node in range(1000)], NODE), 2),
+    ],
+)
+def test_arrays_cross_in_the_narrowest_type_and_arrive_unchanged(values, most_bytes, protocol):
+    parcel = Parcel.wrap({"values": values})
+    arrived = unwrap(pickle.loads(pickle.dumps(parcel, protocol)))["values"]
+    assert (arrived.dtype, arrived.tobytes()) == (values.dtype, values.tobytes())
+    assert parcel.n_bytes < len(values) * most_bytes + 600

@@ -1,0 +1,216 @@
+"""Mining a stream of batches, under the sliding-window, time-fading and landmark models."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils import Tags, TransformerTags
+from sklearn.utils.validation import check_is_fitted
+
+from ufpm.algorithms.base import Miner
+from ufpm.algorithms.parameters import check_parameters
+from ufpm.backends import SerialBackend, ThreadBackend, config
+from ufpm.core.limits import advising_on_memory
+from ufpm.core.validation import POSITIVE_FRACTION, check, instance_of, plain, whole
+from ufpm.io import as_transactions
+from ufpm.io.transactions import Transactions
+from ufpm.mining.data import fetch
+from ufpm.mining.session import Session
+from ufpm.mining.summaries import Recall, Summaries
+from ufpm.mining.window import Window
+from ufpm.progress.events import Learned, StageStarted
+from ufpm.progress.watch import watch
+from ufpm.report import Report
+from ufpm.results.itemsets import Itemsets
+
+LEAST_LIVE_SHARE = 0.5  # of the labels: below it, those that have left the window are forgotten
+
+
+class _State(NamedTuple):
+    """All that a stream has learned. It is replaced in one step, so an update takes effect whole or not at all."""
+
+    miner: Miner
+    window: Window
+    summaries: Summaries
+    least_count: float = 0
+    """The threshold, or under `top_k` alone the lowest count in the result."""
+    kth_support: float | None = None
+
+
+class StreamMiner(BaseEstimator):
+    """Keep a miner's result exact while batches of transactions arrive.
+
+    After each `partial_fit` it has what `miner` finds in the last `window` batches, or in all, with each batch
+    weighted by `decay` to the power of its age. It holds those batches in this process, and so does its pickle.
+
+    Parameters
+    ----------
+    miner : FPGrowth, UFGrowth, UApriori or UFPGrowth
+        It is cloned at the first batch. A threshold in counts is for the whole window.
+    window : int, optional
+        How many batches count. By default all do.
+    decay : float, default=1.0
+        What a batch's weight is multiplied by when another arrives.
+
+    Attributes
+    ----------
+    itemsets_ : Itemsets
+        The result.
+    miner_ : estimator
+        The clone, as if it had been fitted to the window. Its `report_` is that of the last update.
+    n_batches_ : int
+        How many batches are held.
+
+    Examples
+    --------
+    >>> from ufpm import FPGrowth
+    >>> stream = StreamMiner(FPGrowth(min_support=0.6), window=2)
+    >>> for batch in [[["tea"]], [["tea", "jam"]], [["jam"]]]:
+    ...     print([sorted(itemset) for itemset in stream.partial_fit(batch).itemsets_])
+    [['tea']]
+    [['tea']]
+    [['jam']]
+    """
+
+    _state: _State | None = None
+
+    def __init__(self, miner: Miner, window: int | None = None, decay: float = 1.0) -> None:
+        self.miner = miner
+        self.window = window
+        self.decay = decay
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Add a batch. If that fails or is interrupted, the stream is as it was.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            The batch.
+        y : None
+            Ignored.
+        sample_weight : array-like or str, optional
+            As in the miner's `fit`.
+
+        Returns
+        -------
+        self
+        """
+        self._state = self._updated(self._state, X, sample_weight)
+        return self
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Start afresh, with `X` as the first batch.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            The batch.
+        y : None
+            Ignored.
+        sample_weight : array-like or str, optional
+            As in the miner's `fit`.
+
+        Returns
+        -------
+        self
+        """
+        self._state = self._updated(None, X, sample_weight)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """The probability that each transaction holds each of the present itemsets.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions or path
+            The transactions.
+
+        Returns
+        -------
+        sparse matrix, ndarray or data frame, as the miner's `transform` gives
+        """
+        return self.miner_.transform(X)
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """`fit`, then `transform`. A generator is read once."""
+        transactions = as_transactions(X)
+        return self.fit(transactions, sample_weight=sample_weight).transform(transactions)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """As the miner's."""
+        return self.miner_.get_feature_names_out(input_features)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """As the miner's."""
+        self.miner = clone(self.miner).set_output(transform=transform)
+        if self._state is not None:
+            self._state.miner.set_output(transform=transform)
+        return self
+
+    @property
+    def miner_(self) -> Miner:
+        return self._fitted_state().miner
+
+    @property
+    def itemsets_(self) -> Itemsets:
+        return self.miner_.itemsets_
+
+    @property
+    def n_batches_(self) -> int:
+        return len(self._fitted_state().window.batches)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._state is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = self.miner.__sklearn_tags__().input_tags
+        tags.transformer_tags = TransformerTags()
+        return tags
+
+    def _fitted_state(self) -> _State:
+        check_is_fitted(self)
+        assert self._state is not None
+        return self._state
+
+    def _updated(self, state: _State | None, X: Any, sample_weight: Any) -> _State:
+        check("miner", self.miner, instance_of(Miner, "one of ufpm's four miners"))
+        check("window", self.window, whole().or_else(None))
+        check("decay", self.decay, POSITIVE_FRACTION)
+        state = state or _State(self.miner, Window(), Summaries.none())
+        miner = clone(state.miner)
+        check_parameters(miner.get_params(deep=False))
+
+        backend, n_jobs = config.resolve(miner.backend, miner.n_jobs)
+        here = backend if isinstance(backend, SerialBackend) else ThreadBackend()
+        report = Report()
+        with advising_on_memory(), watch(report, miner.verbose) as emit, here.start(n_jobs) as engine:
+            emit(StageStarted("read"))
+            batch = fetch(X, sample_weight, miner.backend)
+            emit(StageStarted("count"))
+            session = Session(engine, emit)
+            window, summaries = self._slid(state, batch, session)
+            recall = Recall(window, summaries, plain(miner.max_len), state.kth_support)
+            data = replace(window.as_data(session, miner._decimals), recall=recall)
+            emit(Learned({"n_transactions": data.census.n_rows}))
+            miner._fit_data(data, report)
+
+        itemsets = miner.itemsets_
+        lowest_count = float(itemsets.count.min()) if miner.top_k and len(itemsets) else 0
+        kth_support = lowest_count / data.census.total_weight if len(itemsets) == miner.top_k else None
+        return _State(miner, window, recall.summaries, report.threshold or lowest_count, kth_support)
+
+    def _slid(self, state: _State, batch: Transactions, session: Session) -> tuple[Window, Summaries]:
+        """The window and its summaries with the new batch, and without what no longer counts."""
+        decay = float(plain(self.decay))
+        window = state.window.with_batch(batch, decay, session, state.miner._decimals)
+        if self.window is not None:
+            window = window.newest(plain(self.window))
+        elif decay < 1:
+            window = window.without_faded(state.least_count * decay)
+        summaries = state.summaries.following(window)
+        live = window.live_labels()
+        if np.count_nonzero(live) < LEAST_LIVE_SHARE * len(live):
+            return window.with_labels(live), summaries.with_labels(live)
+        return window, summaries

@@ -1,0 +1,70 @@
+"""Counting given itemsets, in any data and on any backend."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ufpm.core.trie import Trie
+from ufpm.io.matching import ranks_in
+from ufpm.mining.census import Census
+from ufpm.mining.data import Data, open_data
+from ufpm.stages.match import Counts, Match, Statistic, Total
+
+CELLS_PER_BATCH = 2**24
+CELLS_FOR_DRIVER = 2**20  # the driver adds up so many in less time than reducers take to start
+CELLS_PER_REDUCER = 2**14
+
+
+class Counted(NamedTuple):
+    counts: np.ndarray
+    """For each node of the trie."""
+    census: Census
+
+
+def count_itemsets(
+    X: Any,
+    trie: Trie,
+    labels: np.ndarray,
+    *,
+    from_text: bool = False,
+    sample_weight: Any = None,
+    decimals: int | None = None,
+) -> Counted:
+    """Count every node of a trie, whose items are positions in `labels`, on the configured backend."""
+    with open_data(X, sample_weight, decimals=decimals) as data:
+        ranks = ranks_in(labels, data.census.heading, from_text)
+        return Counted(count(data, ranks, trie), data.census)
+
+
+def count(
+    data: Data,
+    ranks: np.ndarray,
+    trie: Trie,
+    wanted: np.ndarray | None = None,
+    statistic: Statistic | None = None,
+    stage_name: str = "recount",
+) -> np.ndarray:
+    """The count, or another statistic, of the nodes of a mask. `ranks` has the item of each of the data's labels."""
+    statistic = statistic or Counts()
+    nodes = np.arange(len(trie)) if wanted is None else np.flatnonzero(wanted)
+    batch_size = max(CELLS_PER_BATCH // statistic.cells, 1)
+    reader = data.reader(ranks)
+    results = [np.empty(0)]
+    for first in range(0, len(nodes), batch_size):
+        batch = np.zeros(len(trie), bool)
+        batch[nodes[first : first + batch_size]] = True
+        kept = trie.with_ancestors(batch)
+        results.append(_total(data, Match(stage_name, reader, trie.take(kept), batch[kept], statistic)))
+    return np.concatenate(results)
+
+
+def _total(data: Data, match: Match) -> np.ndarray:
+    session = data.session
+    total = Total(match.name, match.statistic)
+    n_cells = int(np.count_nonzero(match.wanted)) * match.statistic.cells
+    if not session.engine.remote or n_cells * len(data.census.blocks) <= CELLS_FOR_DRIVER:
+        return total.of(block.value for block in session.collect(session.run(data.blocks, match)))
+    n_parts = min(session.engine.n_workers, n_cells // CELLS_PER_REDUCER + 1)
+    shares = session.collect(session.run(data.blocks, replace(match, n_parts=n_parts), total, n_parts))
+    return np.concatenate([block.value for block in shares])

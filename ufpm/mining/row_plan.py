@@ -1,0 +1,112 @@
+"""Whether partition by rows will pay, and with what portions and thresholds. The census alone decides.
+
+A portion's count of an itemset strays from its share of the whole count by about the root of that share, measured in
+*terms*: what one row typically adds. The fewer terms a share has, the lower the portion must set its threshold to
+report what is frequent in the whole, and the more it then finds by chance.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ufpm.mining.data import Data
+from ufpm.mining.ranking import FList
+from ufpm.stages.source import MAX_BLOCK_ENTRIES
+
+DEVIATIONS_OF_SLACK = 2.5
+LEAST_SLACK = 0.6  # below this, the itemsets found by chance cost more than the recounts that they save
+MOST_SLACK = 0.95  # so that a portion that explodes has some room
+
+GOOD_TERMS = 64  # in one process, blocks are joined until a portion's share has so many
+MAX_PORTION_ENTRIES = 2**23
+LARGE_ENTRIES = 2**26  # the trees of more would take gigabytes
+MOST_UNLIKENESS = 0.02  # of `Census.unlikeness`: blocks whose item counts are a seventh off need many recounts
+WORKERS_WORTH_DEALING = 3  # partition by items copies the data up to once for each worker, and dealing once in all
+
+
+class _Demands(NamedTuple):
+    """What partition by rows must promise, given what partition by items would cost."""
+
+    least_entries: int
+    least_terms: float
+    itemsets_per_entry: float
+    least_max_itemsets: int
+
+
+# In one process, items cost only their trees. On a cluster they cost a shuffle of several times the data.
+_IN_ONE_PROCESS = _Demands(least_entries=2**22, least_terms=32, itemsets_per_entry=1 / 4, least_max_itemsets=2**16)
+_AT_A_HIGH_PRICE = _Demands(least_entries=2**21, least_terms=8, itemsets_per_entry=1, least_max_itemsets=2**16)
+_ON_REQUEST = _Demands(least_entries=0, least_terms=0, itemsets_per_entry=1, least_max_itemsets=2**20)
+# A stream's summaries serve many updates. Its entries are those of one batch: fewer are mined sooner than merged.
+BETWEEN_UPDATES = _Demands(least_entries=2**12, least_terms=8, itemsets_per_entry=1, least_max_itemsets=2**14)
+
+
+class RowPlan(NamedTuple):
+    slack: float
+    """The portions' thresholds add up to this share of the whole."""
+    portion_entries: float
+    itemsets_per_entry: float
+    """A portion that finds more has exploded, unless it is within `least_max_itemsets`."""
+    least_max_itemsets: int
+    deals: bool
+    """Whether the rows are first dealt out afresh."""
+
+
+def is_large_enough(data: Data, flist: FList, requested: bool) -> bool:
+    return _count_entries(data, flist) >= _demands(data, flist, requested).least_entries
+
+
+def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> RowPlan | None:
+    """None if partition by items is likely to be cheaper, and rows were not `requested`."""
+    engine = data.session.engine
+    demands = _demands(data, flist, requested)
+    n_entries = _count_entries(data, flist)
+    n_terms = threshold / typical_term(data, flist, data.census.total_weight / data.census.n_rows)
+    n_portions = _count_portions(data, n_entries, n_terms)
+    if n_terms / n_portions < demands.least_terms:
+        return None
+
+    is_sorted = data.census.unlikeness() > MOST_UNLIKENESS
+    # A sample depends on its row's number, so sampled rows must stay where they are.
+    deals = is_sorted and engine.remote and engine.n_workers >= WORKERS_WORTH_DEALING and data.sampler is None
+    if is_sorted and not (deals or requested or n_entries > LARGE_ENTRIES):
+        return None
+    portion_entries = data.census.sums.sizes.sum() / n_portions
+    slack = slack_for(n_terms / n_portions)
+    return RowPlan(slack, portion_entries, demands.itemsets_per_entry, demands.least_max_itemsets, deals)
+
+
+def typical_term(data: Data, flist: FList, row_weight: float) -> float:
+    """What such a row adds to the count of a pair that it holds. A sampled row adds the noise of its draws, too."""
+    mean_weight = data.census.total_weight / data.census.n_rows
+    mean_probability = min(flist.counts.sum() / flist.sizes.sum() / mean_weight, 1)
+    if data.sampler is None:
+        return row_weight * mean_probability**2
+    return row_weight * (mean_probability**2 * data.n_samples + 1)
+
+
+def slack_for(n_terms: float) -> float:
+    """The slack of a portion whose share of the threshold is so many terms."""
+    return float(np.clip(1 - DEVIATIONS_OF_SLACK / math.sqrt(n_terms), LEAST_SLACK, MOST_SLACK))
+
+
+def _demands(data: Data, flist: FList, requested: bool) -> _Demands:
+    if requested:
+        return _ON_REQUEST
+    if data.session.engine.remote or _count_entries(data, flist) > LARGE_ENTRIES:
+        return _AT_A_HIGH_PRICE
+    return _IN_ONE_PROCESS
+
+
+def _count_entries(data: Data, flist: FList) -> float:
+    return float(data.tree_sizes(flist.counts, flist.sizes).sum())
+
+
+def _count_portions(data: Data, n_entries: float, n_terms: float) -> float:
+    n_slots = data.session.n_slots
+    most = min(len(data.census.blocks), max(n_slots, data.census.sums.sizes.sum() / MAX_BLOCK_ENTRIES))
+    if data.session.engine.remote:  # a task has only its own blocks to join
+        return most
+    fewest = max(n_slots, n_entries / MAX_PORTION_ENTRIES)
+    return min(max(n_terms / GOOD_TERMS, fewest), most)

@@ -1,0 +1,38 @@
+"""Pattern growth on any engine: choose a partition, and run it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ufpm.core.goal import Found, Goal
+from ufpm.core.trie import Trie
+from ufpm.mining.by_items import ItemSettings, grow_by_items
+from ufpm.mining.by_rows import grow_by_rows
+from ufpm.mining.data import Data
+from ufpm.mining.ranking import FList
+
+
+class Partitioning(NamedTuple):
+    """What the user has said of how to share out the search."""
+
+    partition: str = "auto"
+    items: ItemSettings = ItemSettings()
+
+    @property
+    def may_go_by_rows(self) -> bool:
+        return self.partition != "items" and self.items == ItemSettings()
+
+
+def grow(data: Data, flist: FList, goal: Goal, partitioning: Partitioning) -> Found:
+    """The itemsets that `selection.choose` then chooses from."""
+    if not flist.n_items:
+        return Found(Trie.empty(), None)
+    # The stages count each sample of a row as a row.
+    goal = replace(goal, threshold=goal.threshold * data.n_samples)
+    found = None
+    if partitioning.may_go_by_rows:
+        found = grow_by_rows(data, flist, goal, requested=partitioning.partition == "rows")
+    if found is None:
+        found = grow_by_items(data, flist, goal, partitioning.items)
+    if data.sampler is not None:
+        found.trie.counts[:] /= data.n_samples
+    return found

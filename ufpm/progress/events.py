@@ -1,0 +1,53 @@
+"""The events of a fit. Code that works only emits them, and never knows who listens."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ufpm.report import TaskTime
+
+
+class StageStarted(NamedTuple):
+    """The stage lasts until the next one starts."""
+
+    name: str
+
+
+class TasksTimed(NamedTuple):
+    """Their `start` is the time of day, which is the only clock that workers share."""
+
+    tasks: list[TaskTime]
+
+
+class Shuffled(NamedTuple):
+    n_bytes: int
+
+
+class WorkPlanned(NamedTuple):
+    """So many items, itemsets or blocks lie ahead."""
+
+    total: int
+
+
+class Advanced(NamedTuple):
+    """So many more of those are done, and so many more itemsets are found."""
+
+    n_done: int
+    n_itemsets: float = 0
+
+
+class Learned(NamedTuple):
+    """Values for the fields of `Report` that have these names."""
+
+    facts: dict[str, Any]
+
+
+class PlanChanged(NamedTuple):
+    reason: str
+
+
+Event = StageStarted | TasksTimed | Shuffled | WorkPlanned | Advanced | Learned | PlanChanged
+Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of work that nobody watches."""

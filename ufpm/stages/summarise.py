@@ -1,0 +1,158 @@
+"""Summarise, under partition by rows: each portion of rows is mined where it lies, at its share of the threshold."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ufpm.backends.protocol import Block
+from ufpm.core.goal import Found, Goal
+from ufpm.core.limits import TooManyItemsetsError
+from ufpm.core.rows import Rows
+from ufpm.core.trie import Trie
+from ufpm.pool import Pool
+from ufpm.progress.events import Advanced, Listener
+from ufpm.stages.assemble import assemble
+from ufpm.stages.growth import THREAD_BUDGET, Search
+from ufpm.stages.merge import Portion, Summary
+from ufpm.stages.receipts import FOR_DRIVER
+from ufpm.stages.shard import merged_if_small
+from ufpm.stages.source import Order, Reader
+from ufpm.tree import Tree, build_trees
+
+# A portion whose search explodes tries again with these shares of the room added to its threshold.
+RAISES = (1 / 16, 1 / 4, 0.99)
+
+
+def tree_of(batches: Iterable[Rows], ranks: np.ndarray, n_items: int) -> Tree:
+    return build_trees(batches, ranks, np.zeros(n_items, np.int32))[0]
+
+
+def mine_trees(trees: list[Tree], n_items: int, goal: Goal, precise: bool, n_threads: int = 1) -> Found | None:
+    """The whole search of some trees, or None if it passes the goal's `max_itemsets`."""
+    trees = [tree for tree in trees if len(tree)]
+    if not trees:
+        return Found(Trie.empty(), None)
+    task_budget = THREAD_BUDGET if n_threads > 1 else math.inf
+    search = Search(goal, precise, np.zeros(n_items, np.int32), task_budget)
+    with Pool(n_threads) as pool:  # of its own, because a pool that has seen an error is spent
+        try:
+            growth = search.run({0: trees}, [search.first_task(0)], pool)
+        except TooManyItemsetsError:
+            return None
+        return assemble(growth.segments, growth.n_nodes, goal, False, pool)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summariser:
+    """Mines one portion. If that explodes, it raises the portion's threshold into the room that the others leave."""
+
+    n_items: int
+    goal: Goal
+    """For all the itemsets. Each portion puts in a threshold and a `max_itemsets` of its own."""
+    precise: bool
+    room: float
+    """What the portions' shares leave of the whole threshold."""
+    itemsets_per_entry: float
+    least_max_itemsets: float
+
+    def summarise(self, trees: list[Tree], n_entries: int, share: float, n_threads: int = 1) -> Summary | None:
+        if not share:  # its rows weigh nothing
+            return Summary(Trie.empty(), 0)
+        trees = merged_if_small(trees, self.n_items)
+        max_itemsets = max(n_entries * self.itemsets_per_entry, self.least_max_itemsets)
+        for threshold in [share, *(share + self.room * raised for raised in RAISES)]:
+            goal = replace(self.goal, threshold=threshold, max_itemsets=max_itemsets)
+            if found := mine_trees(trees, self.n_items, goal, self.precise, n_threads):
+                return Summary(found.trie, threshold)
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summarise:
+    name = "summarise"
+    reader: Reader
+    summariser: Summariser
+    threshold_per_weight: float
+    portion_entries: float
+    """Smaller blocks are joined, since in a few rows much is frequent by chance."""
+    first_items: np.ndarray
+    """Where each of the parts starts, as a rank."""
+    emit: Listener | None
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        joined = _join(blocks, self.portion_entries)
+        trial = joined[: pool.n_threads]
+        rest = joined[pool.n_threads :]
+        portions = pool.map(self._summarise, trial)
+        # One portion may be odd. But if all of the trial explode, the search is too deep to be worth going on with.
+        if all(self._exploded(portion, own) for portion, own in zip(portions, trial, strict=True)) and len(rest) > 1:
+            portions = [Portion([blocks[0].order], None)]
+        else:
+            portions += pool.map(self._summarise, rest)
+        return [part for portion in portions for part in self._by_first_item(portion)]
+
+    def _share(self, blocks: list[Block]) -> float:
+        return self.threshold_per_weight * sum(block.value.total_weight for block in blocks)
+
+    def _exploded(self, portion: Portion, blocks: list[Block]) -> bool:
+        return portion.summary is None or portion.summary.threshold > self._share(blocks)
+
+    def _summarise(self, blocks: list[Block]) -> Portion:
+        trees = [tree_of(*self.reader.read(block), self.summariser.n_items) for block in blocks]
+        n_entries = sum(block.value.n_entries for block in blocks)
+        summary = self.summariser.summarise(trees, n_entries, self._share(blocks))
+        if self.emit:
+            self.emit(Advanced(len(blocks)))
+        return Portion([block.order for block in blocks], summary)
+
+    def _by_first_item(self, portion: Portion) -> list[Block]:
+        order = portion.blocks[0]
+        if portion.summary is None:
+            return [Block(0, order, portion)]
+        trie, threshold = portion.summary
+        singles = np.flatnonzero(trie.lengths == 1)
+        singles_before = np.searchsorted(trie.items[singles], self.first_items)
+        cuts = [*np.append(singles, len(trie))[singles_before].tolist(), len(trie)]
+        pieces = [Summary(trie.take(slice(start, stop)), threshold) for start, stop in pairwise(cuts)]
+        return [Block(part, order, Portion(portion.blocks, piece)) for part, piece in enumerate(pieces)]
+
+
+def _join(blocks: list[Block], portion_entries: float) -> list[list[Block]]:
+    """Runs of blocks of about that size. What is left over goes with the last run."""
+    runs: list[list[Block]] = []
+    run: list[Block] = []
+    n_entries = 0
+    for block in blocks:
+        run.append(block)
+        n_entries += block.value.n_entries
+        is_nearer_without_another = n_entries + block.value.n_entries / 2 >= portion_entries
+        if is_nearer_without_another:
+            runs.append(run)
+            run = []
+            n_entries = 0
+    if not runs:
+        return [run]
+    runs[-1] += run
+    return runs
+
+
+@dataclass(frozen=True)
+class MineOneBlock:
+    """The best itemsets of one block, which are a good guess at those of the whole."""
+
+    name = "summarise"
+    reader: Reader
+    n_items: int
+    goal: Goal
+    precise: bool
+    order: Order
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        return [self._mine(block) for block in blocks if block.order == self.order]
+
+    def _mine(self, block: Block) -> Block:
+        tree = tree_of(*self.reader.read(block), self.n_items)
+        return Block(FOR_DRIVER, block.order, mine_trees([tree], self.n_items, self.goal, self.precise))
