@@ -21,11 +21,11 @@ class FPGrowth(Miner):
     --------
     >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
     >>> FPGrowth(min_support=0.5).fit(baskets).itemsets_
-    3 itemsets in 4 transactions
+    3 itemsets in 4 transactions, sorted by support
     support  count  itemsets
        0.75      3  {tea}
-        0.5      2  {milk}
-        0.5      2  {tea, milk}
+       0.50      2  {milk}
+       0.50      2  {tea, milk}
     """
 
     def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:

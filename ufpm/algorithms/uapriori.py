@@ -26,11 +26,11 @@ class UApriori(ExactMiner):
     --------
     >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}, {"flu": 0.7, "fever": 1.0}]
     >>> UApriori(min_count=2, min_probability=0.5).fit(visits).itemsets_
-    3 itemsets in 3 transactions
+    3 itemsets in 3 transactions, sorted by support
     support  count  probability  itemsets
-     0.6667      2        0.766  {flu}
-        0.6    1.8          0.8  {fever}
-     0.4733   1.42        0.504  {flu, fever}
+      0.667   2.00        0.766  {flu}
+      0.600   1.80        0.800  {fever}
+      0.473   1.42        0.504  {flu, fever}
     """
 
     def _extend(self, data: Data, flist: FList, goal: Goal) -> Found:

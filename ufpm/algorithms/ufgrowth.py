@@ -23,11 +23,11 @@ class UFGrowth(ExactMiner):
     --------
     >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}, {"flu": 0.7, "fever": 1.0}]
     >>> UFGrowth(min_count=1).fit(visits).itemsets_
-    3 itemsets in 3 transactions
+    3 itemsets in 3 transactions, sorted by support
     support  count  itemsets
-     0.6667      2  {flu}
-        0.6    1.8  {fever}
-     0.4733   1.42  {flu, fever}
+      0.667   2.00  {flu}
+      0.600   1.80  {fever}
+      0.473   1.42  {flu, fever}
     """
 
     decimals: int | None = None
