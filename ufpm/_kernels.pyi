@@ -105,6 +105,8 @@ class Query:
     def counts(self) -> ndarray: ...
     def columns(self, max_cells: int, /) -> tuple[ndarray, ndarray, ndarray]:
         """The data, indices and indptr of a CSC matrix. Raises OverflowError past `max_cells`."""
+    def matrix(self, starts: ndarray, columns: ndarray, max_cells: int, /) -> tuple[ndarray, ndarray, ndarray]:
+        """The data, indices and indptr of a CSR matrix. Raises OverflowError past `max_cells`."""
     def distributions(self, cap: int, negligible: float, /) -> ndarray: ...
 
 def log_fisher(shared: ndarray, left: ndarray, right: ndarray, total: float, /) -> ndarray:

@@ -16,6 +16,8 @@ from ufpm.io import as_transactions
 NODE = np.dtype([("link", np.int32), ("item", np.int32), ("probability", np.float64)])
 END = np.dtype([("node", np.int64), ("weight", np.float64)])
 
+MAX_NODES_SHOWN = 1000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
@@ -45,7 +47,8 @@ class Tree:
     def build(X: Any, min_count: float = 1) -> "Tree":
         """The tree of the items of `X` whose count reaches `min_count`. `X` is anything that a miner takes."""
         transactions = as_transactions(X)
-        rows, labels = transactions.rows, transactions.labels
+        rows = transactions.rows
+        labels = transactions.labels
         counts, keys, _ = _kernels.count_items(rows, len(labels))
         frequent = frequency_order(keys, labels, reaches(counts, min_count))
         ranks = ranks_by_position(frequent, len(labels))
@@ -55,8 +58,9 @@ class Tree:
     @staticmethod
     def merge(trees: Iterable["Tree"], n_items: int) -> "Tree":
         """One tree of the transactions of all."""
-        batches = (tree.paths(tree.ends["node"])._replace(weights=tree.ends["weight"]) for tree in trees)
-        return build_trees(batches, np.arange(n_items, dtype=np.int32), np.zeros(n_items, np.int32))[0]
+        ranks = np.arange(n_items, dtype=np.int32)
+        [merged] = build_trees((tree.rows() for tree in trees), ranks, np.zeros(n_items, np.int32))
+        return merged
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -75,11 +79,12 @@ class Tree:
     def parent(self) -> np.ndarray:
         """Each node's parent, or -1."""
         link = self.nodes["link"]
-        return np.where(link == 0, -1, np.arange(len(link), dtype=np.int32) + np.minimum(link, -1))
+        to_parent = np.where(link > 0, -1, link)
+        return np.where(link == 0, -1, np.arange(len(link), dtype=np.int32) + to_parent)
 
     @property
     def weight(self) -> np.ndarray:
-        """The weight of the transactions through each node: their number, unless the tree is conditional."""
+        """The weight of the transactions through each node: their number, unless weighted or conditional."""
         starts, members = _kernels.lineages(self.parent, self.ends["node"])
         return np.bincount(members, np.repeat(self.ends["weight"], np.diff(starts)), len(self))
 
@@ -88,6 +93,10 @@ class Tree:
         starts, members = _kernels.lineages(self.parent, nodes)
         return Rows(starts, self.item[members], self.probability[members])
 
+    def rows(self) -> Rows:
+        """The distinct transactions, with their weights."""
+        return self.paths(self.ends["node"])._replace(weights=self.ends["weight"])
+
     def conditional(self, label: Any, min_count: float = 1) -> "Tree":
         """The tree of the paths above an item, built directly from the items that are frequent together with it."""
         labels = self.item_labels()
@@ -95,10 +104,10 @@ class Tree:
             raise ValueError(f"{label!r} is not an item of the tree.")
         own = np.flatnonzero((self.item == labels.index(label)) & (self.parent >= 0))
         weights = (self.weight * self.probability)[own]
-        base = self.paths(self.parent[own])
-        counts = np.bincount(base.items, np.repeat(weights, np.diff(base.indptr)) * base.probabilities, len(labels))
+        base = self.paths(self.parent[own])._replace(weights=weights)
+        counts, _, _ = _kernels.count_items(base, len(labels))
         ranks = np.where(reaches(counts, min_count), np.arange(len(labels)), -1)
-        [tree] = build_trees([base._replace(weights=weights)], ranks, np.zeros(len(labels), np.int32))
+        [tree] = build_trees([base], ranks, np.zeros(len(labels), np.int32))
         return replace(tree, labels=self.labels)
 
     def indexed(self, in_group: np.ndarray, whole_rows: bool) -> _kernels.IndexedTree:
@@ -117,21 +126,28 @@ class Tree:
         return list(range(self.item.max(initial=-1) + 1)) if self.labels is None else self.labels.tolist()
 
     def __repr__(self) -> str:
-        if not 0 < len(self) <= 1000:
+        if not 0 < len(self) <= MAX_NODES_SHOWN:
             return f"<Tree of {len(self):,} nodes>"
         return "\n".join(self._lines())
 
     def _lines(self) -> Iterator[str]:
-        children, labels, weights = self.children(), self.item_labels(), self.weight
-        precise = (self.probability == 1).all()
-        captions = [f"{labels[item]}" if precise else f"{labels[item]}:{p:g}" for _, item, p in self.nodes.tolist()]
+        children = self.children()
+        captions = self._captions()
         stack = [(node, "", "") for node in reversed(children[-1])]
         while stack:
             node, lead, indent = stack.pop()
-            yield f"{lead}{captions[node]} ×{weights[node]:g}"
+            yield lead + captions[node]
             for child in reversed(children[node]):
-                last = child == children[node][-1]
-                stack.append((child, indent + ("└─ " if last else "├─ "), indent + ("   " if last else "│  ")))
+                is_last = child == children[node][-1]
+                branch, below_branch = ("└─ ", "   ") if is_last else ("├─ ", "│  ")
+                stack.append((child, indent + branch, indent + below_branch))
+
+    def _captions(self) -> list[str]:
+        labels = self.item_labels()
+        names = [str(labels[item]) for item in self.item.tolist()]
+        if (self.probability != 1).any():
+            names = [f"{name}:{probability:g}" for name, probability in zip(names, self.probability, strict=True)]
+        return [f"{name} ×{weight:g}" for name, weight in zip(names, self.weight, strict=True)]
 
 
 def build_trees(

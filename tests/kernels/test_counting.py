@@ -1,11 +1,14 @@
 """Counts of items and of given itemsets under weights, and the distributions of those counts."""
 
+import math
+
 import numpy as np
 import oracle
 import pytest
 from scipy.stats import binom
 
 from ufpm import _kernels
+from ufpm.core import limits
 from ufpm.core.flist import frequency_order
 from ufpm.core.rows import Rows, offsets
 from ufpm.core.trie import Trie
@@ -48,6 +51,26 @@ def test_weighted_counts(seed, uncertain):
     ranks = X.labels.astype(np.int32)
     totals = sum(trie.query(piece, ranks, np.ones(len(trie), bool)).counts() for piece in rows.split(3))
     assert totals[nodes] == pytest.approx(list(expected.values()))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_matrix_of_nodes_in_any_order_up_to_its_limit(seed, monkeypatch):
+    baskets = oracle.make_baskets(seed, uncertain=True, n_items=5)
+    itemsets = list(oracle.subsets(range(5)))
+    items = np.array([item for itemset in itemsets for item in itemset], np.int32)
+    trie, nodes = Trie.from_rows(offsets([len(itemset) for itemset in itemsets]), items, np.zeros(len(itemsets)))
+    asked = np.random.default_rng(seed).integers(len(itemsets), size=20)
+    expected = [[math.prod(basket.get(item, 0) for item in itemsets[at]) for at in asked] for basket in baskets]
+    X = as_transactions(baskets)
+    rows = X.rows._replace(weights=np.zeros(len(baskets)))
+
+    monkeypatch.setattr(limits, "MAX_TRANSFORM_CELLS", np.count_nonzero(expected))
+    matrix = trie.matrix(nodes[asked], rows, X.labels.astype(np.int32))
+    np.testing.assert_allclose(matrix.toarray(), expected)
+    assert matrix.format == "csr" and matrix.has_canonical_format
+    monkeypatch.setattr(limits, "MAX_TRANSFORM_CELLS", matrix.nnz - 1)
+    with pytest.raises(OverflowError):
+        trie.matrix(nodes[asked], rows, X.labels.astype(np.int32))
 
 
 def column(probabilities, weights=None):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufpm.core import limits
+from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 
 ANY_COUNT = 1e-300  # the threshold of a top-k search that has no other
@@ -61,6 +62,19 @@ class Goal:
             firsts = np.flatnonzero(trie.lengths == 1)
             admitted &= np.repeat(trie.items[firsts] >= self.any_of_from, np.diff(firsts, append=len(trie)))
         return admitted
+
+    def excludes(self, items: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Whether each item is in an exclusive group with its counterpart."""
+        if not self.exclusive:
+            return np.zeros(len(items), bool)
+        from scipy import sparse
+
+        ranks = np.concatenate(self.exclusive).astype(np.int32)
+        indptr = offsets([len(group) for group in self.exclusive])
+        n_items = max(ranks.max(initial=0), items.max(initial=0), others.max(initial=0)) + 1
+        members = sparse.csc_array((np.ones(len(ranks), bool), ranks, indptr), (n_items, len(self.exclusive))).tocsr()
+        shared_groups = members[items] * members[others]
+        return np.diff(shared_groups.indptr) > 0
 
     def searchable(self, precise: bool) -> "Goal":
         """As much of the goal as a search can prune by. The rest is left to `selection.choose`."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.core import limits
-from ufpm.core.rows import Rows
+from ufpm.core.rows import Rows, offsets
 
 ITEM_BITS = 32
 
@@ -175,6 +175,23 @@ class Trie:
         """Look for the wanted itemsets in the rows. `ranks` has the item of each of the rows' labels, or -1."""
         n_items = int(max(ranks.max(initial=-1), self.items.max(initial=-1))) + 1
         return _kernels.Query(rows, ranks, n_items, self.lengths, self.items, wanted)
+
+    def matrix(self, nodes: np.ndarray, rows: Rows, ranks: np.ndarray) -> Any:
+        """A CSR array of the probability that each row holds each of the nodes. OverflowError if too large.
+
+        The nodes may repeat, and come in any order.
+        """
+        from scipy import sparse
+
+        n_columns = np.bincount(nodes, minlength=len(self))
+        wanted = n_columns > 0
+        kept = self.with_ancestors(wanted)
+        query = self.take(kept).query(rows, ranks, wanted[kept])
+        columns = np.argsort(nodes, kind="stable").astype(np.int32)
+        cells, indices, indptr = query.matrix(offsets(n_columns[wanted]), columns, limits.MAX_TRANSFORM_CELLS)
+        matrix = sparse.csr_array((cells, indices, indptr.astype(np.int32)), (rows.n_rows, len(nodes)))
+        matrix.sort_indices()
+        return matrix
 
     def containment(self, nodes: np.ndarray, rows: Rows, ranks: np.ndarray) -> Any:
         """A sparse matrix of the probability that each row holds each of the nodes. OverflowError if too large."""

@@ -43,6 +43,11 @@ nb::tuple columns(const QueryArrays& query, size_t max_cells) {
   return nb::make_tuple(give(std::move(matrix.values)), give(std::move(matrix.rows)), give(std::move(matrix.starts)));
 }
 
+nb::tuple matrix(const QueryArrays& query, In<int64_t> starts, In<int32_t> columns, size_t max_cells) {
+  SparseRows out = without_gil([&] { return query.checked().matrix(span(starts), span(columns), max_cells); });
+  return nb::make_tuple(give(std::move(out.values)), give(std::move(out.columns)), give(std::move(out.starts)));
+}
+
 nb::object distributions(const QueryArrays& query, size_t cap, double negligible) {
   return give(without_gil([&] { return query.checked().distributions(cap, negligible); }));
 }
@@ -60,6 +65,7 @@ void bind(nb::module_& m) {
       .def(nb::init<RowArrays, In<int32_t>, size_t, In<int32_t>, In<int32_t>, In<bool>>())
       .def("counts", counts)
       .def("columns", columns)
+      .def("matrix", matrix)
       .def("distributions", distributions);
 }
 
