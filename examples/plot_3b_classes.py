@@ -2,8 +2,8 @@
 The outputs of classifiers
 ==========================
 
-Each classifier spreads a probability of 1 over its classes, of which only one is true. ufpm sees that, and never puts two
-classes of one classifier in an itemset.
+Each classifier spreads a probability of 1 over its classes, of which only one is true. ufpm sees that, and never puts
+two classes of one classifier in an itemset.
 """
 
 # %%

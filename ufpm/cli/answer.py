@@ -11,7 +11,7 @@ from ufpm.cli import reading
 from ufpm.cli.flags import flag, given
 from ufpm.cli.options import ALGORITHMS, CHOOSING, MINING, RULES
 from ufpm.core.labels import find_labels, typed_labels
-from ufpm.core.validation import check
+from ufpm.core.validation import check, whole
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
 from ufpm.results import storage
@@ -20,6 +20,7 @@ from ufpm.results.rules import Rules
 from ufpm.results.wording import number
 
 _MINING_LABELS = ("any_of", "ignore", "exclusive")
+_WHERE_TO_RUN = ("backend", "n_jobs")
 _ITEMSET_THRESHOLDS = ("min_support", "min_count", "min_probability", "min_len")
 _RULE_THRESHOLDS = ("min_confidence", "min_lift", "min_improvement", "alpha")
 
@@ -47,17 +48,17 @@ def _rules(arguments: argparse.Namespace) -> Answer:
     parameters = given(arguments, MINING)
     # Shorter itemsets are mined all the same, since they are the sides of the rules.
     min_len = parameters.pop("min_len", 1)
-    _check({"min_len": min_len})
+    check("min_len", min_len, whole())
     for name in options.keys() & RULE_PARAMETERS.keys():
         check(name, options[name], RULE_PARAMETERS[name])
 
-    fit = None
     if _is_saved(arguments.files):
-        for name in parameters:
+        for name in parameters.keys() - set(_WHERE_TO_RUN):
             raise ValueError(f"{flag(name)} does not apply to saved itemsets, which are mined already.")
         itemsets = Itemsets.load(arguments.files[0])
         if "data" in options:
             options["data"] = _read(arguments, [options["data"]])
+        remark = None
     elif "data" in options:
         raise ValueError("--data goes with a file of saved itemsets, and the input is not one.")
     else:
@@ -65,16 +66,21 @@ def _rules(arguments: argparse.Namespace) -> Answer:
         itemsets = fit.itemsets
         if _needs_data(fit, options):
             options["data"] = fit.data
+        remark = None if np.any(itemsets.length > 1) else _why_no_itemsets(fit, "rules")
 
     for side in options.keys() & {"antecedent", "consequent"}:
         options[side] = _typed(options[side], itemsets.labels)
-    wholes = itemsets[itemsets.length >= min_len] if min_len > 2 else itemsets
-    rules = wholes.rules(**options)
-    if len(rules):
-        return Answer(rules, None)
-    if fit and not np.any(itemsets.length > 1):
-        return Answer(rules, _why_no_itemsets(fit, "rules"))
-    return Answer(rules, _why_no_rules(wholes, rules, options))
+    if min_len > 2:
+        itemsets = itemsets[itemsets.length >= min_len]
+    with ufpm.config_context(**_some(parameters, *_WHERE_TO_RUN)):  # for counting subsets
+        rules = itemsets.rules(**options)
+        if len(rules) == 0:
+            remark = remark or _why_no_rules(itemsets, rules, options)
+    return Answer(rules, remark)
+
+
+def _some(parameters: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: parameters[name] for name in names if name in parameters}
 
 
 def _is_saved(files: list[str]) -> bool:
@@ -89,19 +95,14 @@ def _needs_data(fit: _Fit, options: dict[str, Any]) -> bool:
     return bool(lacks_subsets) or (is_tested and fit.itemsets.origin.estimated)
 
 
-def _check(parameters: dict[str, Any], algorithm: str = "ufgrowth") -> Any:
-    """A miner with no parameters set, once they are known to be right. A slip then costs no reading."""
+def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
     from ufpm.algorithms.parameters import check_parameters  # loads scikit-learn, which --help can do without
 
-    miner = getattr(ufpm, ALGORITHMS[algorithm])()
+    miner = getattr(ufpm, ALGORITHMS[arguments.algorithm])()
     for name in parameters.keys() - miner.get_params().keys():
-        raise ValueError(f"{flag(name)} does not apply to --algorithm {algorithm}.")
-    check_parameters(miner.get_params() | parameters)
-    return miner
+        raise ValueError(f"{flag(name)} does not apply to --algorithm {arguments.algorithm}.")
+    check_parameters(miner.get_params() | parameters)  # so that a slip costs no reading
 
-
-def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
-    miner = _check(parameters, arguments.algorithm)
     data = _read(arguments, arguments.files)
     if any(parameters.get(name) for name in _MINING_LABELS):
         if isinstance(data, str) and "://" not in data:
@@ -134,30 +135,27 @@ def _typed(texts: list[str], known: np.ndarray | None) -> list[Any]:
 
 
 def _why_no_itemsets(fit: _Fit, wanted: str) -> str:
+    from ufpm.algorithms.base import DEFAULT_SUPPORT
+
     thresholds = _as_flags(fit.parameters, _ITEMSET_THRESHOLDS)
-    if not fit.parameters.keys() & {"min_support", "min_count", "top_k"}:
-        thresholds.insert(0, f"--min-support {_default_support()} (the default)")
+    if not _some(fit.parameters, "min_support", "min_count", "top_k"):
+        thresholds.insert(0, f"--min-support {DEFAULT_SUPPORT} (the default)")
     needs_pair = wanted == "rules" or fit.parameters.get("min_len", 1) > 1
     length, noun = (2, "pair of items") if needs_pair else (1, "item")
-    kept = fit.parameters.keys() & {*_MINING_LABELS, "decimals", "backend", "n_jobs"}
-    probe = ufpm.UFGrowth(top_k=1, min_len=length, max_len=length, **{name: fit.parameters[name] for name in kept})
-    best = probe.fit(fit.data).itemsets_
+    same = _some(fit.parameters, "decimals", *_MINING_LABELS, *_WHERE_TO_RUN)
+    best = ufpm.UFGrowth(top_k=1, min_len=length, max_len=length, **same).fit(fit.data).itemsets_
     start = f"No {wanted} at {' '.join(thresholds) or 'any support'}."
     if len(best) == 0:
         return f"{start} No {noun} occurs at all."
     return f"{start} The highest support of any {noun} is {best.support[0]:.4g}, a count of {number(best.count[0])}."
 
 
-def _default_support() -> float:
-    from ufpm.algorithms.base import DEFAULT_SUPPORT
-
-    return DEFAULT_SUPPORT
-
-
 def _why_no_rules(itemsets: Itemsets, rules: Rules, options: dict[str, Any]) -> str:
     remark = f"No rules at {' '.join(_as_flags(rules.origin.rule_parameters, _RULE_THRESHOLDS))}."
-    kept = options.keys() & {"antecedent", "consequent", "data"}
-    best = itemsets.rules(0, top_k=1, by="confidence", max_consequent_len=1, **{name: options[name] for name in kept})
+    same = _some(options, "antecedent", "consequent", "max_consequent_len", "data")
+    if "antecedent" not in same:
+        same["max_consequent_len"] = 1  # such rules are the most confident, and need the fewest subsets
+    best = itemsets.rules(0, top_k=1, by="confidence", **same)
     if len(best) == 0:
         return f"{remark} No itemset splits into the sides that are allowed."
     highest_support = itemsets.support[itemsets.length > 1].max()

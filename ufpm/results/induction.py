@@ -91,12 +91,10 @@ class _RuleSearch:
             n = len(self.trie) if goal.top_k is None else goal.top_k
             nodes = diverse_rules(self.trie, n, lambda is_fresh, k: self._best(is_whole & is_fresh, k).nodes)
             return replace(self._rules([nodes]), sorted_by=goal.by)
-        if goal.top_k is None:
-            rules = self._every_rule(is_whole)
-            return rules.top(len(rules), goal.by)
-        best = self._best(is_whole, goal.top_k)
-        self._check_size(len(best))
-        return best
+        if goal.top_k is not None and goal.top_k <= goal.max_rules:
+            return self._best(is_whole, goal.top_k)
+        rules = self._every_rule(is_whole)
+        return rules.top(len(rules), goal.by)
 
     def _every_rule(self, is_whole: np.ndarray) -> Rules:
         batches = []
@@ -122,8 +120,6 @@ class _RuleSearch:
                 self.cutoff = _Cutoff(merit(last, by)[0], last.confidence[0])
                 batches = [best.nodes]
                 n_new = 0
-            elif k > limits.MAX_RULES:  # such a k would not keep the rules within memory
-                self._check_size(n_new)
         return self._rules(batches).top(k, by)
 
     def _batches(self, is_whole: np.ndarray) -> Iterator[np.ndarray]:
