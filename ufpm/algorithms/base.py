@@ -1,8 +1,9 @@
 """What the four miners share: the parameters and the steps of `fit`."""
 
-from abc import ABC, abstractmethod
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
 
@@ -28,6 +29,7 @@ from ufpm.progress.watch import watch
 from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
+from ufpm.results.parts import OneSearch, write_gathered, write_search
 
 DEFAULT_SUPPORT = 0.1
 
@@ -42,8 +44,8 @@ class Mined(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Miner(ItemsetTransformer, ABC):
-    """The base of the estimators. A subclass supplies `_mine`, and adds its own parameters as fields."""
+class Miner(ItemsetTransformer):
+    """The base of the estimators. A subclass overrides `_mine` or `_extend`, and adds its own parameters as fields."""
 
     min_support: float | None = None
     _: KW_ONLY
@@ -99,6 +101,36 @@ class Miner(ItemsetTransformer, ABC):
             raise
         return self
 
+    def export(self, X: Any, folder: str | os.PathLike[str], sample_weight: Any = None) -> int:
+        """Mine `X`, and have the workers write the itemsets into a new folder. The estimator is left as it is.
+
+        The parts are Parquet with the columns of `Itemsets.to_arrow`, or JSON Lines on Hadoop. ``_SUCCESS`` comes last,
+        and a failure removes the folder. With ``kind="all"`` and none of `top_k`, `top_k_per_item`, `min_probability`
+        and `recount`, the itemsets never gather in one process, so `max_itemsets` may be ``math.inf``.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            The transactions.
+        folder : str or path
+            A local path or a URL, which must not exist.
+        sample_weight : array-like or str, optional
+            As in `fit`.
+
+        Returns
+        -------
+        int
+            The number of itemsets.
+        """
+        miner = copy(self)  # which may note what it learns, as UFPGrowth does of its samples
+        with miner._open(X, sample_weight, Report(), new_folder=folder) as data:
+            goal = miner._goal(data)
+            choice = choose_items(data, miner.any_of, miner.ignore, miner.exclusive)
+            search = miner._one_search(data, goal, choice) if goal.kind == "all" and not goal.k else None
+            if search is None or not search.flist.n_items:
+                return write_gathered(data.session, miner._itemsets(data, goal, choice), folder)
+            return write_search(search, miner._partitioning, miner._origin(data.census), folder)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -106,13 +138,13 @@ class Miner(ItemsetTransformer, ABC):
         return tags
 
     @contextmanager
-    def _open(self, X: Any, sample_weight: Any, report: Report) -> Iterator[Data]:
+    def _open(self, X: Any, sample_weight: Any, report: Report, **options: Any) -> Iterator[Data]:
         check_parameters(self.get_params(deep=False))
         settings: dict[str, Any] = {"decimals": self._decimals, "backend": self.backend, "n_jobs": self.n_jobs}
         with (
             limits.advising_on_memory(),
             watch(report, self.verbose) as emit,
-            open_data(X, sample_weight, emit=emit, **settings) as data,
+            open_data(X, sample_weight, emit=emit, **settings, **options) as data,
         ):
             yield data
 
@@ -131,8 +163,13 @@ class Miner(ItemsetTransformer, ABC):
         found = choose(found, constrain(goal, flist, choice))
         return Itemsets.from_fit(found.trie, found.chosen, flist.labels, self._origin(data.census), **extras)
 
-    @abstractmethod
-    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined: ...
+    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
+        return self._search(data, goal, choice)
+
+    def _one_search(self, data: Data, goal: Goal, choice: ItemChoice) -> OneSearch | None:
+        """For `export`: the search that finds just what `_mine` does, or None if `_mine` filters afterwards."""
+        flist = rank_items(data.census, goal.threshold, choice)
+        return OneSearch(data, flist, constrain(goal, flist, choice))
 
     def _search(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
         """Rank the items, and find their itemsets."""

@@ -12,6 +12,7 @@ from ufpm.core.validation import plain
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import ItemChoice
+from ufpm.results.parts import OneSearch
 from ufpm.stages.match import Tails
 
 
@@ -45,3 +46,6 @@ class ExactMiner(Miner):
         probability[in_doubt] = count(data, flist.ranks, found.trie, in_doubt, tails, stage_name="tails")
         likely = found.mask() & reaches(probability, tails.level)
         return Mined(flist, found._replace(chosen=likely), {"probability": probability})
+
+    def _one_search(self, data: Data, goal: Goal, choice: ItemChoice) -> OneSearch | None:
+        return super()._one_search(data, goal, choice) if self.min_probability is None else None

@@ -1,9 +1,8 @@
 """FP-growth, for precise data."""
 
-from ufpm.algorithms.base import Mined, Miner
+from ufpm.algorithms.base import Miner
 from ufpm.core.goal import Goal
 from ufpm.mining.data import Data
-from ufpm.mining.ranking import ItemChoice
 
 
 class FPGrowth(Miner):
@@ -27,9 +26,6 @@ class FPGrowth(Miner):
        0.50      2  {milk}
        0.50      2  {tea, milk}
     """
-
-    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
-        return self._search(data, goal, choice)
 
     def _goal(self, data: Data) -> Goal:
         if uncertainty := data.census.uncertainty:

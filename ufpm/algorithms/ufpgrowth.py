@@ -1,6 +1,8 @@
 """UFP-growth: FP-growth on sampled possible worlds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from ufpm.core.limits import reaches
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList, ItemChoice, constrain, rank_items
+from ufpm.results.parts import OneSearch
 from ufpm.sampling import Sampler, samples_needed, standard_error
 
 
@@ -63,7 +66,7 @@ class UFPGrowth(Miner):
         sampled = self._sampled(data, flist, goal)
         if not self.recount:
             found = self._extend(sampled, flist, goal)
-            return Mined(flist, found, {"std_error": self._standard_error(data, found.trie.counts)})
+            return Mined(flist, found, {"std_error": self._standard_error(data)(found.trie.counts)})
         if data.precise:
             found = self._extend(data, flist, goal)
         else:
@@ -71,6 +74,13 @@ class UFPGrowth(Miner):
             found.trie.counts[:] = count(data, flist.ranks, found.trie)
             found = found._replace(chosen=found.mask() & reaches(found.trie.counts, goal.threshold))
         return Mined(flist, found, {"std_error": np.zeros(len(found.trie))})
+
+    def _one_search(self, data: Data, goal: Goal, choice: ItemChoice) -> OneSearch | None:
+        if self.recount:
+            return None
+        flist = rank_items(data.census, goal.threshold, choice)
+        sampled = self._sampled(data, flist, goal)
+        return OneSearch(sampled, flist, constrain(goal, flist, choice), self._standard_error(data))
 
     def _sampled(self, data: Data, flist: FList, goal: Goal) -> Data:
         """The data as the search is to see it. This also settles `n_samples_`."""
@@ -85,8 +95,9 @@ class UFPGrowth(Miner):
         self._check_size(data, flist)
         return replace(data, sampler=Sampler(seed, self.n_samples_))
 
-    def _standard_error(self, data: Data, counts: np.ndarray) -> np.ndarray:
-        return standard_error(counts * data.census.heaviest_weight, self.n_samples_)
+    def _standard_error(self, data: Data) -> Callable[[np.ndarray], np.ndarray]:
+        """As a function of the counts. A row of twice the weight is as noisy as one sampled half as often."""
+        return partial(standard_error, n_samples=self.n_samples_ / data.census.heaviest_weight)
 
     def _check_size(self, data: Data, flist: FList) -> None:
         n_draws = self.n_samples_ * int(flist.sizes.sum())

@@ -13,12 +13,13 @@ from ufpm.core.goal import Found, Goal
 from ufpm.mining import group
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
-from ufpm.mining.session import Session
+from ufpm.mining.session import Dataset, Session
 from ufpm.progress.events import Advanced, Learned, StageStarted, WorkPlanned
 from ufpm.stages.assemble import assemble
 from ufpm.stages.grow import GrowChildren, GrowGroups, Route
 from ufpm.stages.growth import THREAD_BUDGET, Search
 from ufpm.stages.shard import Shard
+from ufpm.stages.spell import KeepGroups
 from ufpm.stages.task import Growth, Task
 
 MAX_ROUNDS = 5
@@ -41,9 +42,9 @@ class ItemSettings(NamedTuple):
 def grow_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> Found:
     session = data.session
     goal = goal.searchable(data.precise)
-    shard = plan_shards(data, flist, goal, settings.n_groups)
-    search = plan_search(data, goal, shard.group_of, settings.task_budget)
-    n_groups = count_groups(shard)
+    shard = _plan_shards(data, flist, goal, settings.n_groups)
+    search = _plan_search(data, goal, shard.group_of, settings.task_budget)
+    n_groups = _count_groups(shard)
 
     session.emit(WorkPlanned(flist.n_items))
     rounds = _Rounds(session, goal)
@@ -62,7 +63,19 @@ def grow_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) 
     return assemble(growth.segments, growth.n_nodes, goal, n_groups > 1, session.engine.pool)
 
 
-def plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> Shard:
+def keep_groups(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> tuple[Dataset, Search]:
+    """Leave each group's trees with a worker, once the goal's limit is known to hold. Also gives their search."""
+    shard = _plan_shards(data, flist, goal, settings.n_groups)
+    search = replace(_plan_search(data, goal, shard.group_of, None), round_budget=math.inf)
+    counted: list[Block] = []
+    data.session.emit(WorkPlanned(flist.n_items))
+    groups = data.session.run(data.blocks, shard, KeepGroups(search), _count_groups(shard))
+    trees = data.session.keep(groups, counted.append)
+    goal.check_size(sum(block.value for block in counted))
+    return trees, search
+
+
+def _plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> Shard:
     """Share the items out among groups."""
     engine = data.session.engine
     data.session.emit(StageStarted("group"))
@@ -77,11 +90,11 @@ def plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> S
     return Shard(data.reader(flist.ranks), group_of, goal.whole_rows, max_nodes)
 
 
-def count_groups(shard: Shard) -> int:
+def _count_groups(shard: Shard) -> int:
     return int(shard.group_of.max()) + 1
 
 
-def plan_search(data: Data, goal: Goal, group_of: np.ndarray, task_budget: float | None) -> Search:
+def _plan_search(data: Data, goal: Goal, group_of: np.ndarray, task_budget: float | None) -> Search:
     """In one process the user's budget is for a task. On a cluster it is for a worker's whole round."""
     engine = data.session.engine
     search = Search(goal, data.precise, group_of, emit=data.session.emit_from_stages)

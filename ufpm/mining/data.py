@@ -52,6 +52,10 @@ class Data:
     def n_samples(self) -> int:
         return 1 if self.sampler is None else self.sampler.n_samples
 
+    def as_sampled(self, goal: Goal) -> Goal:
+        """The goal for the stages, which count each sample of a row as a row."""
+        return replace(goal, threshold=goal.threshold * self.n_samples)
+
     def tree_sizes(self, counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """How many of the rows that the stages see hold each of some items, given their sums in the census."""
         if self.sampler is None:
@@ -78,12 +82,18 @@ def open_data(
     backend: str | Backend | None = None,
     n_jobs: int | None = None,
     emit: Listener = ignore,
+    new_folder: str | os.PathLike[str] | None = None,
 ) -> Iterator[Data]:
-    """Start the backend, and give `X` as counted blocks until the backend is released."""
+    """Start the backend, and give `X` as counted blocks until the backend is released.
+
+    If there is to be a `new_folder`, one that exists is refused before the workers read anything.
+    """
     chosen_backend, n_threads = config.resolve(backend, n_jobs, X)
     emit(StageStarted("read"))
     X = _prepared(X, sample_weight)
     with chosen_backend.start(n_threads) as engine:
+        if new_folder is not None:
+            engine.check_new(new_folder)
         session = Session(engine, emit)
         if splits := engine.read(X):
             data = _count_splits(session, splits, decimals)

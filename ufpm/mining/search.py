@@ -1,6 +1,5 @@
 """Pattern growth on any engine: choose a partition, and run it."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from ufpm.core.goal import Found, Goal
@@ -21,18 +20,19 @@ class Partitioning(NamedTuple):
     def may_go_by_rows(self) -> bool:
         return self.partition != "items" and self.items == ItemSettings()
 
+    def try_rows(self, data: Data, flist: FList, goal: Goal) -> Found | None:
+        """None where the search is left to partition by items."""
+        if not self.may_go_by_rows:
+            return None
+        return grow_by_rows(data, flist, goal, requested=self.partition == "rows")
+
 
 def grow(data: Data, flist: FList, goal: Goal, partitioning: Partitioning) -> Found:
     """The itemsets that `selection.choose` then chooses from."""
     if not flist.n_items:
         return Found(Trie.empty(), None)
-    # The stages count each sample of a row as a row.
-    goal = replace(goal, threshold=goal.threshold * data.n_samples)
-    found = None
-    if partitioning.may_go_by_rows:
-        found = grow_by_rows(data, flist, goal, requested=partitioning.partition == "rows")
-    if found is None:
-        found = grow_by_items(data, flist, goal, partitioning.items)
+    goal = data.as_sampled(goal)
+    found = partitioning.try_rows(data, flist, goal) or grow_by_items(data, flist, goal, partitioning.items)
     if data.sampler is not None:
         found.trie.counts[:] /= data.n_samples
     return found

@@ -36,6 +36,8 @@ class Search:
     task_budget: float = math.inf
     round_budget: float = math.inf
     emit: Listener | None = None
+    holds_results: bool = True
+    """If not, the itemsets are only counted."""
 
     def first_task(self, group: int) -> Task:
         return Task(group, (), np.flatnonzero(self.group_of == group).astype(np.int32))
@@ -107,8 +109,8 @@ class _Round:
         return stack[::-1]
 
     def _add(self, found: Growth) -> None:
-        if self._search.goal.spelled_out:
-            found.segments.clear()  # an export only counts here, and holds no itemsets
+        if not self._search.holds_results:
+            found.segments.clear()
         with self._lock:
             self._growth.add(found)
             self._search.goal.check_size(self._growth.n_itemsets, self._growth.n_nodes)

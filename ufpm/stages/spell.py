@@ -1,0 +1,65 @@
+"""Growth for an export: each group's trees stay with a worker, which spells out their itemsets a few at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ufpm.backends.protocol import Block
+from ufpm.core.goal import Found
+from ufpm.core.trie import Trie
+from ufpm.pool import Pool
+from ufpm.stages.assemble import ITEMSET
+from ufpm.stages.grow import trees_by_group
+from ufpm.stages.growth import THREAD_BUDGET, Search
+from ufpm.stages.receipts import FOR_DRIVER, KEPT
+from ufpm.stages.roots import build_roots
+from ufpm.stages.task import Searcher, Segment
+from ufpm.tree import Tree
+
+NODES_PER_PIECE = 2**17
+
+
+@dataclass(frozen=True)
+class KeepGroups:
+    """Keeps each group's trees. Under a limit it also counts their itemsets, so a refusal comes before any file."""
+
+    name = "grow"
+    search: Search
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        trees = trees_by_group(blocks, len(self.search.group_of), pool)
+        kept = [Block(KEPT, (group,), own) for group, own in trees.items()]
+        if self.search.goal.max_itemsets == np.inf:
+            return kept
+        counting = replace(self.search, holds_results=False)
+        growth = counting.run(trees, [counting.first_task(group) for group in trees], pool)
+        return [*kept, Block(FOR_DRIVER, (min(trees),), growth.n_itemsets)]
+
+
+def spell_out(search: Search, group: int, trees: list[Tree], pool: Pool) -> Iterator[Found]:
+    """A group's itemsets, in pieces that each stand alone."""
+    goal = replace(search.goal, spelled_out=True)
+    searcher = Searcher(build_roots({group: trees}, search.group_of, goal, search.precise, pool)[group], goal)
+    tasks = [search.first_task(group)]
+    slices: list[Found] = []
+    n_nodes = 0
+    while tasks:
+        task = tasks.pop()
+        growth, children = searcher.grow(task, THREAD_BUDGET)
+        tasks += reversed(children)
+        [segment] = growth.segments
+        slices.append(_below_prefix(task.prefix, segment))
+        n_nodes += len(segment.items)
+        if n_nodes >= NODES_PER_PIECE or not tasks:
+            trie = Trie.concatenate([found.trie for found in slices])
+            yield Found(trie, np.concatenate([found.mask() for found in slices]))
+            slices = []
+            n_nodes = 0
+
+
+def _below_prefix(prefix: tuple[int, ...], segment: Segment) -> Found:
+    """The segment, after the waypoints that lead to it."""
+    way = Trie(np.arange(1, len(prefix) + 1, dtype=np.int32), np.array(prefix, np.int32), np.full(len(prefix), np.nan))
+    trie = Trie.concatenate([way, Trie(segment.lengths, segment.items, segment.counts)])
+    return Found(trie, np.append(np.zeros(len(prefix), bool), segment.roles == ITEMSET))
