@@ -13,7 +13,7 @@ from scipy.stats import binom
 from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
 from ufpm.core import limits
 from ufpm.io import as_transactions
-from ufpm.mining import levels, selection, session
+from ufpm.mining import counting, levels, selection
 from ufpm.stages import source
 
 
@@ -45,7 +45,7 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(source, "MIN_BLOCK_ENTRIES", 8)
     monkeypatch.setattr(levels, "CANDIDATES_PER_BATCH", 16)
     monkeypatch.setattr(selection, "NODES_PER_BATCH", 5)
-    monkeypatch.setattr(session, "CELLS_PER_BATCH", 64)
+    monkeypatch.setattr(counting, "CELLS_PER_BATCH", 64)
 
 
 @pytest.mark.parametrize("uncertain", [False, True])
@@ -77,19 +77,85 @@ def test_top_k_is_the_best_of_everything_with_ties_to_the_earliest(seed, uncerta
         assert list(itemsets) == list(best)
 
 
+@pytest.mark.parametrize("uncertain", [False, True])
+@pytest.mark.parametrize("seed", range(60))
+def test_constraints_and_weights(seed, uncertain, small_batches):
+    rng = random.Random(f"{seed}{uncertain}")
+    baskets = make_baskets(seed, uncertain, n_items=rng.randint(4, 8))
+    for item in rng.sample(range(9), rng.choice([0, 0, 1, 3])):  # certain in every row
+        baskets = [{**basket, item: 1} for basket in baskets]
+    labels = sorted(set().union(*baskets))
+    weights = rng.choice([None, [rng.choice([0.3, 1.1, 2]) for _ in baskets]])
+    options = random_options(rng)
+    options["any_of"] = rng.choice([None, rng.sample(labels, rng.randint(1, 2))])
+    rng.shuffle(labels)
+    options["exclusive"] = [labels[:2], labels[2:5]][: rng.randint(0, 2)]
+    everything = UFGrowth(**options).fit(baskets, sample_weight=weights).itemsets_
+    assert_itemsets(everything, oracle.mine(baskets, weights=weights, **options))
+
+    k = rng.choice([1, 2, 5, 20])
+    for ranking, expected in [
+        ({}, everything.to_dict()),
+        ({"top_k": k}, oracle.best_of(everything.to_dict(), k, per_item=False)),
+        ({"top_k_per_item": k}, oracle.best_of(everything.to_dict(), k, per_item=True)),
+    ]:
+        for Miner in (UFGrowth, UApriori):
+            itemsets = Miner(**options, **ranking, **random_split(rng)).fit(baskets, sample_weight=weights).itemsets_
+            assert_itemsets(itemsets, expected)
+            assert list(itemsets) == list(expected)
+
+
+@pytest.mark.parametrize("ranking", [{}, {"top_k": 10**6}, {"top_k_per_item": 10**6}], ids=str)
+def test_constraints_prune_the_levels(ranking, monkeypatch):
+    monkeypatch.setattr(levels, "grow", None)
+    baskets = [range(60)] * 100 + [[99, 1]] * 9
+    assert len(UApriori(min_count=2, any_of=[99], max_itemsets=2, **ranking).fit(baskets).itemsets_) == 2
+    miner = UApriori(min_count=10, exclusive=[range(30), range(30, 60)], **ranking)
+    assert len(miner.fit(baskets).itemsets_) == 60 + 30 * 30
+
+
+@pytest.fixture
+def lengths_counted(monkeypatch):
+    """The lengths of the candidates that U-Apriori counts in the rows."""
+    lengths = set()
+
+    def count(data, ranks, trie, wanted, **options):
+        lengths.update(trie.lengths[wanted].tolist())
+        return counting.count(data, ranks, trie, wanted, **options)
+
+    monkeypatch.setattr(levels, "count", count)
+    return lengths
+
+
+@pytest.mark.parametrize("options", [{}, {"any_of": range(0, 80, 2), "exclusive": [[0, 1, 2]], "min_len": 3}], ids=str)
+def test_levels_do_not_count_the_pairs_of_sparse_data_one_by_one(options, lengths_counted):
+    baskets = oracle.wide_baskets("sparse", 20)
+    assert_itemsets(UApriori(min_count=0.7, **options).fit(baskets).itemsets_, oracle.mine(baskets, 0.7, **options))
+    assert min(lengths_counted) == 3
+
+
+def test_growth_takes_over_from_a_level_that_would_not_fit(lengths_counted, monkeypatch):
+    monkeypatch.setattr(levels, "MAX_SUBSETS", 200)
+    baskets = [dict.fromkeys(range(8), 0.9)] * 5
+    assert_itemsets(UApriori(min_count=1).fit(baskets).itemsets_, oracle.mine(baskets, 1))
+    assert lengths_counted == {2, 3}
+
+
+@pytest.mark.parametrize("Miner", [UFGrowth, UApriori])
+@pytest.mark.parametrize(("kind", "n_itemsets"), [("closed", 4), ("maximal", 1)])
+def test_items_that_are_certain_in_every_row_do_not_double_the_search(Miner, kind, n_itemsets, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ITEMSETS", 1000)
+    X = np.column_stack([np.ones((10, 60)), np.full((10, 2), 0.9)])
+    miner = Miner(kind=kind, max_itemsets=1000).fit(X, sample_weight=0.9 ** np.arange(10))
+    assert len(miner.itemsets_) == n_itemsets
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_top_k_needs_no_threshold(seed):
     baskets, min_len = make_baskets(seed, True), seed % 3 + 1
     best = sorted(oracle.mine(baskets, 1e-200, min_len=min_len).values())[-6:]
     for Miner in (UFGrowth, UApriori):
         assert sorted(Miner(top_k=6, min_len=min_len).fit(baskets).itemsets_.count) == pytest.approx(best)
-
-
-@pytest.mark.parametrize("n_values", [1, 20])
-@pytest.mark.parametrize("shape", ["sparse", "tall"])
-def test_levels_on_wide_data(shape, n_values):
-    baskets = oracle.wide_baskets(shape, n_values)
-    assert_itemsets(UApriori(min_count=1.5).fit(baskets).itemsets_, oracle.mine(baskets, 1.5))
 
 
 @pytest.mark.parametrize("seed", range(4))

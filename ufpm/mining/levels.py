@@ -1,34 +1,68 @@
 """U-Apriori's loop: join siblings into candidates, prune those with an infrequent subset, count the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ufpm.core import limits
 from ufpm.core.best import best_of_each
 from ufpm.core.goal import Found, Goal
+from ufpm.core.limits import reaches
 from ufpm.core.rows import runs
 from ufpm.core.trie import Level, LevelIndex, Trie
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
-from ufpm.progress.events import Advanced, Learned, StageStarted, WorkPlanned
+from ufpm.mining.search import Partitioning, grow
+from ufpm.progress.events import Advanced, Learned, PlanChanged, StageStarted, WorkPlanned
 
 CANDIDATES_PER_BATCH = 2**22
+MAX_SUBSETS = 2**26  # of one level's candidates: 256 MB of positions, which are copied a few times
 
 
-def search_by_level(data: Data, flist: FList, goal: Goal) -> Found:
+def search_by_level(data: Data, flist: FList, goal: Goal, partitioning: Partitioning | None = None) -> Found:
+    """Pattern growth, under `partitioning`, finds the pairs of sparse data, and takes over if a level would not fit."""
+    partitioning = partitioning or Partitioning()
     data.session.emit(StageStarted("levels"))
     data.session.emit(Learned({"partition": "rows"}))  # candidates go to the rows, which never move
     search = _Search(data, flist, goal)
-    while len(search.levels[-1].items) and len(search.levels) != goal.max_len:
-        search.add_level()
+    while not search.is_done():
+        if search.most_pairs_never_occur():
+            pairs = grow(data, flist, replace(goal.candidates(), min_len=1, max_len=2), partitioning)
+            data.session.emit(StageStarted("levels"))
+            search.add_pairs(pairs)
+        elif search.next_level_fits():
+            search.add_level()
+        else:
+            del search  # frees its levels
+            data.session.emit(PlanChanged("The next level would not fit in memory, so pattern growth takes over."))
+            return grow(data, flist, goal, partitioning)
     return search.result()
 
 
+class _Batch(NamedTuple):
+    """Itemsets of one length."""
+
+    level: Level
+    subsets: np.ndarray
+    """A row for each item that may be left out, with the position of each itemset without it in the level above."""
+
+    def take(self, kept: np.ndarray) -> "_Batch":
+        return _Batch(self.level.take(kept), self.subsets.compress(kept, axis=1))
+
+    @staticmethod
+    def concatenate(batches: list["_Batch"]) -> "_Batch":
+        columns = zip(*(batch.level for batch in batches), strict=True)
+        level = Level(*(np.concatenate(pieces) for pieces in columns))
+        return _Batch(level, np.hstack([batch.subsets for batch in batches]))
+
+
 class _Search:
-    """For `top_k_per_item`, each item anchors a search of its own, as the first of all its itemsets: only the
+    """For `top_k_per_item`, each item anchors a ranking of its own, as the first of all its itemsets: only the
     subsets that keep the anchor are sure to be among its best.
+
+    After any anchor, items fall along a path. So under `any_of`, the next one must be of those asked for.
     """
 
     def __init__(self, data: Data, flist: FList, goal: Goal) -> None:
@@ -36,88 +70,145 @@ class _Search:
         self.flist = flist
         self.goal = goal
         self.anchored = goal.top_k_per_item is not None
+        self.cutoffs = np.zeros(flist.n_items if self.anchored else 1)  # each ranking's k-th best count so far
         self.levels: list[Level] = []
-        n_items = flist.n_items
-        self.bars = np.zeros(n_items if self.anchored else 1)  # the k-th best count so far, of each owner
-        singles = Level(np.zeros(n_items, np.int32), np.arange(n_items, dtype=np.int32), flist.counts)
-        self.levels.append(singles.take(self._among_best(singles)))
-        n_items = len(self.levels[0].items)
-        self.subsets = np.zeros((0 if self.anchored else 1, n_items), np.int32)
-        self.owners = np.arange(n_items) if self.anchored else np.zeros(n_items, np.int64)
-        self._check_size(0)
+        # For the last level: each itemset's subsets and ranking, and whether it meets `any_of`.
+        self.subsets = np.empty((0, 1), np.int32)
+        self.rankings = np.zeros(1, np.int64)
+        self.meets_any_of = np.zeros(1, bool)
+
+        parents = np.zeros(flist.n_items, np.int32)
+        singles = _Batch(Level(parents, np.arange(flist.n_items, dtype=np.int32), flist.counts), parents[np.newaxis])
+        self._append(singles.take(self._may_be_among_best(singles.level)))
+
+    def is_done(self) -> bool:
+        return not len(self.levels[-1].items) or len(self.levels) == self.goal.max_len
+
+    def most_pairs_never_occur(self) -> bool:
+        """Whether pairs are next, and outnumber the data's entries. A top-k search skips most of them anyway."""
+        return len(self.levels) == 1 and not self.goal.k and self._n_siblings().sum() > self.flist.sizes.sum()
+
+    def next_level_fits(self) -> bool:
+        length = len(self.levels) + 1
+        if self.goal.top_k and length >= self.goal.min_len:
+            return True  # only k itemsets are kept
+        return int(self._n_siblings().sum()) * length <= MAX_SUBSETS
+
+    def add_pairs(self, found: Found) -> None:
+        trie = found.trie
+        nodes = np.flatnonzero(found.mask() & (trie.lengths == 2))
+        singles = trie.parents[nodes]
+        pairs = Level(trie.items[singles], trie.items[nodes], trie.counts[nodes])  # a single's position is its rank
+        subsets = LevelIndex(self.levels[0]).subsets(self.subsets, pairs.parents, pairs.items)
+        self._append(_Batch(pairs, subsets))
 
     def add_level(self) -> None:
-        above, index = self.levels[-1], LevelIndex(self.levels[-1])
-        kept = [(above.take(np.empty(0, np.intp)), np.empty((len(self.subsets) + 1, 0), np.int32))]
-        for parents, siblings in self._pairs():
-            subsets = index.subsets(self.subsets, parents, above.items[siblings])
-            survives = subsets.min(axis=0) >= 0
-            candidates = Level(parents, above.items[siblings], np.zeros(len(parents))).take(survives)
-            trie, _ = Trie.from_levels([*self.levels, candidates])
-            is_candidate = trie.lengths > len(self.levels)
-            candidates.counts[:] = count(self.data, self.flist.ranks, trie, is_candidate, stage_name="levels")
-            frequent = limits.reaches(candidates.counts, self.goal.threshold)
-            kept.append((candidates.take(frequent), subsets.compress(survives, axis=1).compress(frequent, axis=1)))
+        index = LevelIndex(self.levels[-1])
+        nothing = np.empty(0, np.int32)
+        kept = [self._candidates(index, nothing, nothing)]
+        for parents, siblings in self._joins():
+            kept.append(self._frequent(self._candidates(index, parents, siblings)))
             if self.goal.k:
-                level, subsets = _joined(kept)
-                best = self._among_best(level)
-                kept = [(level.take(best), subsets[:, best])]
-            self._check_size(sum(len(level.items) for level, _ in kept))
-        level, self.subsets = _joined(kept)
-        self.levels.append(level)
-        self.data.session.emit(Advanced(0, len(level.items)))
-        self.owners = self.owners[level.parents]
+                so_far = _Batch.concatenate(kept)
+                kept = [so_far.take(self._may_be_among_best(so_far.level))]
+            self._check_size([batch.level for batch in kept])
+        self._append(_Batch.concatenate(kept))
 
     def result(self) -> Found:
         trie, _ = Trie.from_levels(self.levels)
-        chosen = trie.lengths >= self.goal.min_len
         if not self.anchored:
-            return Found(trie, None if self.goal.min_len == 1 else chosen)
-        nodes = np.flatnonzero(chosen | (trie.lengths == 1))
+            return Found(trie, self.goal.admits(trie))
+        # An itemset may have been found from several anchors. In the usual order of items it is one node.
+        nodes = np.flatnonzero((trie.lengths >= self.goal.min_len) | (trie.lengths == 1))
         trie, _ = Trie.from_rows(*trie.members(nodes), trie.counts[nodes])
-        return Found(trie, (trie.lengths >= self.goal.min_len) & ~np.isnan(trie.counts))
+        admitted = Found(trie, self.goal.admits(trie)).mask()
+        return Found(trie, admitted & ~np.isnan(trie.counts))
 
-    def _pairs(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Batches of each itemset of the last level with each earlier sibling, as positions."""
+    def _append(self, batch: _Batch) -> None:
+        level = batch.level
+        self._check_size([level])
+        self.rankings = self._rankings_of(level)
+        self.meets_any_of = self._meets_any_of(level)
+        self.levels.append(level)
+        # No subset is looked up that lacks the anchor, or the item that meets `any_of`: it need not have been kept.
+        n_fixed_items = [self.anchored, self.goal.any_of_from > 0].count(True)
+        self.subsets = batch.subsets[:0] if len(self.levels) <= n_fixed_items else batch.subsets
+        if len(self.levels) > 1:
+            self.data.session.emit(Advanced(0, len(level.items)))
+
+    def _rankings_of(self, level: Level) -> np.ndarray:
+        return level.items if self.anchored and not self.levels else self.rankings[level.parents]
+
+    def _meets_any_of(self, level: Level) -> np.ndarray:
+        return self.meets_any_of[level.parents] | (level.items >= self.goal.any_of_from)
+
+    def _first_siblings(self) -> np.ndarray:
+        parents = self.levels[-1].parents
+        return np.searchsorted(parents, parents)
+
+    def _n_siblings(self) -> np.ndarray:
+        """With how many siblings, from the first, each itemset of the last level is joined."""
+        n_itemsets = len(self.levels[-1].items)
+        if self.anchored and len(self.levels) == 1:
+            return np.full(n_itemsets, n_itemsets)
+        n_earlier = np.arange(n_itemsets) - self._first_siblings()
+        return np.where(self.meets_any_of, n_earlier, 0)
+
+    def _joins(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Batches of each itemset of the last level with each of those siblings, as positions."""
         level = self.levels[-1]
-        own = np.arange(len(level.items), dtype=np.int32)
-        first = np.searchsorted(level.parents, level.parents)
-        n_siblings = np.full(len(own), len(own)) if self.anchored and len(self.levels) == 1 else own - first
-        ends = np.cumsum(n_siblings)
-        if ends[-1] > limits.MAX_CANDIDATES and not self.goal.top_k:
-            raise limits.TooManyItemsetsError(
-                f"U-Apriori would count {ends[-1]:,} candidates of length {len(self.levels) + 1}, and the limit is "
-                f"{limits.MAX_CANDIDATES:,} whatever max_itemsets is. Use UFGrowth, or raise min_support or min_count."
-            )
-        self.data.session.emit(WorkPlanned(len(own)))
-        for batch in np.split(own, np.flatnonzero(np.diff(ends // CANDIDATES_PER_BATCH)) + 1):
-            promising = limits.reaches(level.counts, self.bars[self.owners]) if self.goal.k else None
-            joined = batch if promising is None else batch[promising[batch]]
-            parents, siblings = np.repeat(joined, n_siblings[joined]), runs(first[joined], n_siblings[joined])
-            if promising is not None:
+        first_siblings = self._first_siblings()
+        n_siblings = self._n_siblings()
+        batch_numbers = np.cumsum(n_siblings) // CANDIDATES_PER_BATCH
+        batch_starts = np.flatnonzero(np.diff(batch_numbers)) + 1
+        self.data.session.emit(WorkPlanned(len(level.items)))
+        for batch in np.split(np.arange(len(level.items), dtype=np.int32), batch_starts):
+            promising = reaches(level.counts, self.cutoffs[self.rankings])  # which rise from batch to batch
+            joined = batch[promising[batch]]
+            parents = np.repeat(joined, n_siblings[joined])
+            siblings = runs(first_siblings[joined], n_siblings[joined])
+            if self.goal.k:
                 useful = promising[siblings] & (siblings != parents)
                 parents, siblings = parents[useful], siblings[useful]
             if len(parents):
                 yield parents, siblings
             self.data.session.emit(Advanced(len(batch)))
 
-    def _among_best(self, level: Level) -> np.ndarray:
-        """Which itemsets of the next level are in the top k so far. The others have no superset there either."""
+    def _candidates(self, index: LevelIndex, parents: np.ndarray, siblings: np.ndarray) -> _Batch:
+        """The joins whose subsets were all kept, and that hold no two items of an exclusive group."""
+        last_items = self.levels[-1].items
+        items = last_items[siblings]
+        subsets = index.subsets(self.subsets, parents, items)
+        # Any other two items of the join are together in the parent or in the sibling.
+        allowed = ~self.goal.excludes(last_items[parents], items)
+        joins = _Batch(Level(parents, items, np.zeros(len(parents))), subsets)
+        return joins.take(allowed & (subsets.min(axis=0) >= 0))
+
+    def _frequent(self, candidates: _Batch) -> _Batch:
+        trie, _ = Trie.from_levels([*self.levels, candidates.level])
+        is_candidate = trie.lengths > len(self.levels)
+        counts = candidates.level.counts
+        counts[:] = count(self.data, self.flist.ranks, trie, is_candidate, stage_name="levels")
+        return candidates.take(reaches(counts, self.goal.threshold))
+
+    def _may_be_among_best(self, level: Level) -> np.ndarray:
+        """False for the itemsets of the next level that are not in the top k so far, and so have no superset there."""
         if not self.goal.k or len(self.levels) + 1 < self.goal.min_len or not len(level.items):
             return np.ones(len(level.items), bool)
         trie, nodes = Trie.from_levels([*self.levels, level])
-        owners = np.cumsum(trie.lengths == 1) - 1 if self.anchored else np.zeros(len(trie), np.int64)
-        best = trie.lengths >= self.goal.min_len
-        best[best], bars = best_of_each(owners[best], trie.counts[best], self.goal.k)
-        self.bars[: len(bars)] = bars
-        return best[nodes[-1]]
+        first_items = np.cumsum(trie.lengths == 1) - 1
+        rankings = first_items if self.anchored else np.zeros(len(trie), np.int64)
+        competes = (trie.lengths >= self.goal.min_len) & trie.below(trie.items >= self.goal.any_of_from)
+        best, kth = best_of_each(rankings[competes], trie.counts[competes], self.goal.k)
+        self.cutoffs[: len(kth)] = kth
+        stays = ~competes
+        stays[competes] = best
+        return stays[nodes[-1]]
 
-    def _check_size(self, n_new: int) -> None:
-        sizes = [*(len(level.items) for level in self.levels), n_new]
+    def _check_size(self, next_level: list[Level]) -> None:
+        sizes = [len(level.items) for level in self.levels]
+        sizes.append(sum(len(piece.items) for piece in next_level))
         n_itemsets = sum(sizes[self.goal.min_len - 1 :])
+        if self.goal.min_len == 1:
+            n_itemsets -= self.goal.any_of_from  # the singles that are only waypoints
         self.goal.check_size(n_itemsets, sum(sizes))
-
-
-def _joined(batches: list[tuple[Level, np.ndarray]]) -> tuple[Level, np.ndarray]:
-    levels, subsets = zip(*batches, strict=True)
-    return Level(*map(np.concatenate, zip(*levels, strict=True))), np.hstack(subsets)

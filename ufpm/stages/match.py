@@ -69,6 +69,8 @@ class Tails:
                 low = mean
             else:
                 high = mean
+        if self.level > 1 / 2 + _LEVEL_MARGIN:  # by Jogdeo and Samuels, the median is at most the mean rounded up
+            low = max(low, self.at_least - 1)
         return low * (1 - _LEVEL_MARGIN)
 
     def certain(self, counts: np.ndarray) -> np.ndarray:
