@@ -176,3 +176,17 @@ def test_rules_from_maximal_and_from_saved_itemsets(run, monkeypatch):
 def test_a_picture(run, tmp_path, line):
     assert run(f"{line} --plot out.png")[0] == 0
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_labels_as_flags_take_the_type_of_the_data(run):
+    pq.write_table(pa.table({"items": [[1, 2, 3], [1, 2, 3], [1]]}), "numbers.parquet")
+
+    def column(line, name):
+        status, out, errors = run(line)
+        assert (status, errors) == (0, "")
+        return [row[name] for row in csv.DictReader(io.StringIO(out))]
+
+    assert column("mine numbers.parquet --any-of 2 --ignore 3 --partition items", "itemsets") == ["{2}", "{1, 2}"]
+    assert column("mine numbers.parquet --exclusive 2 3 --min-len 2", "itemsets") == ["{1, 2}", "{1, 3}"]
+    assert column("mine numbers.parquet --no-exclusive --min-len 3", "count") == ["2"]
+    assert column("rules numbers.parquet --any-of 2 --antecedent 1 --consequent 2", "count") == ["2"]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from oracle import make_baskets
 
-from ufpm import FPGrowth, Itemsets, UFGrowth
+from ufpm import FPGrowth, Itemsets, Rules, UFGrowth
 from ufpm.core import limits
 from ufpm.io import as_transactions
 from ufpm.results.measures import MEASURES
@@ -115,3 +115,13 @@ def test_the_index_travels_to_workers():
     recommender = pickle.loads(pickle.dumps(rules.recommender))
     found = recommender.recommend(as_transactions([["h"], ["unknown"]]))
     assert found.sets.to_arrow().to_pylist() == [list("abcdefg"), []]
+
+
+def test_labels_from_text_match_however_they_are_typed(tmp_path):
+    (tmp_path / "baskets.txt").write_text("7 8 A9\n7 8\n")
+    itemsets = FPGrowth(min_count=2).fit(tmp_path / "baskets.txt").itemsets_
+    itemsets.rules(consequent=[8]).save(tmp_path / "rules.parquet")
+    rules = Rules.load(tmp_path / "rules.parquet")
+    assert rules.recommend([[7], ["7"]]) == [["8"], ["8"]]
+    assert list(rules.recount([[7, 8], [7]]).confidence) == [0.5]
+    assert len(itemsets.containing(7)) == 2

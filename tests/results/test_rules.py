@@ -83,7 +83,9 @@ def test_options_against_brute_force(seed):
 def test_options_with_subsets_counted_in_the_data(seed):
     rng = random.Random(seed)
     baskets = baskets_of_seven_items(seed)
-    choice = rng.choice([{"kind": "closed"}, {"kind": "maximal"}, {"min_len": 3}, {"top_k_per_item": 4}])
+    choice = rng.choice(
+        [{"kind": "closed"}, {"kind": "maximal"}, {"min_len": 3}, {"top_k_per_item": 4}, {"any_of": [1, 5]}]
+    )
     itemsets = UFGrowth(min_count=1, **choice).fit(baskets).itemsets_
     options = draw_options(rng)
     expected = expected_rules(oracle.mine(baskets, 1), len(baskets), itemsets, options)
@@ -150,9 +152,10 @@ def test_only_the_subsets_that_rules_need_are_counted(monkeypatch):
 
 @pytest.mark.parametrize("other", [[list("abc")] * 3, [list("abc"), ["a"]]])
 def test_data_must_be_what_was_mined(other):
-    itemsets = FPGrowth(kind="maximal").fit([list("abc")] * 2).itemsets_
-    with pytest.raises(ValueError, match="recount"):
-        itemsets.rules(data=other)
+    for kind in ("all", "maximal"):
+        itemsets = FPGrowth(kind=kind).fit([list("abc")] * 2).itemsets_
+        with pytest.raises(ValueError, match="recount"):
+            itemsets.rules(data=other)
 
 
 def test_data_is_rounded_as_in_the_fit():
@@ -226,7 +229,7 @@ def test_rounding_noise_is_not_taken_for_dependence():
     rng = np.random.default_rng(0)
     for _ in range(20):
         X = np.c_[np.ones(500), np.full(500, 0.7), rng.random(500)]
-        frame = UFGrowth().fit(X).itemsets_.rules(0).to_pandas()
+        frame = UFGrowth(exclusive=[]).fit(X).itemsets_.rules(0).to_pandas()
         assert len(frame) == 12 and (frame.lift == 1).all()
         assert (frame[["leverage", "zhangs_metric", "certainty"]] == 0).all(axis=None)
         assert set(frame.conviction) == {1, np.inf}

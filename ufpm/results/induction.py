@@ -1,6 +1,6 @@
 """From itemsets to rules. The kernel splits each itemset; this module chooses which are worth splitting."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,9 @@ from ufpm.results import tries
 from ufpm.results.diversity import diverse_rules
 from ufpm.results.measures import highest_merit, merit
 from ufpm.results.origin import Origin
+from ufpm.results.recounting import MinedData
 from ufpm.results.rules import Rules
-from ufpm.results.significance import log_critical_value
+from ufpm.results.significance import check_testable, log_critical_value
 
 RULES_PER_BATCH = 2**15
 ITEMSETS_PER_BATCH = 2**14
@@ -45,24 +46,30 @@ def induce(
     trie: Trie,
     wholes: np.ndarray,
     goal: RuleGoal,
-    fill_counts: Callable[[Trie], Trie] | None,
+    data: MinedData | None = None,
 ) -> Rules:
-    """The rules of some nodes. With `fill_counts`, subsets that the trie lacks are counted, and the search repeated.
+    """The rules of some nodes. With `data`, subsets that the trie lacks are counted, and the search repeated.
 
     Only what a rule needs is counted, so each repeat lets consequents grow by an item, and a rule that fails spares
     the counting of all that would follow it.
     """
+    if data and origin.estimated:  # exact counts of subsets would not go with sampled ones of the itemsets
+        trie = data.fill_counts(replace(trie, counts=np.full(len(trie), np.nan)))
+        origin = replace(origin, estimated=False)
+    if goal.alpha is not None or goal.by == "p_value":
+        check_testable(origin)
+
     trie, wholes = tries.with_falling_paths(trie, wholes)
     while True:
-        subsets = _kernels.Subsets(trie.parents, trie.items, trie.counts, MAX_SUBSETS_COUNTED if fill_counts else 0)
+        subsets = _kernels.Subsets(trie.parents, trie.items, trie.counts, MAX_SUBSETS_COUNTED if data else 0)
         try:
             rules = _RuleSearch(labels, origin, trie, subsets, goal).run(tries.mask_of(trie, wholes))
         except OverflowError:
-            raise (_too_many_subsets() if fill_counts else _no_subsets()) from None
-        if fill_counts is None or not subsets.lacks_counts:
+            raise (_too_many_subsets() if data else _no_subsets()) from None
+        if data is None or not subsets.lacks_counts:
             return rules
         trie, numbers = tries.extended(trie, *subsets.added())
-        trie = fill_counts(trie)
+        trie = data.fill_counts(trie)
         wholes = numbers[wholes]
 
 

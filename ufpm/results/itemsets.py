@@ -14,6 +14,7 @@ from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.core.validation import FLAG, FRACTION, NON_NEGATIVE, OPEN_FRACTION, check, whole
 from ufpm.io.matching import find_named, named_labels
+from ufpm.mining.data import open_data
 from ufpm.results import storage, tries
 from ufpm.results.display import Preview
 from ufpm.results.induction import RuleGoal, induce
@@ -22,7 +23,6 @@ from ufpm.results.origin import Origin, recorded
 from ufpm.results.recounting import MinedData, recounted
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
 from ufpm.results.sets import Columns, Sets
-from ufpm.results.significance import check_testable
 from ufpm.results.table import Table, read_only
 from ufpm.results.wording import plural
 
@@ -272,16 +272,11 @@ class Itemsets(Table):
         )
         del settings["max_rules"]  # which shapes no answer
         origin = replace(self.origin, rule_parameters=settings | recorded(sides))
-        trie = self.trie
-        fill_counts = None
-        if data is not None:
-            fill_counts = MinedData(data, sample_weight, self.labels, origin).fill_counts
-            if origin.estimated:  # exact counts of subsets would not go with sampled ones of the itemsets
-                trie = fill_counts(replace(trie, counts=np.full(len(trie), np.nan)))
-                origin = replace(origin, estimated=False)
-        if alpha is not None or by == "p_value":
-            check_testable(origin)
-        return induce(self.labels, origin, trie, self.wholes(), goal, fill_counts)
+        if data is None:
+            return induce(self.labels, origin, self.trie, self.wholes(), goal)
+        with open_data(data, sample_weight, decimals=origin.parameters.get("decimals")) as opened:
+            mined = MinedData(opened, self.trie, self.labels, origin)
+            return induce(self.labels, origin, self.trie, self.wholes(), goal, mined)
 
     def recount(self, X: Any, sample_weight: Any = None) -> "Itemsets":
         """The same itemsets in the same order, counted exactly in other data.
@@ -319,10 +314,6 @@ class Itemsets(Table):
         :meta private:
         """
         return Sets(*self.trie.members(self.wholes()), self.labels)
-
-    @staticmethod
-    def _of(trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, n_rows: int, **extras: np.ndarray) -> "Itemsets":
-        return Itemsets.from_fit(trie, chosen, labels, Origin(n_transactions=n_rows, total_weight=n_rows), **extras)
 
     def wholes(self) -> np.ndarray:
         return np.arange(len(self)) if self._nodes is None else self._nodes

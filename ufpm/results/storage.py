@@ -23,7 +23,7 @@ from ufpm.results.export import replacing
 from ufpm.results.origin import Origin
 from ufpm.results.sets import Columns, Sets
 from ufpm.results.table import Table, read_only
-from ufpm.results.tries import mask_of
+from ufpm.results.tries import item_counts, mask_of
 
 VERSION = 2
 _ABOUT = b"ufpm"
@@ -87,7 +87,7 @@ def save(
         **asdict(table.origin.naming_only(set(labels.tolist()))),
         "labels": labels.tolist(),
         "integer_labels": labels.dtype != object,
-        "item_counts": _item_counts(table, is_used),
+        "item_counts": np.ma.masked_invalid(item_counts(table.trie, len(table.labels))[is_used]).tolist(),
         "sorted_by": sorted_by,
         "columns": list(stored_columns(table[:0])),
     }
@@ -127,13 +127,6 @@ def _used_items(table: Table) -> np.ndarray:
     is_used = np.zeros(len(table.labels), bool)
     is_used[trie.items[on_paths]] = True
     return is_used
-
-
-def _item_counts(table: Table, is_used: np.ndarray) -> list[float | None]:
-    singles = np.flatnonzero(table.trie.lengths == 1)
-    counts = np.full(len(table.labels), np.nan)
-    counts[table.trie.items[singles]] = table.trie.counts[singles]
-    return np.ma.masked_invalid(counts[is_used]).tolist()
 
 
 class _Checksum:

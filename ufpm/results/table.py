@@ -80,14 +80,7 @@ class Table(ABC):
 
         :meta private:
         """
-        nodes = self.wholes()
-        if np.all(nodes[:-1] < nodes[1:]):
-            return self.trie.containment(nodes, rows, ranks)
-        distinct, columns = np.unique(nodes, return_inverse=True)
-        matrix = self.trie.containment(distinct, rows, ranks)
-        if np.diff(matrix.indptr)[columns].sum() > limits.MAX_TRANSFORM_CELLS:
-            raise OverflowError
-        return matrix[:, columns]
+        return self.trie.matrix(self.wholes(), rows, ranks)
 
     @property
     def n_transactions(self) -> int:
@@ -148,7 +141,7 @@ class Table(ABC):
         transactions = as_transactions(X)
         ranks = ranks_in(self.labels, transactions, self.origin.from_text)
         try:
-            return self.containment(transactions.rows, ranks).tocsr()
+            return self.containment(transactions.rows, ranks)
         except OverflowError:
             raise ValueError(
                 f"{len(transactions):,} transactions by {len(self):,} rows would store over "

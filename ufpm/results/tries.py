@@ -1,4 +1,4 @@
-"""Reshaping the trie behind a result. Each function also returns the new number of some or all of the old nodes."""
+"""Helpers for the trie behind a result. One that makes a new trie also returns the new numbers of the old nodes."""
 
 import numpy as np
 
@@ -9,6 +9,14 @@ def mask_of(trie: Trie, nodes: np.ndarray) -> np.ndarray:
     mask = np.zeros(len(trie), bool)
     mask[nodes] = True
     return mask
+
+
+def item_counts(trie: Trie, n_items: int) -> np.ndarray:
+    """The count of each single item, or NaN."""
+    singles = np.flatnonzero(trie.lengths == 1)
+    counts = np.full(n_items, np.nan)
+    counts[trie.items[singles]] = trie.counts[singles]
+    return counts
 
 
 def trimmed(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:
