@@ -28,7 +28,7 @@ def samples_needed(threshold: float, epsilon: float, delta: float) -> int:
     return max(2, math.ceil(min(least_mean / threshold, MAX_SAMPLES)))
 
 
-def standard_error(counts: np.ndarray, n_samples: int) -> np.ndarray:
+def standard_error(counts: np.ndarray, n_samples: float) -> np.ndarray:
     """An upper bound: the variance of a sum of trials is at most its mean."""
     return np.sqrt(counts / n_samples)
 
