@@ -41,7 +41,7 @@ figure, ax = plt.subplots(figsize=(6.5, 3.5), layout="constrained")
 ax.hlines(names, before.confidence, after.confidence, color="lightgrey", zorder=0)
 ax.scatter(before.confidence, names, label="spring")
 ax.scatter(after.confidence, names, label="autumn")
-ax.set(xlabel="confidence", xlim=(0, 1))
+ax.set(xlabel="confidence", xlim=(-0.03, 1))
 ax.invert_yaxis()
 legend = ax.legend()
 
