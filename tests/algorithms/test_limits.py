@@ -40,11 +40,9 @@ def test_long_baskets_explode_unless_max_len_bounds_them(Miner):
         Miner(max_itemsets=1_000_000).fit([range(1100)] * 2)
 
 
-def test_u_apriori_refuses_billions_of_candidates():
-    baskets = [[item] for item in range(100_000)]
-    assert len(FPGrowth(min_count=1).fit(baskets).itemsets_) == 100_000
-    with pytest.raises(TooManyItemsetsError, match="Use UFGrowth"):
-        UApriori(min_count=1).fit(baskets)
+@pytest.mark.parametrize("Miner", [FPGrowth, UApriori])
+def test_billions_of_pairs_that_never_occur_cost_nothing(Miner):
+    assert len(Miner(min_count=1).fit([[item] for item in range(100_000)]).itemsets_) == 100_000
 
 
 def test_depth_and_row_length_do_not_touch_the_call_stack():
@@ -74,8 +72,8 @@ def test_running_out_of_memory_leaves_the_process_usable():
         resource.setrlimit(resource.RLIMIT_DATA, (used + 2**28, used + 2**28))
         try:
             ufpm.UFGrowth(n_jobs=2).fit(X)
-        except MemoryError:
-            print("refused")
+        except MemoryError as error:
+            print("refused" if "Raise min_support" in str(error) else error)
         print(len(ufpm.UFGrowth(max_len=1).fit(X).itemsets_))
     """)
     assert result.stdout.split() == ["refused", "60"], result.stderr

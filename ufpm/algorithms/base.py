@@ -20,6 +20,7 @@ from ufpm.core.goal import ANY_COUNT, Found, Goal
 from ufpm.core.validation import plain
 from ufpm.mining.by_items import ItemSettings
 from ufpm.mining.census import Census
+from ufpm.mining.certain import search_around_certain_items
 from ufpm.mining.data import Data, open_data
 from ufpm.mining.ranking import FList, ItemChoice, constrain, least_item_count, rank_items
 from ufpm.mining.search import Partitioning, grow
@@ -175,8 +176,12 @@ class Miner(ItemsetTransformer):
         """Rank the items, and find their itemsets."""
         flist = rank_items(data.census, least_item_count(data.census, goal, choice), choice)
         goal = constrain(goal, flist, choice)
-        recalled = data.recall(data, flist, goal) if data.recall and self._partitioning.may_go_by_rows else None
-        return Mined(flist, recalled or self._extend(data, flist, goal), {})
+        found = None
+        if data.recall is not None and self._partitioning.may_go_by_rows:
+            found = data.recall(data, flist, goal)
+        if found is None:
+            found = search_around_certain_items(data, flist, goal, self._extend)
+        return Mined(flist, found, {})
 
     def _extend(self, data: Data, flist: FList, goal: Goal) -> Found:
         return grow(data, flist, goal, self._partitioning)

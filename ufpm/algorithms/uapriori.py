@@ -10,9 +10,9 @@ from ufpm.mining.ranking import FList
 class UApriori(ExactMiner):
     """Mine uncertain or precise transactions level by level: join, prune and count candidates.
 
-    Closed and maximal itemsets of precise data come from pattern growth instead, because the levels would
-    pass through all their subsets. `partition`, `n_groups` and `task_budget` matter only there: candidates are always
-    counted where the rows lie.
+    Candidates are counted where the rows lie. Pattern growth, which gives the same answer, steps in where levels
+    would be hopeless: for the pairs of sparse data, for a level that would not fit in memory, and for closed and
+    maximal itemsets of precise data. `partition`, `n_groups` and `task_budget` matter only there.
 
     Parameters
     ----------
@@ -37,4 +37,4 @@ class UApriori(ExactMiner):
         searchable = goal.searchable(data.precise)
         if searchable.kind != "all":
             return super()._extend(data, flist, goal)
-        return search_by_level(data, flist, searchable)
+        return search_by_level(data, flist, searchable, self._partitioning)

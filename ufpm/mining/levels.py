@@ -21,9 +21,8 @@ CANDIDATES_PER_BATCH = 2**22
 MAX_SUBSETS = 2**26  # of one level's candidates: 256 MB of positions, which are copied a few times
 
 
-def search_by_level(data: Data, flist: FList, goal: Goal, partitioning: Partitioning | None = None) -> Found:
+def search_by_level(data: Data, flist: FList, goal: Goal, partitioning: Partitioning) -> Found:
     """Pattern growth, under `partitioning`, finds the pairs of sparse data, and takes over if a level would not fit."""
-    partitioning = partitioning or Partitioning()
     data.session.emit(StageStarted("levels"))
     data.session.emit(Learned({"partition": "rows"}))  # candidates go to the rows, which never move
     search = _Search(data, flist, goal)
