@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks import balance, compare, features, thesis
+from benchmarks import balance, compare, features, scale_out, thesis
 from benchmarks.suite import Suite
 from ufpm import _kernels
 
@@ -20,7 +20,9 @@ EXPERIMENTS = {
         features.operations,
         thesis.thresholds,
         thesis.threads,
-        thesis.scale,
+        scale_out.workers,
+        scale_out.engines,
+        scale_out.streams,
         thesis.sampling,
         balance.predictors,
         balance.children,
@@ -48,12 +50,14 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a folder with the FIMI data sets; by default data is generated")
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks"), help="the manual's are in docs/measured")
     parser.add_argument("--limit", type=float, default=60, help="seconds for a peer on one case (default 60)")
+    parser.add_argument("--tiny", action="store_true", help="use so little data that the times mean nothing")
+    parser.add_argument("--no-clusters", action="store_true", help="start neither Spark nor Hadoop")
     arguments = parser.parse_args()
     if unknown := set(arguments.experiments) - EXPERIMENTS.keys():
         parser.error(f"no such experiment: {', '.join(unknown)}")
     arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / "machine.md").write_text(describe_machine())
-    suite = Suite(arguments.data, arguments.out, arguments.limit)
+    suite = Suite(arguments.data, arguments.out, arguments.limit, arguments.tiny, not arguments.no_clusters)
     for name in arguments.experiments or EXPERIMENTS:
         print(f"\n{name}", flush=True)
         EXPERIMENTS[name](suite)

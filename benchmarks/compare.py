@@ -43,7 +43,8 @@ def condensed(suite: Suite) -> None:
 def uncertain(suite: Suite) -> None:
     """The peers need a threshold far above those of the other experiments, and five times their usual time."""
     X, rows = suite.matrix(suite.cases[0], uncertain=True), []
-    for count in (1200, 400):
+    for support in (0.15, 0.05):
+        count = round(support * X.shape[0])
         growth, itemsets = time_fit(UFGrowth(min_count=count, backend="serial"), X)
         apriori, by_level = time_fit(UApriori(min_count=count, backend="serial"), X)
         check_agree("UApriori", summary(by_level), itemsets)
@@ -59,8 +60,8 @@ def uncertain(suite: Suite) -> None:
 
 def mllib(suite: Suite) -> None:
     """Both get the same local session and cached DataFrame. MLlib only counts its itemsets; ufpm collects them."""
-    if not find_spec("pyspark"):
-        print("pyspark is not installed")
+    if not suite.uses_clusters or not find_spec("pyspark"):
+        print("skipped, since it needs Spark")
         return
     from pyspark.ml.fpm import FPGrowth as MLlib
     from pyspark.sql import functions

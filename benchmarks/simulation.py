@@ -1,53 +1,80 @@
 """A backend that pretends to have many workers: it runs their tasks one after another, and times each."""
 
+import heapq
 import pickle
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from ufpm.backends import Block, Engine, Stage
-from ufpm.backends.worker import Step, pack
+from ufpm.backends.worker import Packed, Step, pack, unpack
 from ufpm.pool import Pool
+
+BYTES_PER_SECOND = 125e6  # a gigabit for each machine, as in the R-PFP paper
+
+
+class TimedWave(NamedTuple):
+    """Tasks that start together and end at a barrier."""
+
+    stage: str
+    seconds: float
+    """Until the last worker is done, where each task goes to the first that is free."""
 
 
 class SimulatedCluster(Engine):
-    """A task's time includes unpickling and indexing its trees, rebuilding bases, and pickling its results."""
+    """The input lies with the workers from the start. A task pays for pickling, and its bytes for the network."""
 
     def __init__(self, n_workers: int) -> None:
-        self.pool, self.n_workers = Pool(1), n_workers
-        self.waves: list[list[float]] = []  # of the growth stage: tasks that start together and end at a barrier
+        self.pool = Pool(1)
+        self.n_workers = n_workers
+        self.waves: list[TimedWave] = []
+        self._bytes_on_one_link = 0.0  # what the driver sends and takes, and one worker's share of each shuffle
+        self._seconds_of_tasks = 0.0
+        self._seconds_of_driver = 0.0
 
     @contextmanager
     def start(self, n_jobs: int) -> Iterator[Engine]:
+        start = time.perf_counter()
         yield self
+        self._seconds_of_driver = time.perf_counter() - start - self._seconds_of_tasks
 
-    def place(self, blocks: list[Block]) -> list[bytes]:
-        return [pack(block)[1] for block in blocks]
+    def place(self, blocks: list[Block]) -> list[tuple[int, Any]]:
+        return [(block.part, block) for block in blocks]
 
-    def run(self, dataset: list[bytes], mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> list[bytes]:
-        output = self._wave(Step(mapper, False), [[payload] for payload in dataset])
-        if reducer is not None:
-            parts = defaultdict(list)
-            for part, payload in output:
-                parts[part].append(payload)
-            output = self._wave(Step(reducer, True), list(parts.values()))
-        return [payload for _, payload in output]
+    def run(self, dataset: list[Any], mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> list[Packed]:
+        output = self._wave(Step(mapper, reduces=False), [[stored] for _, stored in dataset])
+        if reducer is None:
+            return output
+        parts = defaultdict(list)
+        for part, payload in output:
+            parts[part].append(payload)
+            self._bytes_on_one_link += len(payload) / self.n_workers
+        return self._wave(Step(reducer, reduces=True), list(parts.values()))
 
-    def collect(self, dataset: list[bytes]) -> Iterator[Block]:
-        return (pickle.loads(dataset.pop()) for _ in range(len(dataset)))
+    def collect(self, dataset: list[Packed]) -> Iterator[Block]:
+        for _, payload in dataset:
+            self._bytes_on_one_link += len(payload)
+            yield pickle.loads(payload)
 
-    def _wave(self, step: Any, tasks: list[list[bytes]]) -> list[tuple[int, bytes]]:
-        output, times = [], []
-        for payloads in tasks:
+    def select(self, dataset: list[Packed], part: int) -> Iterator[Block]:
+        return self.collect([packed for packed in dataset if packed[0] == part])
+
+    def seconds(self, start_up: float = 0) -> float:
+        """The time of the whole fit, if each wave takes `start_up` to start and finish."""
+        network = self._bytes_on_one_link / BYTES_PER_SECOND
+        return self._seconds_of_driver + network + sum(start_up + wave.seconds for wave in self.waves)
+
+    def _wave(self, step: Any, tasks: list[list[Any]]) -> list[Packed]:
+        self._bytes_on_one_link += len(pickle.dumps(step))
+        output: list[Packed] = []
+        free_at = [0.0] * self.n_workers
+        for task in tasks:
             start = time.perf_counter()
-            output += step.run(payloads, 1)
-            times.append(time.perf_counter() - start)
-        if step.stage.name == "grow":
-            self.waves.append(times)
+            blocks = ((stored, 0) if isinstance(stored, Block) else unpack(stored) for stored in task)
+            output += map(pack, step.run_on_blocks(blocks, 1))
+            heapq.heapreplace(free_at, free_at[0] + time.perf_counter() - start)
+        self._seconds_of_tasks += sum(free_at)
+        self.waves.append(TimedWave(step.stage.name, max(free_at)))
         return output
-
-    def finishing_time(self, wave_seconds: float) -> float:
-        """Each wave costs its start-up and its slowest task. No wave has more tasks of any weight than workers."""
-        return sum(wave_seconds + max(times) for times in self.waves)

@@ -32,7 +32,14 @@ PUBLIC = [
     Case("BMS-WebView-1", 36, 2, 3),
 ]
 GENERATED = [Case("quest-dense", 400, 20), Case("quest-sparse", 10, 1, 2)]
-_QUEST_SHAPES = {"quest-dense": (8000, 20, 60), "quest-sparse": (100_000, 10, 1000)}
+TINY = [Case("tiny-dense", 90, 9), Case("tiny-sparse", 10, 1, 5)]
+_QUEST_SHAPES = {
+    "quest-dense": (8000, 20, 60),
+    "quest-sparse": (100_000, 10, 1000),
+    "tiny-dense": (300, 10, 20),
+    "tiny-sparse": (500, 5, 60),
+}
+TINY_SHARE = 1000  # a tiny run has one in so many of the rows
 
 
 @dataclass(frozen=True)
@@ -40,10 +47,27 @@ class Suite:
     data: Path | None
     out: Path
     limit: float
+    tiny: bool = False
+    """Whether the run is only to show that the experiments work."""
+    uses_clusters: bool = True
 
     @property
     def cases(self) -> list[Case]:
+        if self.tiny:
+            return TINY
         return PUBLIC if self.data else GENERATED
+
+    def rows(self, n_rows: int) -> int:
+        """How many rows to generate, where a full run has so many."""
+        return n_rows // TINY_SHARE if self.tiny else n_rows
+
+    def quest(self, n_rows: int) -> ufpm.Transactions:
+        """The thesis's workload."""
+        return ufpm.datasets.make_quest(self.rows(n_rows), avg_length=10, n_items=150, uncertain=True, random_state=0)
+
+    @property
+    def quest_support(self) -> float:
+        return 0.02 if self.tiny else 0.0002
 
     def matrix(self, case: Case, uncertain: bool = False) -> sparse.csr_array:
         """Uncertain items get probabilities from N(0.5, 0.2), clipped to [0.01, 1] and rounded to two places."""

@@ -1,16 +1,12 @@
-"""Experiments 5.1 to 5.4 of Hayduk's thesis."""
+"""Experiments 5.1, 5.2 and 5.4 of Hayduk's thesis. scale_out.py has 5.3."""
 
-import os
 import statistics
-from importlib.util import find_spec
 
 import numpy as np
 from joblib import cpu_count
 
-import ufpm
 from benchmarks.suite import Suite, check_agree, panels, summary, time_fit
 from ufpm import FPGrowth, UFGrowth, UFPGrowth
-from ufpm.backends import HadoopBackend
 
 
 def thresholds(suite: Suite) -> None:
@@ -45,35 +41,15 @@ def threads(suite: Suite) -> None:
     suite.table("threads", [*rows, dict.fromkeys(rows[0], "") | {"data": "geometric mean"} | means])
 
 
-def scale(suite: Suite) -> None:
-    """5.3: millions of Quest transactions on each backend, from the driver's memory."""
-    backends = {"serial": "serial", "threads": "threads"}
-    if find_spec("pyspark"):
-        backends["Spark, local"] = "spark"
-        FPGrowth(backend="spark").fit([range(9)])  # starts the session
-    if find_spec("mrjob"):
-        runner = "hadoop" if "HADOOP_HOME" in os.environ else "local"
-        backends[f"mrjob, runner {runner}"] = HadoopBackend(runner)
-    rows = []
-    for n_transactions in (2_000_000, 5_000_000):
-        X = ufpm.datasets.make_quest(n_transactions, avg_length=10, n_items=150, uncertain=True, random_state=0)
-        reference = UFGrowth(min_support=0.0002).fit(X).itemsets_
-        rows.append({"transactions": n_transactions, "itemsets": len(reference)})
-        for name, backend in backends.items():
-            rows[-1][name], itemsets = time_fit(UFGrowth(min_support=0.0002, backend=backend), X, repeats=2, enough=8)
-            check_agree(name, summary(itemsets), reference)
-    suite.table("scale", rows)
-
-
 def sampling(suite: Suite) -> None:
     """5.4: UFP-growth against UF-growth, with the thesis's two samples and with as many as the bound asks."""
-    quest = ufpm.datasets.make_quest(2_000_000, avg_length=10, n_items=150, uncertain=True, random_state=0)
+    quest = suite.quest(2_000_000)
     data = {
         f"{case.name}, count {20 * case.uncertain:g}": (suite.matrix(case, True), 20 * case.uncertain)
         for case in suite.cases[:2]
     }
     rows = []
-    for name, (X, count) in (data | {"Quest, 2 million, count 400": (quest, 400)}).items():
+    for name, (X, count) in (data | {f"Quest, {len(quest):,} rows": (quest, suite.quest_support * len(quest))}).items():
         exact_seconds, itemsets = time_fit(UFGrowth(min_count=count, backend="serial"), X)
         exact = itemsets.to_dict()
         for n_samples in (2, "auto"):

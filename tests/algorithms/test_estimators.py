@@ -40,14 +40,14 @@ class Squashing:
         squashed = np.where(np.isfinite(cells) & (cells >= 0), squashed, cells)
         return pd.DataFrame(squashed, X.index, X.columns) if isinstance(X, pd.DataFrame) else squashed
 
-    def fit(self, X, y=None):
-        return super().fit(X if hasattr(X, "n_columns") else self.squash(X))
+    def fit(self, X, y=None, sample_weight=None):
+        return super().fit(X if hasattr(X, "n_columns") else self.squash(X), sample_weight=sample_weight)
 
     def transform(self, X):
         return super().transform(self.squash(X))
 
-    def fit_transform(self, X, y=None):
-        return super().fit_transform(self.squash(X))
+    def fit_transform(self, X, y=None, sample_weight=None):
+        return super().fit_transform(self.squash(X), sample_weight=sample_weight)
 
 
 class SquashingFPGrowth(Squashing, FPGrowth): ...
@@ -65,7 +65,14 @@ class SquashingUFPGrowth(Squashing, UFPGrowth): ...
 CHECKED = [SquashingFPGrowth(), SquashingUFGrowth(), SquashingUApriori(), SquashingUFPGrowth(random_state=0)]
 
 
-@estimator_checks.parametrize_with_checks(CHECKED)
+def expected_failures(miner):
+    if not isinstance(miner, UFPGrowth):
+        return {}
+    reason = "these checks shuffle the rows, and a row's samples depend on its place"
+    return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
+
+
+@estimator_checks.parametrize_with_checks(CHECKED, expected_failed_checks=expected_failures)
 def test_common_checks(estimator, check):
     check(estimator)
 
