@@ -9,8 +9,8 @@ N_PAGES = 41_270
 # Most visits are of a few pages and a few are of thousands. With these, rows have about 8 distinct pages on average
 # and up to about 2,500, as Kosarak's do.
 _TAIL_EXPONENT = 1.5
-_SCALE_OF_CLICKS = 4.5
-_MOST_CLICKS = 4900
+_SCALE_OF_CLICKS = 4.85
+_MOST_CLICKS = 9500
 _N_SECTIONS = 200
 _SHARE_IN_SECTION = 0.5
 

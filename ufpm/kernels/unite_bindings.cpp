@@ -1,3 +1,4 @@
+// The union of tries, for partition by rows.
 #include "bindings.hpp"
 #include "unite.hpp"
 
