@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from ufpm.algorithms import FPGrowth, UApriori, UFGrowth, UFPGrowth
     from ufpm.backends.config import config_context, get_config, set_config
     from ufpm.core.limits import TooManyItemsetsError
-    from ufpm.io import read_transactions
+    from ufpm.io import LayoutError, read_transactions
     from ufpm.io.transactions import Transactions
     from ufpm.results.itemsets import Itemsets
     from ufpm.results.rules import Rules
@@ -19,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "FPGrowth",
     "Itemsets",
+    "LayoutError",
     "Rules",
     "TooManyItemsetsError",
     "Transactions",
@@ -39,6 +40,7 @@ _SUBMODULES = ("backends", "datasets", "plot", "tree")
 _HOMES = {
     **dict.fromkeys(["FPGrowth", "UApriori", "UFGrowth", "UFPGrowth"], "algorithms"),
     **dict.fromkeys(["config_context", "get_config", "set_config"], "backends.config"),
+    "LayoutError": "io",
     "read_transactions": "io",
     "Itemsets": "results.itemsets",
     "TooManyItemsetsError": "core.limits",

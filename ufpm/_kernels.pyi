@@ -143,3 +143,69 @@ class Recommender:
 
 def unite(lengths: ndarray, items: ndarray, starts: ndarray, /) -> tuple[ndarray, ndarray, ndarray]:
     """The lengths and items of the union of tries that lie end to end, and each of their nodes' place in it."""
+
+class CellRole(Enum):
+    ignored = ...
+    item = ...
+    text = ...
+    number = ...
+    surplus = ...
+
+class Notation(Enum):
+    precise = ...
+    suffix = ...
+    pami = ...
+
+class Flaw(Enum):
+    open_quote = ...
+    few_cells = ...
+    many_cells = ...
+    no_number = ...
+    no_suffix = ...
+    unpaired = ...
+
+def split_text(
+    text: bytes,
+    separator: str,
+    *,
+    roles: Sequence[CellRole],
+    notation: Notation,
+    min_cells: int,
+    ignores_last_cell: bool,
+    cells_span_lines: bool,
+    header: bytes,
+    words: Sequence[tuple[str, float]],
+) -> dict:
+    """The fields of `ufpm.io.text.Cells`; or only "flaw", with a row's line, its `Flaw`, a column and a cell."""
+
+def split_lines(text: bytes, separator: str, cells_span_lines: bool, /) -> list[list[str]]:
+    """The cells of each row, blank ones too, as far as the first quote that is not closed."""
+
+def ends_in_quotes(text: bytes, separator: str, starts_inside: bool, /) -> bool: ...
+def parse_number(text: str, commas_part_cells: bool = False) -> float | None: ...
+def split_suffix(cell: str, /) -> tuple[str, str] | None:
+    """The label and the number of ``label:number`` or ``label(number)``."""
+
+def encode_strings(baskets: list, /) -> tuple[ndarray, ndarray, list[str]] | None:
+    """The indptr, items and labels of baskets, if all are lists or tuples of strings."""
+
+def first_seen(codes: ndarray, n_codes: int, /) -> ndarray:
+    """The codes that occur, in order of first appearance."""
+
+def translate(codes: ndarray, new_codes: ndarray, translated: ndarray, /) -> None:
+    """``translated[:] = new_codes[codes]``, all in int32."""
+
+def find_repeats(indptr: ndarray, items: ndarray, n_labels: int, /) -> tuple[ndarray, ndarray]:
+    """For each entry whose item its row has had before: the entry where it first had it, and itself."""
+
+def are_distinct_columns(indptr: ndarray, columns: ndarray, width: int, narrowed: ndarray | None) -> bool:
+    """Whether every column, int32 or int64, is below `width` and once in its row. It copies them to `narrowed`."""
+
+def group_by_code(codes: ndarray, n_codes: int, /) -> tuple[ndarray, ndarray | None]:
+    """Where each code starts once they are sorted, and the stable order that sorts them, or None if they are."""
+
+def compress_rows(matrix: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+    """The indptr, columns and values of the cells that are not zero. They are uint8, int64, float32 or float64."""
+
+def widen(values: ndarray, /) -> ndarray:
+    """float32 as flat float64, each the decimal of up to seven places that it stands for, if there is one."""

@@ -1,30 +1,93 @@
 """The command's flags for reading a file."""
 
+import shlex
 from typing import Any
 
-from ufpm.cli.flags import Flags, value
-from ufpm.io import read_transactions
+from ufpm.cli.flags import Flags, flag, repeated, switch, value
+from ufpm.io import LayoutError, read_transactions
+from ufpm.io.options import as_several
+
+_LONG_TABLE_OPTIONS = {"transaction", "item", "probability", "weight", "missing", "repeats", "sep"}
 
 
 def _separator(text: str) -> str:
     return "\t" if text == r"\t" else text
 
 
+def _column(text: str) -> str | int:
+    return int(text) if text.removeprefix("-").isdecimal() else text
+
+
+def _bins(text: str) -> tuple[str | None, Any]:
+    """A number of ranges, or ``column=number`` or ``column=edge,edge,...``."""
+    column, _, bins = text.rpartition("=")
+    if "," in bins:
+        return column or None, [float(edge) for edge in bins.split(",") if edge]
+    return column or None, int(bins)
+
+
 READING: Flags = {
-    "layout": value(str, "auto, baskets, labels, long or matrix"),
+    "layout": value(str, "auto, baskets, labels, long, matrix or table"),
     "sep": value(_separator, "the character between cells"),
     "encoding": value(str, "such as cp1252; by default Unicode"),
-    "transaction": value(str, "a long table's column of transaction ids"),
-    "item": value(str, "its column of items"),
-    "probability": value(str, "its column of probabilities"),
+    "header": switch("whether the first row names the columns"),
+    "skip_rows": value(int, "lines to skip at the top of each file"),
+    "transaction": repeated(_column, "a column of ids, by name or by position from 0; repeat it for a key of several"),
+    "item": repeated(_column, "a column of items; it may be repeated"),
+    "probability": value(_column, "the column of their probabilities"),
+    "weight": value(_column, "the column of the transactions' weights"),
+    "drop": repeated(_column, "a column to leave out; it may be repeated"),
+    "item_sep": value(_separator, "splits a cell that holds a whole basket"),
+    "per_file": switch("whether one id in two files means two transactions"),
+    "bins": repeated(_bins, "for --layout table: a number of ranges, or for one column as in age=4 or age=0,25,65"),
+    "missing": value(str, "error, or skip rows with no id and cells with no value"),
+    "repeats": value(str, "for an item with several probabilities in a transaction: error, max or any"),
+    "sheet": repeated(_column, "a workbook's sheet; it may be repeated"),
 }
 
 
-def read(path: str, options: dict[str, Any]) -> Any:
+def read(path: str | list[str], options: dict[str, Any]) -> Any:
     """What to fit. With no options it is the path itself, which a cluster can read where it lies."""
-    return read_transactions(path, **options) if options else path
+    if isinstance(path, str) and not options:
+        return path
+    if isinstance(path, str) and "://" in path and {"transaction", "item"} <= set(options) <= _LONG_TABLE_OPTIONS:
+        from ufpm.backends.spark.tables import read_long
+
+        return read_long(path, **options)
+    if "bins" in options:
+        options = options | {"bins": _joined_bins(dict(options["bins"]))}
+    return read_transactions(path, **options)
+
+
+def _joined_bins(by_column: dict[str | None, Any]) -> Any:
+    if None not in by_column:
+        return by_column
+    if len(by_column) > 1:
+        raise ValueError("Give --bins one number for all columns, or name a column each time.")
+    return by_column[None]
 
 
 def explain(error: Exception) -> list[str] | None:
     """The lines to show for an error that this module words itself, or None for the command's usual line."""
-    return None
+    return error.lines(_as_flags, "Run it again with") if isinstance(error, LayoutError) else None
+
+
+def _as_flags(options: dict[str, Any]) -> str:
+    words = []
+    for name, setting in options.items():
+        if isinstance(setting, bool):
+            words.append(flag(name if setting else f"no_{name}"))
+        elif isinstance(setting, dict):
+            words += [_flag_and_value(name, f"{column}={_spelled_bins(bins)}") for column, bins in setting.items()]
+        else:
+            words += [_flag_and_value(name, str(one)) for one in as_several(setting)]
+    return " ".join(words)
+
+
+def _spelled_bins(bins: Any) -> str:
+    return str(bins) if isinstance(bins, int) else "".join(f"{edge}," for edge in bins)
+
+
+def _flag_and_value(name: str, text: str) -> str:
+    joint = "=" if text.startswith("-") else " "  # or argparse would take the value for a flag
+    return flag(name) + joint + shlex.quote(text.replace("\t", r"\t"))

@@ -55,10 +55,24 @@ def as_text(label: Any) -> str:
     return unicodedata.normalize("NFC", str(label).replace("\xa0", " ").strip())
 
 
+class Numbering:
+    """Numbers values in order of first appearance."""
+
+    def __init__(self) -> None:
+        self._positions: dict[Any, int] = defaultdict(count().__next__)
+
+    @property
+    def values(self) -> list[Any]:
+        return list(self._positions)
+
+    def encode(self, values: Iterable[Any]) -> np.ndarray:
+        return np.fromiter(map(self._positions.__getitem__, values), np.int32)
+
+
 def encode(values: Iterable[Any]) -> tuple[np.ndarray, list[Any]]:
     """Each value's position among the distinct values, and those, in order of first appearance."""
-    positions: dict[Any, int] = defaultdict(count().__next__)
-    return np.fromiter(map(positions.__getitem__, values), np.int32), list(positions)
+    numbering = Numbering()
+    return numbering.encode(values), numbering.values
 
 
 def merge_labels(dictionaries: Sequence[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:

@@ -1,52 +1,61 @@
-"""The rules that every source of transactions shares: what is absent, what repeats, what is a probability."""
+"""The arrays that every converter makes, and the rules that all share: what is absent and what repeats."""
 
-from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from ufpm import _kernels
 from ufpm.core.labels import label_array
-from ufpm.core.rows import offsets
-from ufpm.io.transactions import Transactions
-
-Entries = tuple[np.ndarray, np.ndarray, np.ndarray | None]
-
-_SHOWN_CHARACTERS = 120
+from ufpm.core.rows import Rows, offsets, runs
+from ufpm.io.errors import BadRow, shown
+from ufpm.io.values import as_floats, as_probabilities, is_missing
 
 
-class BadRow(ValueError):
-    """A row that cannot be read.
+@dataclass(frozen=True, eq=False, repr=False)
+class Entries:
+    """The fields of `Transactions`, which describes them. Its constructors call the converters, which make these."""
 
-    Attributes
-    ----------
-    row : int
-        Its index in the block that was being read, from 0.
-    reason : str
-        What is wrong, and what to do.
-    text : str or None
-        The line, if the row is one.
-    """
+    indptr: np.ndarray
+    items: np.ndarray
+    probabilities: np.ndarray | None
+    labels: np.ndarray
+    n_columns: int | None = None
+    by_position: bool = False
+    from_text: bool = False
+    same_keys: bool = False
+    ids: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    bins: dict[Any, Any] | None = None
 
-    def __init__(self, row: int, reason: str, text: str | None = None) -> None:
-        super().__init__(row, reason, text)
-        self.row, self.reason, self.text = int(row), reason, text
+    def __len__(self) -> int:
+        return len(self.indptr) - 1
 
-    def __str__(self) -> str:
-        return f"Row {self.row}: {self.reason}"
+    @property
+    def rows(self) -> Rows:
+        """The transactions without their labels."""
+        return Rows(self.indptr, self.items, self.probabilities, self.weights)
 
-    def locate(self, file: str, lines_before: int = 0) -> ValueError:
-        """The error for the user, given how much of `file` precedes the block. Lines count from 1, rows from 0."""
-        if self.text is None:
-            return ValueError(f"{file}, row {lines_before + self.row}: {self.reason}")
-        return ValueError(f"{file}, line {lines_before + self.row + 1}, {shown(self.text)}: {self.reason}")
+    def _with_rows(self, rows: Rows) -> Self:
+        probabilities = rows.probabilities
+        if probabilities is not None and probabilities.min(initial=1) == 1:
+            probabilities = None
+        return replace(self, indptr=rows.indptr, items=rows.items, probabilities=probabilities, weights=rows.weights)
+
+    def _take(self, chosen: np.ndarray) -> Self:
+        """The transactions at these positions."""
+        starts = self.indptr[chosen]
+        lengths = self.indptr[chosen + 1] - starts
+        entries = starts if (lengths == 1).all() else runs(starts, lengths)
+        probabilities = _part(self.probabilities, entries)
+        rows = Rows(offsets(lengths), self.items[entries], probabilities, _part(self.weights, chosen))
+        return replace(self._with_rows(rows), ids=_part(self.ids, chosen))
 
 
-def shown(value: Any) -> str:
-    """A value as an error message quotes it."""
-    text = repr(label_array([value]).item())
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
+def _part(values: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[positions]
 
 
 def row_of(entry: Any, indptr: np.ndarray) -> int:
@@ -54,114 +63,79 @@ def row_of(entry: Any, indptr: np.ndarray) -> int:
     return int(np.searchsorted(indptr, entry, side="right")) - 1
 
 
-def is_missing(value: Any) -> bool:
-    """Whether a value is None, NaN, NaT or pandas' NA."""
-    try:
-        return value is None or bool(value != value)
-    except TypeError:  # NA refuses to be true or false
-        return True
+def translated(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
+    """``new_codes[codes]``, without NumPy's copy of the codes as int64."""
+    result = np.empty(len(codes), np.int32)
+    _kernels.translate(codes, new_codes, result)
+    return result
 
 
-def as_floats(values: Sequence[Any] | np.ndarray) -> np.ndarray:
-    """Numbers as float64, and anything else as NaN. NumPy alone would parse strings."""
-    if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        return values.astype(np.float64, copy=False)
-    try:
-        return np.frombuffer(array("d", values))
-    except (TypeError, OverflowError):
-        return np.concatenate([as_floats([value]) for value in values]) if len(values) > 1 else np.array([np.nan])
-
-
-def first_improbable(values: np.ndarray) -> int | None:
-    """The position of the first value outside [0, 1], NaN included."""
-    if values.size == 0 or (values.min() >= 0 and values.max() <= 1):
-        return None
-    return int(np.argmin((values >= 0) & (values <= 1)))
-
-
-def rises_within_rows(indptr: np.ndarray, items: np.ndarray) -> bool:
-    """Whether every row is strictly ascending, which is the cheap proof that none repeats an item."""
-    rises = np.empty(len(items) + 1, bool)
-    np.greater(items[1:], items[:-1], out=rises[1:-1])
-    rises[indptr] = True
-    return bool(rises.all())
-
-
-def from_entries(
-    indptr: np.ndarray, items: np.ndarray, labels: Sequence[Any], given: Any = None, rows: Any = None
-) -> Transactions:
-    """Transactions from raw entries, less missing labels, zeros and repeats.
-
-    `given` is a list or array of each entry's probability. A `BadRow` names the transaction, or else the entry's
-    own row in `rows`.
-    """
-
-    def refuse(entry: int, reason: str) -> BadRow:
-        return BadRow(row_of(entry, indptr) if rows is None else rows[entry], reason)
-
-    real = np.ones(len(labels), bool)
+def tidy(
+    indptr: np.ndarray,
+    items: np.ndarray,
+    labels: Sequence[Any],
+    given: Any = None,
+    repeats: str = "error",
+    missing: str = "error",
+) -> Entries:
+    """Raw entries, less missing labels, zeros and repeats. `given` is a list or array of their probabilities."""
+    rows = Rows(indptr, items, None if given is None else as_floats(given))
+    kept = None
     if not set(map(type, labels)) <= {str, int} or "" in labels:
-        real[:] = [not is_missing(label) and label != "" for label in labels]
-    earlier, later = _repeats(indptr, items, len(labels))
-    values = None
-    if given is not None:
-        values = np.where(real.take(items), as_floats(given), 0)
-        if (bad := first_improbable(values)) is not None:
-            raise refuse(bad, not_a_probability(labels[items[bad]], given[bad]))
-        if (differs := values[earlier] != values[later]).any():
-            second = later[differs].min()
-            both = f"{values[earlier[later == second][0]]} and {values[second]}"
-            raise refuse(second, f"{shown(labels[items[second]])} has two probabilities, {both}. Keep one.")
-    if len(later) or not real.all():
-        kept = real.take(items)
-        kept[later] = False
-        indptr, items, values = _keep(kept, indptr, (np.cumsum(real, dtype=np.int32) - 1).take(items), values)
-    return Transactions(*without_zeros(indptr, items, values), label_array(compress(labels, real.tolist())))
+        real = np.array([not is_missing(label) and label != "" for label in labels], bool)
+        kept = real[items]
+        rows = rows._replace(items=translated(items, np.cumsum(real, dtype=np.int32) - 1))
+        labels = list(compress(labels, real.tolist()))
+    if missing == "skip" and rows.probabilities is not None:
+        stated = ~np.isnan(rows.probabilities)
+        kept = stated if kept is None else kept & stated
+    if kept is not None:
+        rows = rows.filter(kept)
+
+    def refuse(entry: int) -> BadRow:
+        value = given[entry if kept is None else np.flatnonzero(kept)[entry]]
+        return _bad_probability(row_of(entry, rows.indptr), labels[rows.items[entry]], value)
+
+    probabilities = None if rows.probabilities is None else as_probabilities(rows.probabilities, refuse)
+    entries = Entries(rows.indptr, rows.items, probabilities, label_array(labels))
+    return without_zeros(without_repeats(entries, repeats, lambda entry: row_of(entry, rows.indptr)))
 
 
-def from_purchases(owners: np.ndarray, items: np.ndarray, labels: Sequence[Any], given: Any = None) -> Transactions:
-    """Like `from_entries`, for one entry a row, in any order, each with the number of its transaction."""
-    order = np.argsort(owners, kind="stable")
-    return from_entries(
-        offsets(np.bincount(owners)), items[order], labels, None if given is None else given[order], order
-    )
+def _bad_probability(row: int, label: Any, value: Any) -> BadRow:
+    reason = f"the probability of {shown(label)} is {shown(value)}, but must be a number from 0 to 1."
+    return BadRow(row, reason, remedies=[{"missing": "skip"}] if is_missing(value) else [])
 
 
-def check_columns(present: Sequence[Any], transaction: Any, item: Any, probability: Any) -> None:
-    """Refuse column names that a long table lacks."""
-    for option, name in {"transaction": transaction, "item": item, "probability": probability}.items():
-        if name not in present and (name is not None or option != "probability"):
-            raise ValueError(f"{option}={name!r} must name one of the columns {shown(list(present))}.")
+def without_zeros(entries: Entries) -> Entries:
+    """An item with a probability of 0 is absent."""
+    if entries.probabilities is None or entries.probabilities.min(initial=1) > 0:
+        return entries
+    return entries._with_rows(entries.rows.filter(entries.probabilities > 0))
 
 
-def not_a_probability(label: Any, value: Any) -> str:
-    """The reason to refuse an item's probability."""
-    return f"the probability of {shown(label)} is {shown(value)}, but must be a number from 0 to 1."
-
-
-def without_zeros(indptr: np.ndarray, items: np.ndarray, values: np.ndarray | None) -> Entries:
-    """Entries with values in [0, 1] as `Transactions` holds them: no zeros, and no values if all are 1."""
-    if values is None or values.size == 0 or (lowest := values.min()) == 1:
-        return indptr, items, None
-    if lowest == 0:
-        return without_zeros(*_keep(values != 0, indptr, items, values))
-    return indptr, items, np.ascontiguousarray(values, np.float64)
-
-
-def _keep(kept: np.ndarray, indptr: np.ndarray, items: np.ndarray, values: np.ndarray | None) -> Entries:
-    dropped_before = np.searchsorted(np.flatnonzero(~kept), indptr)
-    return indptr - dropped_before, items[kept], None if values is None else values[kept]
-
-
-def _repeats(indptr: np.ndarray, items: np.ndarray, n_labels: int) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs of entries, earlier and later, that name one item in one row."""
-    none = np.empty(0, np.intp)
-    if rises_within_rows(indptr, items):
-        return none, none
-    n_rows = len(indptr) - 1
-    row_keys = np.arange(n_rows, dtype=np.int32 if n_rows * n_labels < 2**31 else np.int64) * n_labels
-    keys = np.repeat(row_keys, np.diff(indptr)) + items
-    ordered = np.sort(keys)  # several times quicker than the argsort, which most data does not need
-    repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
-    order = np.argsort(keys, kind="stable") if len(repeats) else none
-    return order[repeats], order[repeats + 1]
+def without_repeats(entries: Entries, repeats: str, row_of_entry: Callable[[int], int]) -> Entries:
+    """Each transaction holds an item once. `repeats` says what becomes of its probabilities."""
+    firsts, laters = _kernels.find_repeats(entries.indptr, entries.items, len(entries.labels))
+    if len(laters) == 0:
+        return entries
+    values = entries.probabilities
+    if values is not None and repeats == "max":
+        values = values.copy()
+        np.maximum.at(values, firsts, values[laters])
+    elif values is not None and repeats == "any":
+        absence = 1 - values
+        np.multiply.at(absence, firsts, absence[laters])
+        values = values.copy()
+        values[firsts] = 1 - absence[firsts]
+    elif values is not None and (differs := values[firsts] != values[laters]).any():
+        first = firsts[differs][0]
+        later = laters[differs][0]
+        raise BadRow(
+            row_of_entry(later),
+            f"{shown(entries.labels[entries.items[later]])} has two probabilities, {values[first]} and "
+            f'{values[later]}. repeats="max" takes the highest, and repeats="any" the chance that any holds.',
+            remedies=[{"repeats": "max"}, {"repeats": "any"}],
+        )
+    kept = np.ones(len(entries.items), bool)
+    kept[laters] = False
+    return entries._with_rows(entries.rows._replace(probabilities=values).filter(kept))

@@ -1,52 +1,50 @@
-"""Finding files, and turning their bytes into lines."""
+"""Finding the files that a path stands for."""
 
 import glob
-import io
-import json
 import os
-import sys
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import unquote
 
-import numpy as np
-import pyarrow as pa
-
-STDIN = "-"
-
-_BLOCK_CHARACTERS = 2**20
-
-
-class Block(NamedTuple):
-    """Consecutive lines of a file."""
-
-    file: str
-    lines_before: int
-    lines: pa.Array
+# Each of these keeps a log, without which its files hold rows that were deleted or never committed.
+_TABLE_FORMATS = {
+    "a Delta table": r"_delta_log(/|$)",
+    "an Iceberg table": r"metadata/[^/]*\.metadata\.json",
+    "a Hudi table": r"\.hoodie(/|$)",
+    "a Paimon table": r"snapshot/snapshot-\d+$",
+    "a transactional Hive table": r"(delete_)?delta_\d{7,}_\d{7,}",
+    "the output of a Spark stream": r"_spark_metadata(/|$)",
+}
+_LOGS = ("_delta_log", ".hoodie", "_spark_metadata", "metadata/*.metadata.json", "snapshot/snapshot-*")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def is_data_file(path: str) -> bool:
-    """Whether a file in a folder holds data, unlike ``_SUCCESS`` or ``.part-0.crc``. It may be a URL."""
-    return not os.path.basename(path).startswith(("_", "."))
+    """Whether a file in a folder holds data, unlike ``_SUCCESS``, ``.part-0.crc`` or Excel's lock. It may be a URL."""
+    return not os.path.basename(path).startswith(("_", ".", "~$"))
 
 
-def list_files(path: str | os.PathLike[str]) -> list[str]:
+def list_files(path: Any) -> list[str]:
     """List the files that a local path stands for.
 
     Parameters
     ----------
-    path : str or path
-        A file, a folder or a glob.
+    path : str, path or list of them
+        Files, folders or globs.
 
     Returns
     -------
     list of str
-        In name order. A folder or a glob leaves out names that start with ``_`` or ``.``.
+        A folder or a glob gives its files in name order, without names that start with ``_`` or ``.``.
 
     Examples
     --------
     >>> list_files(__file__) == [__file__]
     True
     """
+    if not isinstance(path, str | os.PathLike):
+        return [file for one in path for file in list_files(os.fspath(one))]
     path = os.path.expanduser(path)
     if os.path.exists(path) and not os.path.isdir(path):
         return [path]
@@ -55,10 +53,11 @@ def list_files(path: str | os.PathLike[str]) -> list[str]:
     matches = [path] if os.path.isdir(path) else sorted(filter(is_data_file, glob.glob(path, recursive=True)))
     if not matches:
         raise FileNotFoundError(f"No file, folder or glob matches {path!r}.")
-    files = dict.fromkeys(file for match in matches for file in _files_under(match))
+    files = list(dict.fromkeys(file for match in matches for file in _files_under(match)))
+    refuse_table_formats([*files, *_logs_around(matches, files)], path)
     if not files:
         raise ValueError(f"{path} has no files to read, so there are no transactions.")
-    return list(files)
+    return files
 
 
 def _files_under(path: str) -> list[str]:
@@ -68,38 +67,39 @@ def _files_under(path: str) -> list[str]:
     return [file for name in names for file in _files_under(os.path.join(path, name))]
 
 
-def read_blocks(file: str, encoding: str | None) -> Iterator[Block]:
-    """A text file's lines, decompressed and decoded, a few megabytes at a time."""
-    name = "standard input" if file == STDIN else file
-    lines_before = 0
-    try:
-        with io.BufferedReader(_open(file)) as data:
-            text = io.TextIOWrapper(data, encoding or json.detect_encoding(data.peek(4)[:4]))
-            while chunk := text.read(_BLOCK_CHARACTERS) + text.readline():
-                lines = as_lines(chunk.encode()).view(pa.large_string())
-                yield Block(name, lines_before, lines)
-                lines_before += len(lines)
-    except LookupError:
-        raise ValueError(f"encoding={encoding!r} is unknown. Use a name such as 'utf-8' or 'cp1252'.") from None
-    except UnicodeError as error:
-        raise ValueError(
-            f"{name} is not text in the expected encoding ({error}). Name its encoding, such as encoding='cp1252' for "
-            "Western Windows. Save a workbook as CSV, and unpack an archive that is not .gz, .bz2, .zst or .lz4."
-        ) from None
-    except (FileNotFoundError, PermissionError):
-        raise
-    except OSError as error:
-        raise ValueError(f"{name} is cut off or damaged, or not compressed as its name says ({error}).") from None
+def _logs_around(matches: list[str], files: list[str]) -> list[str]:
+    """The logs of any table that holds the files. It may lie above the folder that was named, as for a partition."""
+    folders = {os.path.abspath(match) for match in matches if os.path.isdir(match)}
+    folders.update(os.path.dirname(os.path.abspath(file)) for file in files)
+    for folder in list(folders):
+        while re.fullmatch(r".+=.*|data|bucket-\d+|\d+", os.path.basename(folder)):
+            folder = os.path.dirname(folder)
+            folders.add(folder)
+    return [found for folder in folders for log in _LOGS for found in glob.glob(f"{glob.escape(folder)}/{log}")]
 
 
-def _open(file: str) -> Any:
-    if file == STDIN:
-        return io.BytesIO(sys.stdin.buffer.read())
-    return pa.input_stream(file) if os.path.isfile(file) else io.FileIO(file)  # Arrow cannot open a pipe
+def refuse_table_formats(paths: Iterable[str], name: str) -> None:
+    """Refuse a table whose files mean nothing without its log. Only the paths' text is looked at.
+
+    Parameters
+    ----------
+    paths : iterable of str
+        The paths or URLs of its files and folders, hidden ones too.
+    name : str
+        What the error calls it.
+    """
+    listing = "\n".join(paths).replace("\\", "/")
+    for kind, log in _TABLE_FORMATS.items():
+        if re.search(f"(^|/){log}", listing, re.MULTILINE):
+            raise ValueError(
+                f"{name} is {kind}, whose files may hold deleted rows that only its log tells apart. Load it with "
+                "its own library, and pass the table: for example spark.read.table(name), "
+                'spark.read.format("delta").load(path) or deltalake.DeltaTable(path).to_pyarrow_table().'
+            )
 
 
-def as_lines(data: bytes) -> pa.Array:
-    """The lines with their ends, as views of one buffer. Unlike pyarrow.array, this does not import pandas."""
-    data = data if data.endswith(b"\n") else data + b"\n"
-    bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
-    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, [None, pa.py_buffer(bounds), pa.py_buffer(data)])
+def partition_values(file: str) -> dict[str, str]:
+    """The columns that a file's folders give it, as ``store=3/`` does."""
+    folders = os.path.dirname(file).replace("\\", "/").split("/")
+    pairs = [folder.split("=", 1) for folder in folders if "=" in folder]
+    return {unquote(name): "" if value == _NULL_PARTITION else unquote(value) for name, value in pairs}

@@ -1,24 +1,28 @@
-"""A text file's format, decided once from its head."""
+"""A text file's format, decided once from its head. Where its structure leaves doubt, that is a `LayoutError`."""
 
-import csv
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import takewhile
-from typing import Literal
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Literal
 
-from ufpm.io import cells
-from ufpm.io.entries import shown
-from ufpm.io.layout import guess_layout
+from ufpm import _kernels
+from ufpm.io import headings, lines
+from ufpm.io.errors import LayoutError, shown
+from ufpm.io.headings import Row, extent
+from ufpm.io.nested import are_lists
+from ufpm.io.notation import guess_notation
+from ufpm.io.options import Options, find_column, with_usual_columns
+from ufpm.io.separator import guess_separator, tighten
+from ufpm.io.survey import LAST, Reading, Survey, inner_separator
+from ufpm.io.values import NO_VALUE, cell_number, is_fraction, is_probability
 
-HEAD_LINES = 1000
-LAYOUTS = ("auto", "baskets", "labels", "long", "matrix")
-
-Notation = Literal["precise", "literal", "suffix", "pami"]
-
-_SEPARATORS = ";,\t"
-_DECIMAL_COMMA = re.compile(r"(?<![^\s:(])[01],\d+(?![^\s)])")
-_BARE_TAB = re.compile(r"[^;,\s] *\t\s*[^;,\s]")
+_SAMPLE_CELLS = 10_000
+_FEWEST_SAMPLE_ROWS = 50
+_NO_SEPARATOR = "\x1f"
+_WHOLE_NUMBER = re.compile(r"\d+(\.0)?")
+_AS_BASKETS = 'If every cell is an item after all, layout="baskets" reads it so.'
 
 
 @dataclass(frozen=True)
@@ -27,132 +31,352 @@ class Format:
 
     Attributes
     ----------
-    layout : {"baskets", "long", "matrix"}
+    layout : {"baskets", "long", "matrix", "table"}
         What a line is.
     sep : str
         The character between cells. A space stands for any run of spaces and tabs.
-    notation : {"precise", "literal", "suffix", "pami"}
-        How baskets give probabilities. The first two give none, and "precise" refuses a label that seems to have one.
+    header : bool
+        Whether the first row names the columns.
+    notation : {"precise", "suffix", "pami"}
+        How baskets give probabilities.
+    literal : bool
+        Whether a label may look as if it had a probability, or hold a tab.
+    comments : {"none", "unexpected", "spaced", "spmf"}
+        Below the top, a line that starts with ``# `` is data, is an error or is skipped; or so is any that starts
+        with ``#``, ``%`` or ``@``.
     unseen_separators : str
         The separators that would have been chosen, had the head held them.
-    preamble : frozenset of str
-        The remarks above the first transaction, for a block that starts among them.
+    nested : bool
+        Whether a cell holds a whole basket.
+    whole_floats : bool
+        Whether integer labels may end in ``.0``, as pandas writes those of a column with gaps.
+    has_zeros, has_gaps : bool
+        Whether a matrix's head writes absence as 0, and whether it has empty cells.
     """
 
     layout: str
     sep: str
-    notation: Notation = "precise"
+    header: bool = False
+    notation: str = "precise"
+    literal: bool = False
+    comments: Literal["none", "unexpected", "spaced", "spmf"] = "none"
     unseen_separators: str = ""
-    preamble: frozenset[str] = frozenset()
+    nested: bool = False
+    whole_floats: bool = False
+    has_zeros: bool = False
+    has_gaps: bool = False
+
+    @property
+    def cells_span_lines(self) -> bool:
+        """Whether a quoted cell may. Baskets never do, so that a cluster can cut their file at any line."""
+        return self.layout != "baskets" or self.header
 
 
-def detect_format(head: Sequence[str] | str, name: str, layout: str = "auto", sep: str | None = None) -> Format:
-    r"""Decide a text file's format.
+def decide_format(head: bytes, options: Options, elsewhere: Sequence[str] = ()) -> tuple[Format, Options]:
+    """The format, and the options with any columns that they only implied. `elsewhere` are columns that folders give."""
+    head, comments, hint = _without_remarks(head, options)
+    text = head.decode()
+    names = wanted_names(options, elsewhere)
+    is_table = bool(names or options.items) or options.layout in ("long", "matrix", "table")
+    sep, unseen = options.sep or hint, ""
+    if sep is None and not is_table and options.layout == "auto" and _lines_are_lists(text):
+        return Format("baskets", _NO_SEPARATOR, nested=True, literal=True, comments=comments), options
+    if sep is None:
+        sep, unseen = guess_separator(text, is_table)
+    if sep == " " and not is_table:
+        head = tighten(text).encode()
+    rows = _sample(_kernels.split_lines(head, sep, is_table or bool(options.header)))
+    format = Format("baskets", sep, bool(names or options.header), comments=comments, unseen_separators=unseen)
+    if not any(map(any, rows)):
+        return format, options
 
-    Parameters
-    ----------
-    head : list of str, or str
-        The first `HEAD_LINES` lines, blank ones included. For several files, those of all the files joined in order.
-    name : str
-        What errors call the file.
-    layout, sep : str, optional
-        As in `read_transactions`.
-
-    Returns
-    -------
-    Format
-
-    Raises
-    ------
-    ValueError
-        If more than one reading makes sense.
-
-    Examples
-    --------
-    >>> detect_format("tea;jam\n1;0,5\n", "sales.csv").layout
-    'matrix'
-    """
-    check_options(layout, sep)
-    raw = (re.split(r"\r\n?|\n", head) if isinstance(head, str) else list(head))[:HEAD_LINES]
-    trimmed = [cells.trim(line) for line in raw]
-    preamble = list(takewhile(lambda line: not line or cells.is_remark(line), trimmed))
-    lines = [line for line, bare in zip(raw, trimmed, strict=True) if not cells.is_remark(bare)]
-    sep = sep or next((hint[1] for line in preamble if (hint := cells.EXCEL_HINT.match(line))), None)
-    is_table = layout in ("long", "matrix")
-    try:
-        sep, unseen = (sep, "") if sep else _guess_separator(lines, is_table)
-        if is_table:
-            return Format(layout, sep)
-        rows = [_split_leniently(cells.tighten(line) if sep == " " else line, sep) for line in lines]
-        notation = "literal" if layout == "labels" else _guess_notation(rows, trust_labels=layout == "baskets")
-        if layout == "auto" and notation == "precise" and guess_layout(rows, sep) == "matrix":
-            return Format("matrix", sep)
-    except ValueError as error:
-        raise ValueError(f"{name}: {error}") from None
-    return Format("baskets", sep, notation, unseen, frozenset(preamble) - {""})
+    if options.layout == "long" and not options.items:
+        return _usual_long_table(rows, Format("long", sep), options)
+    if options.items:
+        return _long(rows, Format("long", sep), options, names), options
+    if options.layout == "table":
+        top = _from(rows, find_header(rows, "table", options, names))
+        header = format.header or (options.header is None and _has_names(top))
+        return Format("table", sep, header), options
+    if matrix := _matrix(rows, format, options, names):
+        return matrix, options
+    return _baskets(rows, format, options, names), options
 
 
-def check_options(layout: str, sep: str | None) -> None:
-    """Refuse a layout or a separator that no file can have."""
-    if layout not in LAYOUTS:
-        raise ValueError(f"layout must be one of {', '.join(map(repr, LAYOUTS))}, but is {layout!r}.")
-    if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n'):
-        raise ValueError(f'sep must be one ASCII character, such as "," or " " for runs of spaces, but is {sep!r}.')
+def wanted_names(options: Options, elsewhere: Sequence[str]) -> list[str]:
+    """The columns that the options call by name, which implies a header."""
+    if options.header is False:
+        return []
+    return [column for _, column in options.columns if isinstance(column, str) and column not in elsewhere]
 
 
-def _split_leniently(line: str, sep: str) -> list[str]:
-    try:
-        return cells.split(line, sep)
-    except csv.Error:  # parsing will report it, with its line number
-        return [""]
+def find_header(rows: Sequence[Row], layout: str, options: Options, names: Sequence[str]) -> int | None:
+    """The position of the header among a file's first rows, if it has one, or else of its first row of data."""
+    named = headings.row_with_names(rows, names) if names else None
+    if named is not None:
+        return named
+    if options.skip_rows or options.header is False or (layout == "baskets" and not names):
+        return headings.first_row(rows)
+    return headings.below_title(rows)
 
 
-def without_false_separators(line: str) -> str:
-    """The line without its quoted text and decimal commas, whose punctuation separates nothing."""
-    line = cells.QUOTED.sub("x", line) if '"' in line else line
-    return _DECIMAL_COMMA.sub("0", line) if "," in line and line.strip("0123456789,") else line
+def header_names(header: Row, body: Sequence[Row]) -> Row:
+    """The header's names. R leaves out the one of its row names."""
+    lacks_one = len(body) > 1 and all(len(row) == extent(row) == len(header) + 1 for row in body)
+    return ["", *header] if lacks_one else header
 
 
-def _guess_separator(lines: list[str], is_table: bool) -> tuple[str, str]:
-    """The separator, and the likelier ones that the lines lack."""
-    lines = [without_false_separators(cells.trim(line)) for line in lines]
-    having = {sep: [line for line in lines if sep in line] for sep in ";,"}
-    having["\t"] = [line for line in lines if "\t" in line and _BARE_TAB.search(line)]
-    having[" "] = [line for line in lines if " " in line and not line.strip("0123456789 \t")]
-    sep = next((sep for sep in _SEPARATORS if having[sep]), " ")
-    if len(having["\t"]) >= len(having[sep]) and having["\t"]:  # labels hold commas, but never tabs
-        sep = " " if having[" "] and all(not line.strip("0123456789 \t") for line in lines) else "\t"
-    for rival in (_SEPARATORS + " ").partition(sep)[2]:
-        others = [line for line in having[rival] if sep not in line]
-        if len(others) > 2 * len(having[sep]):
-            if is_table:  # every line of a table has its separator
-                return rival, ""
-            raise ValueError(
-                f"a few lines seem to be separated by {sep!r}, such as {shown(having[sep][0])}, but most by {rival!r}, "
-                f"such as {shown(others[0])}. Choose with sep={rival!r} or sep={sep!r}."
+def _without_remarks(head: bytes, options: Options) -> tuple[bytes, Any, str | None]:
+    """The head with its remarks blanked, how to take later comments, and the separator that Excel's hint names."""
+    top = lines.top_remarks(head)
+    hint = lines.EXCEL_HINT.search(top)
+    head = lines.blank_matches(lines.blank_start(head, top), lines.METADATA, b"@`")
+    spmf = lines.blank_matches(head, lines.SPMF_COMMENT, b"#%@")
+    if options.layout == "labels":
+        comments = "none"
+    elif spmf.strip() and not spmf.translate(None, b"0123456789 \t\n().:-") and options.layout in ("auto", "baskets"):
+        comments, head = "spmf", spmf
+    else:
+        comments = "spaced" if options.layout == "baskets" or lines.COMMENT.search(top) else "unexpected"
+        head = lines.blank_matches(head, lines.COMMENT, b"#%")
+    return head, comments, hint[1].decode() if hint else None
+
+
+def _lines_are_lists(text: str) -> bool:
+    filled = [line.strip() for line in text.split("\n", _FEWEST_SAMPLE_ROWS)[:-1] if line.strip()]
+    bracketed = all(line.count("[") + line.count("{") == 1 for line in filled)
+    return bracketed and are_lists(filled)
+
+
+def _sample(rows: list[Row]) -> list[Row]:
+    n_cells = 0
+    for n_rows, row in enumerate(rows):
+        n_cells += len(row)
+        if n_cells > _SAMPLE_CELLS and n_rows >= _FEWEST_SAMPLE_ROWS:
+            return rows[:n_rows]
+    return rows
+
+
+def _from(rows: Sequence[Row], start: int | None) -> list[Row]:
+    """The rows that are not blank, from a position on."""
+    return [row for row in rows[start:] if any(row)]
+
+
+def _has_names(rows: Sequence[Row]) -> bool:
+    """Whether the first row of a table is its header."""
+    return headings.is_stranger(rows[0], rows[1:]) or (len(rows) > 1 and headings.counts_up(rows[0], rows[1:]))
+
+
+def _positions(columns: Sequence[Any], names: Row) -> list[int]:
+    """Where some columns are. One that is nowhere is reported when the file is read."""
+    found = [column if isinstance(column, int) else find_column(column, names) for column in columns]
+    return [position for position in found if position is not None]
+
+
+def _survey(rows: Sequence[Row], has_header: bool, sep: str, used: Sequence[Any]) -> Survey | None:
+    body = [row for row in rows[1:] if row != rows[0]] if has_header else rows
+    if not body:
+        return None
+    names = header_names(rows[0], body) if has_header else []
+    return Survey(body, names, _positions(used, names), sep)
+
+
+def _used(options: Options) -> list[Any]:
+    return [column for _, column in options.columns]
+
+
+def _usual_long_table(rows: list[Row], format: Format, options: Options) -> tuple[Format, Options]:
+    """With no columns named, they are an id, an item and perhaps a probability."""
+    top = _from(rows, find_header(rows, "long", options, []))
+    header = _has_names(top) if options.header is None else options.header
+    survey = _survey(top, header, format.sep, [])
+    columns = survey.columns if survey else []
+    swapped = len(columns) > 1 and columns[1].in_runs and not columns[0].in_runs
+    if survey and not options.columns and (swapped or extent(top[0]) not in (2, 3)):
+        readings = [reading | {"header": header} for reading in survey.readings(options) if "item" in reading]
+        raise LayoutError("transaction= and item= must name the columns of ids and items.", readings)
+    options = replace(with_usual_columns(options, extent(top[0])), header=header)
+    return _long(rows, format, options, []), options
+
+
+def _long(rows: list[Row], format: Format, options: Options, names: Sequence[str]) -> Format:
+    header = bool(names or options.header)
+    top = _from(rows, find_header(rows, "long", options, names))
+    if options.header is None and not names and len(top) > 1:
+        header = headings.names_numbers(top[0], top[1:])
+        if not header and headings.count_headings(top):
+            reason = f"its first row, {shown(top[0])}, could be a header."
+            raise LayoutError(reason, [{"header": True}, {"header": False}])
+    body = top[1:] if header else top
+    positions = _positions(options.items, header_names(top[0], body) if header else [])
+    cells = Counter(cell for row in body for cell in _cells_at(row, positions) if cell)
+    nested = options.item_sep is not None or (options.layout != "labels" and are_lists(list(cells)))
+    if options.layout == "auto" and not nested:
+        keys = _positions(options.keys, header_names(top[0], body) if header else [])
+        n_keys = len({tuple(_cells_at(row, keys)) for row in body}) if keys else len(body)
+        one_item_each = n_keys == len(body) > 2 and len(positions) == 1
+        if item_sep := inner_separator(cells, may_be_space=one_item_each):
+            example = next(cell for cell in cells if item_sep in cell)
+            reason = f"its items, such as {shown(example)}, could each be a whole basket."
+            raise LayoutError(reason, [{"item_sep": item_sep}, {"layout": "long"}])
+    return replace(format, header=header, nested=nested, whole_floats=_are_whole_floats(cells))
+
+
+def _cells_at(row: Row, positions: Sequence[int]) -> list[str]:
+    return [row[position] for position in positions if -len(row) <= position < len(row)]
+
+
+def _are_whole_floats(cells: Counter[str]) -> bool:
+    filled = [cell for cell in cells if cell.lower() not in NO_VALUE]
+    return any(cell.endswith(".0") for cell in filled) and all(map(_WHOLE_NUMBER.fullmatch, filled))
+
+
+def _matrix(rows: list[Row], format: Format, options: Options, names: Sequence[str]) -> Format | None:
+    """The format of a matrix, or None if the rows are something else."""
+    if options.layout not in ("auto", "matrix"):
+        return None
+    top = _from(rows, find_header(rows, "matrix", options, names))
+    used = _positions(_used(options), top[0])
+    first = [cell for position, cell in enumerate(top[0]) if position not in used]
+    numbered = first[-2:] == ["0", "1"] and len(set(first)) == len(first)  # as pandas names two columns
+    header = format.header or (options.header is None and (numbered or not headings.is_values(first)))
+    survey = _survey(top, header, format.sep, _used(options))
+    if survey is None:
+        return Format("matrix", format.sep, header) if options.layout == "matrix" else None
+    # An unnamed first column is an index.
+    indexed = header and 0 not in used and survey.names[0] in ("", "Unnamed: 0")
+    if indexed:
+        survey = Survey(survey.rows, survey.names, [0, *used], format.sep)
+
+    if options.layout == "auto":
+        if not _is_matrix(first, survey):
+            return None
+        if options.header is None and headings.is_values(first):
+            might_be_items = not survey.repeated and all(map(str.isdigit, survey.counts))
+            raise LayoutError(
+                f"its first row, {shown(top[0])}, could be a row of a matrix that has no header, or a basket.",
+                [{"layout": "matrix"}, {"layout": "baskets"}] if might_be_items else [{"layout": "matrix"}],
             )
-    return sep, "".join(unseen for unseen in ";,".partition(sep)[0] if not having[unseen])
+    if not all(map(is_probability, survey.counts)):
+        _check_columns_hold_scores(survey, options, header)
+    stated = [cell_number(cell) for cell in survey.counts if cell.lower() not in NO_VALUE]
+    named = [at for at, position in enumerate(survey.free) if position < extent(survey.names or top[0])]
+    named = [at for at in named if not survey.names or survey.names[survey.free[at]]]
+    has_gaps = len(named) == 1 and [""] in rows
+    has_gaps |= any(row[at].lower() in NO_VALUE for row in survey.baskets for at in named if at < len(row))
+    return Format("matrix", format.sep, header, has_zeros=0 in stated, has_gaps=has_gaps)
 
 
-def _guess_notation(rows: list[list[str]], trust_labels: bool) -> Notation:
-    """Go by the majority, so that parsing can name the line that departs from it."""
-    if not re.search("[:(]", "".join(map("".join, rows))):
-        return "precise"
-    rows = [row for row in rows if any(row)]
-    zipped = [pairs for row in rows if (pairs := cells.split_pami(row))]
-    filled = [cell for row in rows for cell in row if cell]
-    if 2 * len(zipped) > len(rows) and any(len(pairs) > 1 for pairs in zipped):
-        return "pami"
-    numbers = [suffix[1] for cell in filled if (suffix := cells.split_suffix(cell))]
-    has_fractions = any(map(cells.is_fraction, numbers))
-    if 2 * len(numbers) > len(filled) and has_fractions:
-        return "suffix"
-    if numbers and len(numbers) == len(filled):
-        if not all(text.isdigit() for text in numbers) or set(numbers) <= {"0", "1"}:
-            return "suffix"
-        if not trust_labels:
-            raise ValueError(
-                f"every item ends in a number, as in {shown(filled[0])}, but they are not probabilities from 0 to 1. "
-                'Convert them, or pass layout="baskets" if they are part of the labels.'
-            )
-    return "literal" if has_fractions and trust_labels else "precise"
+def _is_matrix(first: Row, survey: Survey) -> bool:
+    width = extent(first)
+    counts = survey.counts
+    if width > 1:  # the first column may be ids
+        counts = counts - Counter(basket[0] for basket in survey.baskets if basket)
+    stated = {cell: count for cell, count in counts.items() if cell.lower() not in NO_VALUE}
+    if 3 * sum(count for cell, count in stated.items() if is_probability(cell)) <= 2 * sum(stated.values()):
+        return False
+    if any(cell and _kernels.parse_number(cell) is None and not is_probability(cell) for cell in first):
+        return width > 1 or all(map(is_probability, survey.counts))
+    # Under a line of numbers, baskets of the items 0 and 1 are ragged or never repeat one.
+    repeats = any(len(set(basket)) < len(basket) for basket in survey.baskets)
+    only_values = headings.is_values([*first, *survey.counts])
+    unlike_baskets = repeats or only_values or not all(map(str.isdigit, stated))
+    n_as_wide = sum(extent(basket) <= width <= len(basket) for basket in survey.baskets)
+    return width > 1 and unlike_baskets and 10 * n_as_wide > 9 * len(survey.rows)
+
+
+def _check_columns_hold_scores(survey: Survey, options: Options, header: bool) -> None:
+    """A stray cell is reported with its line, but a whole column of something else is a matter of layout."""
+    odd = [column for column in survey.columns if not column.holds_scores]
+    if not any(2 * sum(map(is_probability, column.cells)) <= len(column.cells) for column in odd):
+        return
+    stated = {"header": header} if options.header is None else {}
+    readings = [reading | stated for reading in survey.readings(options)]
+    example = next(cell for cell in odd[0].cells if not is_probability(cell))
+    reason = f"its column {odd[0].name!r} holds {shown(example)}, but a matrix has booleans or numbers from 0 to 1."
+    raise LayoutError(reason, [reading for reading in readings if options.layout == "auto" or "layout" in reading])
+
+
+def _baskets(rows: list[Row], format: Format, options: Options, names: Sequence[str]) -> Format:
+    top = _from(rows, find_header(rows, "baskets", options, names))
+    survey = _survey(top, format.header, format.sep, _used(options))
+    if survey is None:
+        return format
+    cells = list(survey.counts)
+    one_cell_each = all(extent(basket) <= 1 for basket in survey.baskets)
+    if options.item_sep is not None or (options.layout != "labels" and one_cell_each and are_lists(cells)):
+        if options.layout == "auto" and not format.header and options.header is None:
+            _check_headings(rows, format, options)
+        return replace(format, nested=True, literal=True)
+    if options.layout == "labels":
+        return replace(format, literal=True)
+
+    notation, literal = guess_notation(survey.baskets, options)
+    if options.layout == "auto":
+        _check_not_sequences(survey)
+        # Ids or a header among items with probabilities show themselves by having none.
+        if notation == "precise" or (notation == "suffix" and not all(map(_kernels.split_suffix, filter(None, top[0])))):
+            if options.header is None and not format.header:
+                _check_headings(rows, format, options)
+            _check_cells(survey, format, options)
+    return replace(format, notation=notation, literal=literal, whole_floats=_are_whole_floats(survey.counts))
+
+
+def _check_not_sequences(survey: Survey) -> None:
+    if 2 * sum(basket[-2:] == ["-1", "-2"] for basket in survey.baskets) > len(survey.rows):
+        raise ValueError(
+            "its lines end in -1 -2, like SPMF's sequences, but itemsets have no order. To mine each sequence as one "
+            'basket, read it with layout="baskets" and fit with ignore=[-1, -2].'
+        )
+
+
+def _check_headings(rows: list[Row], format: Format, options: Options) -> None:
+    """Doubt first rows that are unlike the others."""
+    positions = [position for position, row in enumerate(rows) if any(row)]
+    filled = [rows[position] for position in positions]
+    n_headings = headings.count_headings(filled) or headings.count_set_off(rows)
+    if not n_headings:
+        return
+    last = positions[n_headings - 1]
+    top = filled[n_headings - 1 :]
+    names_columns = n_headings == 1 or 2 * extent(top[0]) > max(map(extent, top))
+    if names_columns:
+        skipping: Reading = {"header": True} | ({"skip_rows": options.skip_rows + last} if n_headings > 1 else {})
+    else:
+        skipping = {"skip_rows": options.skip_rows + last + 1}
+    survey = _survey(top if names_columns else top[1:], names_columns, format.sep, _used(options))
+    readings = list(islice(survey.readings(options), 3)) if survey else [{}]
+    raise LayoutError(
+        f"its line {shown(format.sep.join(top[0]))} looks like a header or a title, which header=True or skip_rows= "
+        "sets aside. For one row per purchase, name the columns with transaction= and item=.",
+        [skipping | reading for reading in readings] + [{"header": False}],
+    )
+
+
+def _check_cells(survey: Survey, format: Format, options: Options) -> None:
+    """Doubt cells that are not items."""
+    example = shown(format.sep.join(survey.rows[0]))
+    stated = {"header": False} if options.header is None and not format.header else {}
+    readings: list[Reading] = []
+    if survey.apart:
+        column = survey.apart[0]
+        place = "last column" if column.position == LAST else f"column {column.name!r}"
+        reason = f"its {place} ({', '.join(islice(column.counts, 3))}, ...) holds ids or amounts, not items."
+    elif survey.repeated:
+        label = shown(min(survey.repeated))
+        reason = f"its rows are equally wide and repeat {label}, like a table of categories or padded baskets."
+    elif item_sep := inner_separator(survey.counts, may_be_space=False):
+        reason = f"its cells, as in {example}, could each be a whole basket."
+        # Quoted baskets hide their separator, so that spaces were taken for it.
+        guessed_spaces = format.sep == " " and options.sep is None
+        readings = [{"item_sep": item_sep} | ({"sep": item_sep} if guessed_spaces else {}), {"layout": "baskets"}]
+    elif survey.is_table and len(survey.columns) > 1 and survey.nested():
+        reason = f"one of its columns, as in {example}, holds whole baskets."
+    elif 2 * sum(any(map(is_fraction, basket)) for basket in survey.baskets if "." in "".join(basket)) > len(survey.rows):
+        reason = f"its lines, such as {example}, hold bare probabilities."
+        readings = [{"layout": "table"} | stated]
+    else:
+        return
+    if not readings:
+        readings = [reading | stated if {"item", "layout"} & set(reading) else reading for reading in survey.readings(options)]
+    raise LayoutError(f"{reason} {_AS_BASKETS}", [reading for reading in readings if reading] or [{"layout": "baskets"}])

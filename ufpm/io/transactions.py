@@ -1,21 +1,22 @@
 """Transactions in columns: the one form that every input becomes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import find_labels, label_array, merge_labels, typed_labels
-from ufpm.core.rows import Rows, offsets, runs
+from ufpm.io.entries import Entries
+from ufpm.io.joining import concatenate
+from ufpm.io.options import DEFAULT_BINS, Options
+from ufpm.io.spark_frames import is_spark_frame
 from ufpm.io.weights import check_total, checked_weights
 
 _SHOWN_TRANSACTIONS = 3
 _SHOWN_ITEMS = 6
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Transactions:
+class Transactions(Entries):
     """Transactions as compressed sparse rows.
 
     A slice, a mask or positions select some of them, and one position gives ``{label: probability}``.
@@ -57,20 +58,9 @@ class Transactions:
     [{'flu': 0.9, 'fever': 0.8}, {'flu': 0.4}]
     """
 
-    indptr: np.ndarray
-    items: np.ndarray
-    probabilities: np.ndarray | None
-    labels: np.ndarray
-    n_columns: int | None = None
-    by_position: bool = False
-    from_text: bool = False
-    same_keys: bool = False
-    ids: np.ndarray | None = None
-    weights: np.ndarray | None = None
-    bins: dict[Any, Any] | None = None
-
-    def __len__(self) -> int:
-        return len(self.indptr) - 1
+    @classmethod
+    def _of(cls, entries: Entries) -> "Transactions":
+        return cls(**vars(entries))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -82,11 +72,6 @@ class Transactions:
         """Whether `labels` lists the columns of a matrix or a table, or the keys that all dicts had, in order."""
         return self.n_columns is not None or self.same_keys
 
-    @property
-    def rows(self) -> Rows:
-        """The transactions without their labels."""
-        return Rows(self.indptr, self.items, self.probabilities, self.weights)
-
     def __iter__(self) -> Iterator[dict[Any, float]]:
         """Yield each transaction as ``{label: probability}``."""
         return map(self._transaction, range(len(self)))
@@ -97,20 +82,7 @@ class Transactions:
         chosen = np.arange(len(self))[key]  # which also takes scikit-learn's X[positions, ...]
         if chosen.ndim != 1:
             raise IndexError(f"Choose transactions with a slice, a mask or a list of positions, not {key!r}.")
-        starts = self.indptr[chosen]
-        lengths = self.indptr[chosen + 1] - starts
-        entries = runs(starts, lengths)
-        probabilities = _take(self.probabilities, entries)
-        if probabilities is not None and (probabilities == 1).all():
-            probabilities = None
-        return replace(
-            self,
-            indptr=offsets(lengths),
-            items=self.items[entries],
-            probabilities=probabilities,
-            ids=_take(self.ids, chosen),
-            weights=_take(self.weights, chosen),
-        )
+        return self._take(chosen)
 
     def __repr__(self) -> str:
         kind = "precise" if self.probabilities is None else "uncertain"
@@ -148,7 +120,9 @@ class Transactions:
         if sample_weight is None:
             check_total(self.weights)
             return self
-        weights = checked_weights(sample_weight, len(self)) * self._every_weight()
+        weights = checked_weights(sample_weight, len(self))
+        if self.weights is not None:
+            weights *= self.weights
         check_total(weights)
         return replace(self, weights=weights)
 
@@ -158,12 +132,6 @@ class Transactions:
         if self.probabilities is None:
             return dict.fromkeys(labels, 1.0)
         return dict(zip(labels, self.probabilities[entries].tolist(), strict=True))
-
-    def _every_probability(self) -> np.ndarray:
-        return np.broadcast_to(1.0, len(self.items)) if self.probabilities is None else self.probabilities
-
-    def _every_weight(self) -> np.ndarray:
-        return np.broadcast_to(1.0, len(self)) if self.weights is None else self.weights
 
     @staticmethod
     def concatenate(blocks: Sequence["Transactions"]) -> "Transactions":
@@ -175,35 +143,85 @@ class Transactions:
         >>> list(Transactions.concatenate([as_transactions([["tea"]]), as_transactions([{"jam": 0.5}])]))
         [{'tea': 1.0}, {'jam': 0.5}]
         """
-        if len(blocks) < 2:
-            return blocks[0] if blocks else Transactions(offsets([]), np.empty(0, np.int32), None, label_array([]))
-        renumberings, labels = _joint_labels(blocks)
-        precise = all(block.probabilities is None for block in blocks)
-        same_width = len({block.n_columns for block in blocks}) == 1
-        unweighted = all(block.weights is None for block in blocks)
-        return Transactions(
-            offsets(np.concatenate([np.diff(block.indptr) for block in blocks])),
-            np.concatenate([new.take(block.items) for new, block in zip(renumberings, blocks, strict=True)]),
-            None if precise else np.concatenate([block._every_probability() for block in blocks]),
-            labels,
-            n_columns=blocks[0].n_columns if same_width else None,
-            by_position=same_width and all(block.by_position for block in blocks),
-            from_text=any(block.from_text for block in blocks),
-            weights=None if unweighted else np.concatenate([block._every_weight() for block in blocks]),
-        )
+        return blocks[0] if len(blocks) == 1 else Transactions._of(concatenate(blocks))
 
     @staticmethod
-    def from_long(table: Any, *, transaction: Any, item: Any, probability: Any = None) -> "Transactions":
+    def from_long(
+        table: Any,
+        *,
+        transaction: Any,
+        item: Any,
+        probability: Any = None,
+        weight: Any = None,
+        missing: str = "error",
+        repeats: str = "error",
+    ) -> Any:
         """Gather a table with one row per purchase into transactions, in order of first appearance.
 
         Parameters
         ----------
-        table : pandas, Polars or Arrow table
+        table : pandas, Polars or Arrow table, or Spark DataFrame
             The rows, in any order. Other columns are ignored.
-        transaction, item : column name
-            The columns that hold the transaction's id and the item's label.
+        transaction, item : column name or list of them
+            The columns that hold the transaction's key and the items' labels. Spaces around a label are dropped.
         probability : column name, optional
             The column that holds the item's probability.
+        weight : column name, optional
+            The column that holds the transaction's weight, on which all its rows must agree.
+        missing : {"error", "skip"}
+            "skip" leaves out the rows that have no id or no probability.
+        repeats : {"error", "max", "any"}
+            For an item with several probabilities in one transaction: the highest, or the chance that any holds.
+
+        Returns
+        -------
+        Transactions
+            For a Spark DataFrame, another that is not yet computed, to pass to `fit`.
+
+        Examples
+        --------
+        >>> import pyarrow as pa
+        >>> sales = pa.table({"order": [7, 9, 7], "product": ["tea", "tea", "jam"]})
+        >>> Transactions.from_long(sales, transaction="order", item="product")
+        <Transactions: 2 precise transactions, 2 items, 3 entries>
+          7: {'tea', 'jam'}
+          9: {'tea'}
+        """
+        shared: dict[str, Any] = {"probability": probability, "weight": weight, "missing": missing, "repeats": repeats}
+        options = Options(transaction=transaction, item=item, **shared)
+        if is_spark_frame(table):
+            from ufpm.io import spark_long
+
+            return spark_long.from_long(
+ table, Transactions.from_long, transaction=options.keys, item=options.items, **shared)
+
+        from ufpm.io.frames import from_long_frame
+
+        return Transactions._of(from_long_frame(table, options))
+
+    @staticmethod
+    def from_table(
+        table: Any, *, bins: Any = DEFAULT_BINS, transaction: Any = None, drop: Any = (), weight: Any = None
+    ) -> "Transactions":
+        """Make a transaction of each row of a table of categories and numbers.
+
+        Text gives items such as ``"colour=red"``, a true boolean gives its column's name, and a missing cell nothing.
+        Numbers give ranges such as ``"age=[25, 45)"``.
+
+        Parameters
+        ----------
+        table : pandas, Polars or Arrow table
+            The rows.
+        bins : int or dict, default=3
+            The number of ranges, cut at quantiles. A column with no more distinct values than that is not cut. A dict
+            gives columns their own number, their edges, or None for no cuts. Pass an earlier result's `bins` to cut
+            new data alike.
+        transaction : column name or list of them, optional
+            The key. Rows that share it are one transaction.
+        drop : column name or list of them, optional
+            Columns to leave out.
+        weight : column name, optional
+            The column that holds each transaction's weight.
 
         Returns
         -------
@@ -212,29 +230,13 @@ class Transactions:
         Examples
         --------
         >>> import pyarrow as pa
-        >>> sales = pa.table({"order": [7, 9, 7], "product": ["tea", "tea", "jam"]})
-        >>> list(Transactions.from_long(sales, transaction="order", item="product"))
-        [{'tea': 1.0, 'jam': 1.0}, {'tea': 1.0}]
+        >>> people = pa.table({"town": ["Ely", None], "paid": [True, False], "age": [20, 30]})
+        >>> Transactions.from_table(people, bins={"age": [0, 25, 100]})
+        <Transactions: 2 precise transactions, 4 items, 4 entries>
+          {'town=Ely', 'paid', 'age=[0, 25)'}
+          {'age=[25, 100)'}
         """
-        from ufpm.io.frames import from_long_frame
+        from ufpm.io.frames import from_category_frame
 
-        return from_long_frame(table, transaction, item, probability)
-
-
-def _take(values: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
-    return None if values is None else values[positions]
-
-
-def _joint_labels(blocks: Sequence[Transactions]) -> tuple[list[np.ndarray], np.ndarray]:
-    """`merge_labels`, where a label from text is the same as any that is written alike."""
-    typed = merge_labels([block.labels for block in blocks if not block.from_text])[1]
-    dictionaries = []
-    for block in blocks:
-        labels = block.labels
-        if block.from_text:
-            labels = label_array(map(str, labels.tolist())).astype(object)
-            found = find_labels(labels, typed, from_text=True)
-            labels[found >= 0] = typed[found[found >= 0]]
-        dictionaries.append(labels)
-    renumberings, labels = merge_labels(dictionaries)
-    return renumberings, labels if len(typed) else typed_labels(labels)
+        options = Options("table", transaction=transaction, drop=drop, weight=weight, bins=bins)
+        return Transactions._of(from_category_frame(table, options))

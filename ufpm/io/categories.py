@@ -1,0 +1,113 @@
+"""Tables of categories and numbers, whose cells become items such as ``colour=red`` and ``age=[25, 45)``."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from numbers import Integral, Number
+from typing import Any
+
+import numpy as np
+
+from ufpm.core.labels import as_text
+from ufpm.core.validation import Allowed, check, whole
+from ufpm.io.columns import Column, Columns, as_list, encode_column, relabel
+from ufpm.io.entries import Entries, tidy
+from ufpm.io.errors import shown
+from ufpm.io.long import column_of_baskets
+from ufpm.io.options import DEFAULT_BINS
+from ufpm.io.values import as_floats, is_missing
+
+Edges = list[float]
+
+
+def _is_count_or_edges(bins: Any) -> bool:
+    if bins is None or whole().accepts(bins):
+        return True
+    if np.ndim(bins) != 1 or len(bins) == 0:
+        return False
+    edges = as_floats(list(bins))
+    return not np.isnan(edges).any() and bool((edges[1:] > edges[:-1]).all())
+
+
+_COLUMN_BINS = Allowed(_is_count_or_edges, "a number of ranges, rising edges, or None for a category of each value")
+
+
+def from_categories(table: Columns, bins: Any) -> Entries:
+    """A transaction for each row."""
+    if not table:
+        raise ValueError("The table has no columns left to make items of.")
+    if isinstance(bins, Mapping):
+        for name, own in bins.items():
+            if name not in table:
+                raise ValueError(f"bins names {name!r}, which is not among the columns {shown(list(table))}.")
+            check(f"bins[{name!r}]", own, _COLUMN_BINS)
+
+    codes = []
+    labels: list[str | None] = []
+    edges_used: dict[Any, Edges | None] = {}
+    for name, column in table.items():
+        if column_of_baskets(column):
+            raise ValueError(f"Column {shown(name)} holds whole baskets. Pass it alone, or leave it out with drop=.")
+        own_codes, distinct = encode_column(column)
+        values = _values(distinct)
+        if _are_numbers(values):
+            own_bins = bins.get(name, DEFAULT_BINS) if isinstance(bins, Mapping) else bins
+            own_labels, edges_used[name] = _number_labels(name, values, np.bincount(own_codes), own_bins)
+        else:
+            own_labels = [_category_label(name, value) for value in values]
+        codes.append(own_codes + len(labels))
+        labels += own_labels
+    items, labels = relabel(np.stack(codes, axis=1).ravel(), labels)
+    return replace(tidy(np.arange(0, len(items) + 1, len(table)), items, labels), bins=edges_used)
+
+
+def _values(distinct: Column) -> list[Any]:
+    """The values, with None for those that are missing."""
+    if not isinstance(distinct, np.ndarray) and str(distinct.type) in ("float", "halffloat"):
+        distinct = as_floats(np.asarray(distinct))
+    return [None if is_missing(value) else value for value in as_list(distinct)]
+
+
+def _are_numbers(values: list[Any]) -> bool:
+    kinds = {type(value) for value in values if value is not None}
+    return bool(kinds) and all(issubclass(kind, Number) and kind is not bool for kind in kinds)
+
+
+def _category_label(name: Any, value: Any) -> str | None:
+    if isinstance(value, bool | np.bool_):
+        return str(name) if value else None
+    text = "" if value is None else as_text(value)
+    return f"{name}={text}" if text else None
+
+
+def _number_labels(name: Any, values: list[Any], counts: np.ndarray, bins: Any) -> tuple[list[Any], Edges | None]:
+    """The label of each distinct number, and the edges at which they were cut, if they were."""
+    numbers = as_floats(values)
+    present = ~np.isnan(numbers)
+    if bins is None or (isinstance(bins, Integral) and present.sum() <= bins):
+        return [None if value is None else f"{name}={_written(value)}" for value in values], None
+    if isinstance(bins, Integral):
+        edges = _quantiles(numbers[present], counts[present], int(bins))
+    else:
+        edges = as_floats(list(bins)).tolist()
+    # The outer ranges are open, so that no value of new data is left without one.
+    bounds = np.unique([-np.inf, *edges, np.inf])
+    names: list[str | None] = [f"{name}=[{_written(low)}, {_written(high)})" for low, high in pairwise(bounds)]
+    ranges = np.where(present, np.searchsorted(bounds[1:-1], numbers, side="right"), len(names))
+    return np.array([*names, None], object)[ranges].tolist(), edges
+
+
+def _quantiles(numbers: np.ndarray, counts: np.ndarray, n_ranges: int) -> Edges:
+    """Edges that share the rows out about equally. Each is a value of the data, so that the labels read well."""
+    order = np.argsort(numbers)
+    rows_up_to = np.cumsum(counts[order])
+    wanted = np.arange(1, n_ranges) * rows_up_to[-1] // n_ranges
+    positions = np.searchsorted(rows_up_to, wanted, side="right")
+    positions = np.unique(np.maximum(positions, 1))  # an edge at the lowest value would part nothing
+    return np.unique([-np.inf, *numbers[order][positions], np.inf]).tolist()
+
+
+def _written(number: Any) -> str:
+    if isinstance(number, Integral):
+        return str(number)
+    return repr(float(number)).removesuffix(".0")

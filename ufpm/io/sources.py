@@ -1,0 +1,130 @@
+"""A file to read, whether on disk or in memory: what kind it is, and its text in chunks of whole lines."""
+
+import codecs
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ufpm.io.files import list_files
+
+STDIN = "-"
+HEAD_LINES = 1000
+
+# Chunks grow, so that a small file is still shared among threads and a large one has few dictionaries to merge.
+_FIRST_CHUNK_BYTES = 2**20
+_LARGEST_CHUNK_BYTES = 2**22
+_START_BYTES = 2**12
+
+_EXTENSIONS = {"json": "json", "jsonl": "json", "ndjson": "json", "arff": "arff"}
+_EXTENSION = re.compile(r"\.(\w+)(\.(gz|bz2|zst|lz4))?$")
+_STARTS = {
+    "parquet": rb"PAR1[^\t\r\n -\xff]",  # PAR1 is also a gene
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "json": rb'(\xef\xbb\xbf)?\s*(\[\s*[\[{]|\[\s*\n|\{\s*"[^"]*"\s*:)',
+    "arff": rb"(?i)(\xef\xbb\xbf)?(\s|%.*\n)*@relation\s.*\n(\s|%.*\n)*@attribute\s",
+}
+
+
+class Source(NamedTuple):
+    name: str
+    content: bytes | None = None
+    """The bytes, if they cannot be had again by opening `name`."""
+
+    @contextmanager
+    def open(self) -> Iterator[io.BufferedReader]:
+        """The bytes, decompressed."""
+        try:
+            stream: Any = pa.input_stream(self.name) if self.content is None else io.BytesIO(self.content)
+            with io.BufferedReader(stream) as data:
+                yield data
+        except (FileNotFoundError, PermissionError):
+            raise
+        except OSError as error:
+            raise ValueError(
+                f"{self.name} is cut off or damaged, or not compressed as its name says ({error})."
+            ) from None
+
+    def is_empty(self) -> bool:
+        return not (os.path.getsize(self.name) if self.content is None else self.content)
+
+    def kind(self) -> str:
+        """One of "text", "json", "arff", "parquet" and "workbook"."""
+        extension = _EXTENSION.search(self.name.lower())
+        if extension and extension[1] in _EXTENSIONS:
+            return _EXTENSIONS[extension[1]]
+        with self.open() as data:
+            return kind_of_start(data.read(_START_BYTES))
+
+    def chunks(self, encoding: str | None) -> Iterator[bytes]:
+        """Runs of whole lines, in UTF-8 if the file is in the encoding that it should be."""
+        with self.open() as data:
+            try:
+                codec = codecs.lookup(encoding or json.detect_encoding(data.peek(4)[:4])).name
+                stream: Any = data if codec in ("utf-8", "utf-8-sig") else io.TextIOWrapper(data, codec)
+                n_read = 0
+                while chunk := stream.read(min(max(_FIRST_CHUNK_BYTES, n_read // 2), _LARGEST_CHUNK_BYTES)):
+                    chunk += stream.readline()
+                    n_read += len(chunk)
+                    yield chunk if stream is data else chunk.encode()
+            except LookupError:
+                raise ValueError(f"encoding={encoding!r} is unknown. Use a name such as 'utf-8' or 'cp1252'.") from None
+            except UnicodeError as error:
+                raise ValueError(f"{self.name} is not text in that encoding ({error}). Check encoding=.") from None
+
+
+def kind_of_start(start: bytes) -> str:
+    """What kind of file has these first bytes."""
+    return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start)), "text")
+
+
+def open_sources(path: Any) -> list[Source]:
+    """The files of a path. A pipe is read at once, since a file in doubt is read several times."""
+    if isinstance(path, str) and path == STDIN:
+        return [Source("standard input", sys.stdin.buffer.read())]
+    return [Source(file) if os.path.isfile(file) else Source(file, _drain(file)) for file in list_files(path)]
+
+
+def _drain(pipe: str) -> bytes:
+    with open(pipe, "rb") as data:
+        return data.read()
+
+
+def is_text(file: str) -> bool:
+    """Whether a local file is lines of cells, and not Parquet, a workbook, JSON or ARFF."""
+    return Source(file).kind() == "text"
+
+
+def is_parquet(file: str) -> bool:
+    """Whether a local file is Parquet, whatever its name."""
+    return os.path.isfile(file) and Source(file).kind() == "parquet"
+
+
+def as_lines(data: bytes) -> pa.Array:
+    """The lines with their ends, as views of one buffer. Unlike pyarrow.array, this does not import pandas."""
+    data = data if data.endswith(b"\n") else data + b"\n"
+    bounds = np.append(0, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
+    return pa.Array.from_buffers(pa.large_binary(), len(bounds) - 1, [None, pa.py_buffer(bounds), pa.py_buffer(data)])
+
+
+def join_lines(lines: pa.Array | pa.ChunkedArray) -> bytes:
+    """The converse of `as_lines`, for lines with or without their ends."""
+    if isinstance(lines, pa.ChunkedArray):
+        return b"".join(map(join_lines, lines.chunks))
+    if len(lines) == 0:
+        return b""
+    lines = lines.cast(pa.large_binary())
+    _, bounds, data = lines.buffers()
+    bounds = np.frombuffer(bounds, np.int64, lines.offset + len(lines) + 1)[lines.offset :]
+    characters = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    ends = bounds[1:] - bounds[0]
+    has_end = np.diff(bounds) > 0
+    has_end[has_end] = characters[ends[has_end] - 1] == ord("\n")
+    return np.insert(characters, ends[~has_end], ord("\n")).tobytes()
