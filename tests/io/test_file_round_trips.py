@@ -118,7 +118,7 @@ def test_the_first_bad_line_is_named_however_the_file_is_cut(good, bad, reason, 
 
 
 def test_lines_are_counted_across_the_blocks_of_a_local_file(monkeypatch, tmp_path):
-    monkeypatch.setattr("ufpm.io.files._BLOCK_CHARACTERS", 50)
+    monkeypatch.setattr("ufpm.io.sources._FIRST_CHUNK_BYTES", 50)
     path = tmp_path / "data.txt"
     path.write_text("a:0.5 b:1\n" * 40)
     assert list(read_transactions(path)) == [{"a": 0.5, "b": 1}] * 40

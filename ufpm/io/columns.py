@@ -1,7 +1,7 @@
 """A table's columns. Each is an Arrow array, or an array of Python objects, which may mix types as Arrow cannot."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ from ufpm.io.entries import translated
 from ufpm.io.errors import BadRow, shown
 from ufpm.io.values import as_floats, cell_number
 
-Column = pa.Array | pa.ChunkedArray | np.ndarray
+Column: TypeAlias = pa.Array | pa.ChunkedArray | np.ndarray
 Columns = dict[Any, Column]
 
 

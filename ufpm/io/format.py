@@ -191,7 +191,7 @@ def _usual_long_table(rows: list[Row], format: Format, options: Options) -> tupl
     header = _has_names(top) if options.header is None else options.header
     survey = _survey(top, header, format.sep, [])
     columns = survey.columns if survey else []
-    swapped = len(columns) > 1 and columns[1].in_runs and not columns[0].in_runs
+    swapped = len(top) > headings.MANY_ROWS and len(columns) > 1 and columns[1].in_runs and not columns[0].in_runs
     if survey and not options.columns and (swapped or extent(top[0]) not in (2, 3)):
         readings = [reading | {"header": header} for reading in survey.readings(options) if "item" in reading]
         raise LayoutError("transaction= and item= must name the columns of ids and items.", readings)
@@ -247,6 +247,7 @@ def _matrix(rows: list[Row], format: Format, options: Options, names: Sequence[s
     indexed = header and 0 not in used and survey.names[0] in ("", "Unnamed: 0")
     if indexed:
         survey = Survey(survey.rows, survey.names, [0, *used], format.sep)
+        first = [survey.names[position] for position in survey.free if position < len(survey.names)]
 
     if options.layout == "auto":
         if not _is_matrix(first, survey):
@@ -298,6 +299,8 @@ def _check_columns_hold_scores(survey: Survey, options: Options, header: bool) -
 
 
 def _baskets(rows: list[Row], format: Format, options: Options, names: Sequence[str]) -> Format:
+    if options.missing == "skip":
+        rows = [["" if cell.lower() in NO_VALUE else cell for cell in row] for row in rows]
     top = _from(rows, find_header(rows, "baskets", options, names))
     survey = _survey(top, format.header, format.sep, _used(options))
     if survey is None:
@@ -315,7 +318,9 @@ def _baskets(rows: list[Row], format: Format, options: Options, names: Sequence[
     if options.layout == "auto":
         _check_not_sequences(survey)
         # Ids or a header among items with probabilities show themselves by having none.
-        if notation == "precise" or (notation == "suffix" and not all(map(_kernels.split_suffix, filter(None, top[0])))):
+        if notation == "precise" or (
+            notation == "suffix" and not all(map(_kernels.split_suffix, filter(None, top[0])))
+        ):
             if options.header is None and not format.header:
                 _check_headings(rows, format, options)
             _check_cells(survey, format, options)
@@ -372,11 +377,17 @@ def _check_cells(survey: Survey, format: Format, options: Options) -> None:
         readings = [{"item_sep": item_sep} | ({"sep": item_sep} if guessed_spaces else {}), {"layout": "baskets"}]
     elif survey.is_table and len(survey.columns) > 1 and survey.nested():
         reason = f"one of its columns, as in {example}, holds whole baskets."
-    elif 2 * sum(any(map(is_fraction, basket)) for basket in survey.baskets if "." in "".join(basket)) > len(survey.rows):
+    elif 2 * sum(any(map(is_fraction, basket)) for basket in survey.baskets if "." in "".join(basket)) > len(
+        survey.rows
+    ):
         reason = f"its lines, such as {example}, hold bare probabilities."
         readings = [{"layout": "table"} | stated]
     else:
         return
     if not readings:
-        readings = [reading | stated if {"item", "layout"} & set(reading) else reading for reading in survey.readings(options)]
-    raise LayoutError(f"{reason} {_AS_BASKETS}", [reading for reading in readings if reading] or [{"layout": "baskets"}])
+        readings = [
+            reading | stated if {"item", "layout"} & set(reading) else reading for reading in survey.readings(options)
+        ]
+    raise LayoutError(
+        f"{reason} {_AS_BASKETS}", [reading for reading in readings if reading] or [{"layout": "baskets"}]
+    )

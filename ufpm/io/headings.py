@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, groupby, pairwise
 
 from ufpm.io.options import find_column
-from ufpm.io.values import NO_VALUE, is_probability
+from ufpm.io.values import BOOLEANS, NO_VALUE, is_probability
 
 Row = list[str]
 
@@ -158,13 +158,17 @@ def counts_up(row: Row, body: Sequence[Row]) -> bool:
 
 
 def names_numbers(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a cell without digits, or none, stands above a column that has them in every row."""
+    """Whether a cell without digits, or none, stands above a column that has digits or a boolean in every row."""
     if len(body) < 2 or len(row) < 2:
         return False
     n_columns = len(row) if is_rectangular([row, *body]) else 1
     for column, name in enumerate(row[:n_columns]):
         cells = [other[column] for other in body if column < len(other) and other[column].lower() not in NO_VALUE]
         is_name = not has_digit(name) and (name or column == 0)
-        if is_name and 2 * len(cells) > len(body) and all(map(has_digit, cells)):
+        if (
+            is_name
+            and 2 * len(cells) > len(body)
+            and all(has_digit(cell) or cell.lower() in BOOLEANS for cell in cells)
+        ):
             return is_stranger(row, body)
     return False

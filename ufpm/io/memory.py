@@ -109,9 +109,7 @@ def _from_array(X: np.ndarray) -> Entries:
     return from_dense(np.asarray(X))
 
 
-def from_arrow(
-    data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table, weight: str | None = None
-) -> Transactions:
+def from_arrow(data: pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table, weight: str | None = None) -> Transactions:
     """Convert a block of Arrow data, as a cluster's workers get it.
 
     Parameters

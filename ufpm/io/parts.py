@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ufpm.core.labels import typed_labels
 from ufpm.core.rows import offsets
+from ufpm.io.casting import typed_ids, typed_values
 from ufpm.io.categories import from_categories
 from ufpm.io.columns import Columns, join_columns, to_arrow
 from ufpm.io.entries import Entries, row_of
@@ -17,7 +18,6 @@ from ufpm.io.files import partition_values
 from ufpm.io.joining import collect
 from ufpm.io.long import gather, with_weights
 from ufpm.io.options import Options
-from ufpm.io.casting import typed_ids, typed_values
 
 
 class Part(NamedTuple):

@@ -207,7 +207,7 @@ def _with_tried_readings(doubt: LayoutError, sources: list[Source], name: str, o
             settled = [reading | more for more in further.options]
             untried = [*settled[:1], *untried, *settled[1:]]
         except ValueError as error:
-            failure = failure or f" With {reading}: {error}"
+            failure = failure or f"\nThat would not be enough, for with {reading}: {error}"
     if not readings:
         return ValueError(doubt.reason + failure)
     return LayoutError(doubt.reason, list(readings.values()), list(readings))

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -63,7 +63,7 @@ class Source(NamedTuple):
         with self.open() as data:
             return kind_of_start(data.read(_START_BYTES))
 
-    def chunks(self, encoding: str | None) -> Iterator[bytes]:
+    def chunks(self, encoding: str | None) -> Generator[bytes, None, None]:
         """Runs of whole lines, in UTF-8 if the file is in the encoding that it should be."""
         with self.open() as data:
             try:

@@ -136,9 +136,9 @@ class Survey:
             return False
         n_own = sum(count for cell, count in column.counts.items() if self.counts[cell] <= count)
         is_own = n_own >= _NEARLY_ALL * n_rows
-        if column.is_numeric and (is_own or self.is_table):
-            if not column.is_whole or (n_rows > 2 and self._most_rows_have_words):
-                return True
+        is_amount = column.is_numeric and (not column.is_whole or (n_rows > 2 and self._most_rows_have_words))
+        if is_amount and (is_own or self.is_table):
+            return True
         if not is_own or n_rows < 3 or len(self.counts) == len(column.counts):
             return False
 
@@ -147,7 +147,7 @@ class Survey:
         is_code = len(shapes) == 1 and has_digit(column.cells[0]) and not any(shape(cell) in shapes for cell in others)
         if is_code and (column.is_distinct or column.in_runs):
             return True
-        if n_rows < MANY_ROWS or (column.is_whole and self.sep == " "):
+        if n_rows < MANY_ROWS or (column.is_whole and (self.sep == " " or column is not self.columns[0])):
             return False
         others_recur = 2 * len(others) <= others.total()
         is_varied = column.is_distinct or len(column.counts) >= _MANY_VALUES

@@ -118,7 +118,9 @@ def _check_separators(chunk: bytes, format: Format) -> None:
         for match in re.finditer(rb"(?m)^.*" + unseen.encode() + rb".*$", chunk):
             line = match[0].decode()
             if (format.sep == " " or format.sep not in line) and unseen in without_false_separators(line):
-                reason = f"it has {unseen!r}, which the first lines lack. Choose with sep={format.sep!r} or sep={unseen!r}."
+                reason = (
+                    f"it has {unseen!r}, which the first lines lack. Choose with sep={format.sep!r} or sep={unseen!r}."
+                )
                 raise BadRow(_line_of(match), reason, remedies=[{"sep": unseen}, {"sep": format.sep}])
 
 
@@ -140,7 +142,8 @@ def _split(chunk: bytes, format: Format, plan: RowPlan) -> Cells:
     if "flaw" in found and format.sep == " " and format.notation != "precise":
         found = attempt(tighten(chunk.decode()).encode())
     if "flaw" in found:
-        raise _flawed(*found["flaw"], format, plan)
+        line, flaw, column, cell = found["flaw"]
+        raise _flawed(line, flaw, column, cell, format, plan)
     return Cells(**found)
 
 

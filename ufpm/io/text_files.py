@@ -1,8 +1,9 @@
 """Text files as parts: each file's header says what its columns are for, and its chunks are parsed on threads."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -52,8 +53,8 @@ def head_lines(files: Sequence[str]) -> list[str]:
     return read_head([Source(file) for file in files], Options()).decode().split("\n")[:-1]
 
 
-def _chunks(source: Source, options: Options) -> Any:
-    """A file's chunks. Those that have lines to skip are cleaned, and have them blanked; so is the one after."""
+def _chunks(source: Source, options: Options) -> Generator[bytes, None, None]:
+    """A file's chunks, with the lines to skip blanked. They are clean up to the first that has other lines."""
     n_to_skip = options.skip_rows
     n_before = 0
     chunks = source.chunks(options.encoding)
@@ -159,9 +160,10 @@ def _plan(first: bytes, file: str, format: Format, options: Options) -> tuple[Ro
         body = [rows[start], *body]
         width = max(map(extent if format.layout == "matrix" else len, body))
         names = [str(position) for position in range(width)]
-        above = _lines_of(top, rows[:start]) if format.layout == "matrix" and start and any(map(any, rows[:start])) else b""
+        has_title = any(map(any, rows[:start]))
+        above = _lines_of(top, rows[:start]) if has_title and format.layout == "matrix" else b""
     plan = _row_plan(names, body, format, options, folders)
-    return RowPlan(*plan, header_line=header_line), blank + above
+    return replace(plan, header_line=header_line), blank + above
 
 
 def _lines_of(text: bytes, rows: Sequence[Row]) -> bytes:
@@ -169,8 +171,7 @@ def _lines_of(text: bytes, rows: Sequence[Row]) -> bytes:
     return lines.first_lines(text, sum(1 + "".join(row).count("\n") for row in rows))
 
 
-def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options, folders: Sequence[str]) -> tuple[Any, ...]:
-    """The first fields of a `RowPlan`."""
+def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options, folders: Sequence[str]) -> RowPlan:
     width = max([extent(names), *(extent(row) for row in body if format.layout in ("baskets", "long"))])
     if format.header and format.layout == "long" and not any(isinstance(c, int) for _, c in options.columns):
         width = extent(names)
@@ -191,7 +192,9 @@ def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options,
             roles[positions[column]] = by_option.get(option, CellRole.text)
             called[positions[column]] = column
 
-    needed = [position for column, position in positions.items() if column not in [*options.dropped, *options.items[1:]]]
+    needed = [
+        position for column, position in positions.items() if column not in [*options.dropped, *options.items[1:]]
+    ]
     min_cells = max(needed, default=-1) + 1
     further = CellRole.surplus
     if format.layout == "baskets":
@@ -201,7 +204,7 @@ def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options,
     elif format.layout != "long":
         min_cells = width
     text_columns = tuple(name for name, role in zip(called, roles, strict=True) if role == CellRole.text)
-    return (*roles, further), tuple(names), text_columns, min_cells, ignores_last_cell
+    return RowPlan((*roles, further), tuple(names), text_columns, min_cells, ignores_last_cell)
 
 
 def _set_unnamed_aside(roles: list[CellRole], names: Row, body: Sequence[Row], used: set[int]) -> None:
@@ -213,7 +216,9 @@ def _set_unnamed_aside(roles: list[CellRole], names: Row, body: Sequence[Row], u
             roles[position] = CellRole.ignored
         elif not name and not any(row[position] for row in body if position < len(row)):
             roles[position] = CellRole.surplus
-    kept = {at: name for at, name in enumerate(names) if at not in used and roles[at] in (CellRole.number, CellRole.text)}
+    kept = {
+        at: name for at, name in enumerate(names) if at not in used and roles[at] in (CellRole.number, CellRole.text)
+    }
     counts = Counter(kept.values())
     for position, name in kept.items():
         if counts[name] > 1 or not name:

@@ -193,7 +193,8 @@ class Transactions(Entries):
             from ufpm.io import spark_long
 
             return spark_long.from_long(
- table, Transactions.from_long, transaction=options.keys, item=options.items, **shared)
+                table, Transactions.from_long, transaction=options.keys, item=options.items, **shared
+            )
 
         from ufpm.io.frames import from_long_frame
 

@@ -133,7 +133,9 @@ def _doubt(table: Columns, options: Options) -> LayoutError:
     """The readings of a table that is not a matrix, by what it would look like as text."""
     texts = [[_as_cell(value) for value in as_list(column[:HEAD_LINES])] for column in table.values()]
     survey = Survey([list(row) for row in zip(*texts, strict=True)], list(table), (), ",")
-    readings = [reading if "item" in reading else {"layout": "baskets"} | reading for reading in survey.readings(options)]
+    readings = [
+        reading if "item" in reading else {"layout": "baskets"} | reading for reading in survey.readings(options)
+    ]
     return LayoutError(
         f"its columns {shown(list(table))} are neither one of lists nor a matrix of booleans and probabilities. For "
         'one row per purchase, name them with transaction= and item=. For categories and numbers, use layout="table".',
