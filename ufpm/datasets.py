@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ufpm.core.rows import offsets, runs
-from ufpm.core.validation import check, whole
+from ufpm.core.validation import check, number, whole
 from ufpm.io.transactions import Transactions
 
 _N_PATTERNS = 2000
 _PATTERN_LENGTH = 4
+_MEAN_OVERLAP = 0.5  # the share of a pattern that it takes from the one before
 _ENTRIES_AT_ONCE = 2**18
 
 
@@ -49,8 +50,7 @@ def make_quest(
     """
     check("n_transactions", n_transactions, whole())
     check("n_items", n_items, whole())
-    if not 1 <= avg_length <= n_items:
-        raise ValueError(f"avg_length is {avg_length!r}, but must be from 1 to n_items, {n_items}.")
+    check("avg_length", avg_length, number(lambda length: 1 <= length <= n_items, f"from 1 to n_items, {n_items}"))
     rng = np.random.default_rng(random_state)
     patterns = _Patterns(rng, n_items)
     sizes = 1 + rng.poisson(avg_length - 1, n_transactions)
@@ -63,11 +63,14 @@ def make_quest(
 
 class _Patterns:
     def __init__(self, rng: np.random.Generator, n_items: int) -> None:
-        self.rng, self.n_items = rng, n_items
+        self.rng = rng
+        self.n_items = n_items
         item_weights = np.cumsum(rng.exponential(size=n_items))
         patterns = [np.empty(0, np.int64)]
         for length in 1 + rng.poisson(_PATTERN_LENGTH - 1, _N_PATTERNS):
-            shared = rng.permutation(patterns[-1])[: round(length * min(rng.exponential(0.5), 1))]
+            previous = rng.permutation(patterns[-1])
+            n_shared = round(length * min(rng.exponential(_MEAN_OVERLAP), 1))
+            shared = previous[:n_shared]
             fresh = np.searchsorted(item_weights, rng.uniform(0, item_weights[-1], length - len(shared)))
             patterns.append(np.union1d(shared, fresh))
         self.items = np.concatenate(patterns)
@@ -93,4 +96,5 @@ class _Patterns:
         first = np.sort(np.unique(basket * self.n_items + items, return_index=True)[1])
         n_distinct = np.bincount(basket[first])
         lengths = np.minimum(sizes, n_distinct)
-        return lengths, items[first[runs(offsets(n_distinct)[:-1], lengths)]].astype(np.int32)
+        taken = first[runs(offsets(n_distinct)[:-1], lengths)]
+        return lengths, items[taken].astype(np.int32)

@@ -28,7 +28,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         Parameters
         ----------
         X : baskets, matrix, table, Transactions or path
-            Items are matched by label, and unknown ones are ignored.
+            Items are matched by label, and unknown ones are ignored. Any ids become the index of a pandas result.
 
         Returns
         -------
@@ -37,7 +37,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._features(as_transactions(X))
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """`fit`, then `transform`. A generator is read once.
 
         Parameters
@@ -46,6 +46,8 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
             The transactions.
         y : None
             Ignored.
+        sample_weight : array-like, optional
+            As in `fit`. It changes which itemsets are found, but not their columns.
 
         Returns
         -------
@@ -53,7 +55,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         """
         self._forget()
         transactions = as_transactions(X)
-        return self.fit(transactions)._features(transactions)
+        return self.fit(transactions, sample_weight=sample_weight)._features(transactions)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """A distinct name for each itemset, such as ``"milk & tea"``.
@@ -107,45 +109,56 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
             delattr(self, name)
 
     def _note_columns(self, transactions: Transactions | None) -> None:
-        if transactions is not None and transactions.n_columns is not None:
-            self.n_features_in_ = transactions.n_columns
-            if not transactions.by_position:
-                self._columns = transactions.labels
-                if all(isinstance(label, str) for label in self._columns):
-                    self.feature_names_in_ = self._columns
+        if transactions is None or transactions.n_columns is None:
+            return
+        self.n_features_in_ = transactions.n_columns
+        if transactions.by_position:
+            return
+        self._columns = transactions.labels
+        if all(isinstance(label, str) for label in self._columns):
+            self.feature_names_in_ = self._columns
 
     def _features(self, transactions: Transactions) -> Any:
-        shape = len(transactions), len(self.itemsets_)
-        dense = not self.sparse_output or (self._container or sklearn.get_config()["transform_output"]) != "default"
+        n_rows = len(transactions)
+        n_itemsets = len(self.itemsets_)
+        container = self._container or sklearn.get_config()["transform_output"]
+        dense = not self.sparse_output or container != "default"
+        too_large = ValueError(
+            f"{n_rows:,} transactions by {n_itemsets:,} itemsets would store over {limits.MAX_TRANSFORM_CELLS:,} "
+            "cells. Mine fewer itemsets with top_k or a higher threshold, or transform the data in batches."
+        )
+        if dense and n_rows * n_itemsets > limits.MAX_TRANSFORM_CELLS:
+            raise too_large
+
         ranks = ranks_in(self.itemsets_.labels, self._with_column_names(transactions), self.itemsets_.origin.from_text)
         try:
-            if dense and shape[0] * shape[1] > limits.MAX_TRANSFORM_CELLS:
-                raise OverflowError
-            rows = transactions.rows.rounded(self._decimals)
-            matrix = self.itemsets_.containment(rows, ranks)
+            matrix = self.itemsets_.containment(transactions.rows.rounded(self._decimals), ranks)
         except OverflowError:
-            raise ValueError(
-                f"{shape[0]:,} transactions by {shape[1]:,} itemsets would store over {limits.MAX_TRANSFORM_CELLS:,} "
-                "cells. Mine fewer itemsets with top_k or a higher threshold, or transform the data in batches."
-            ) from None
-        return matrix.toarray(order="C") if dense else matrix.tocsr()
+            raise too_large from None
+        if not dense:
+            return matrix.tocsr()
+        if container == "pandas" and transactions.ids is not None:
+            import pandas
+
+            return pandas.DataFrame(matrix.toarray(order="C"), pandas.Index(transactions.ids.tolist()), copy=False)
+        return matrix.toarray(order="C")
 
     def _with_column_names(self, transactions: Transactions) -> Transactions:
         """Where either the fitted columns or these have no names, they match by position."""
         if transactions.n_columns is None or not hasattr(self, "n_features_in_"):
             return transactions
-        named = self._columns is None and transactions.labels.dtype == object
-        if not transactions.by_position and not named:
+        only_these_are_named = self._columns is None and transactions.labels.dtype == object
+        if not transactions.by_position and not only_these_are_named:
             return transactions
         if transactions.n_columns != self.n_features_in_:
             raise ValueError(
                 f"X has {transactions.n_columns} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
+        if only_these_are_named:
+            return replace(transactions, labels=np.arange(self.n_features_in_), by_position=True, from_text=False)
         if self._columns is None:
-            return (
-                replace(transactions, labels=np.arange(self.n_features_in_), from_text=False) if named else transactions
-            )
+            return transactions
         return replace(transactions, labels=self._columns[transactions.labels], by_position=False)
 
 

@@ -23,12 +23,13 @@ def concatenate(blocks: Sequence[Entries]) -> Entries:
     """The transactions of the blocks, in order, with items matched by label."""
     renumberings, labels = _joint_labels(blocks)
     whole = _described(join_rows([block.rows for block in blocks], renumberings), labels, blocks)
-    same_labels = all(np.array_equal(block.labels, labels) for block in blocks)
+    same_labels = all(len(block.labels) == len(labels) for block in blocks)
     ids = [block.ids for block in blocks if block.ids is not None]
+    all_have_ids = bool(ids) and sum(map(len, ids)) == len(whole)
     return replace(
         whole,
         same_keys=bool(blocks) and same_labels and all(block.same_keys for block in blocks),
-        ids=label_array(key for some in ids for key in some.tolist()) if ids and len(ids) == len(blocks) else None,
+        ids=label_array(key for some in ids for key in some.tolist()) if all_have_ids else None,
         bins=blocks[0].bins if blocks and all(block.bins == blocks[0].bins for block in blocks) else None,
     )
 
