@@ -1,9 +1,6 @@
 """What every engine must do with plain blocks, and the stages to try it with. Workers import this module."""
 
-import json
-
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from ufpm.backends import Block
@@ -41,15 +38,9 @@ def tell_partition(blocks, pool):
 
 
 def read_folder(folder):
-    """The rows of a finished folder of Parquet or JSON Lines."""
-    assert (folder / "_SUCCESS").exists()
-    rows = []
-    for part in folder.glob("[!._]*"):
-        if part.suffix == ".parquet":
-            rows += pq.read_table(part).to_pylist()
-        else:
-            rows += map(json.loads, part.read_bytes().splitlines())
-    return sorted(rows, key=str)
+    from ufpm.testing import read_export  # which workers have no use for, and would be slow to import
+
+    return sorted(read_export(folder), key=str)
 
 
 class EngineContract:

@@ -1,4 +1,4 @@
-"""Faults that strike once, on a worker, when a growth task has done its work but not yet handed it in."""
+"""Faults that strike once, on a worker, when a task has done its work but not yet handed it in."""
 
 import os
 import time
@@ -28,6 +28,7 @@ class Faulty:
     backend: object
     fault: object
     marker: str
+    stage_name: str = "grow"
     round: int = 1
 
     @contextmanager
@@ -36,11 +37,11 @@ class Faulty:
             run = engine.run
 
             def faulty(stage):
-                due = stage and (stage.name, stage.round) == ("grow", self.round)
+                due = stage and (stage.name, stage.round) == (self.stage_name, self.round)
                 return Striking(stage, self.fault, self.marker) if due else stage
 
             def faulty_run(dataset, mapper, reducer=None, n_parts=1):
-                return run(dataset, mapper if reducer else faulty(mapper), faulty(reducer), n_parts)
+                return run(dataset, faulty(mapper), faulty(reducer), n_parts)
 
             engine.run = faulty_run
             yield engine

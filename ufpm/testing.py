@@ -9,6 +9,7 @@ Subclass `BackendConformance` in a test file, give it a ``backend`` fixture, and
 """
 
 import gzip
+import json
 import math
 import pickle
 from pathlib import Path
@@ -20,22 +21,40 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.base import clone
 
-from ufpm import FPGrowth, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth
+from ufpm import FPGrowth, Itemsets, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth, config_context
+from ufpm.algorithms.stream import StreamMiner
 from ufpm.backends import Backend
 from ufpm.datasets import make_quest
 
+_TOLERANCE = 1e-9
 
-def assert_as_serial(miner: Any, X: Any, backend: Backend | str, local: Any = None) -> Any:
+
+def assert_as_serial(miner: Any, X: Any, backend: Backend | str, local: Any = None, **fit_options: Any) -> Any:
     """Fit a clone on the backend, check it against the serial fit of `local` (by default `X`), and return it."""
-    expected = clone(miner).set_params(backend="serial").fit(X if local is None else local)
-    fitted = clone(miner).set_params(backend=backend).fit(X)
-    assert len(expected.itemsets_), "the case finds nothing, so it shows nothing"
+    expected = clone(miner).set_params(backend="serial").fit(X if local is None else local, **fit_options)
+    fitted = clone(miner).set_params(backend=backend).fit(X, **fit_options)
     np.testing.assert_equal(fitted.n_transactions_, expected.n_transactions_)
-    np.testing.assert_equal(list(fitted.itemsets_), list(expected.itemsets_))
-    for column in ("count", "probability", "std_error"):
-        found, right = (getattr(some.itemsets_, column, 0) for some in (fitted, expected))
-        np.testing.assert_allclose(found, right, rtol=1e-9)
+    _assert_same(fitted.itemsets_, expected.itemsets_)
     return fitted
+
+
+def _assert_same(found: Itemsets, right: Itemsets) -> None:
+    assert len(right), "the case finds nothing, so it shows nothing"
+    np.testing.assert_equal(list(found), list(right))
+    for column in ("count", "probability", "std_error"):
+        np.testing.assert_allclose(getattr(found, column, 0), getattr(right, column, 0), rtol=_TOLERANCE)
+
+
+def read_export(folder: Path) -> list[dict[str, Any]]:
+    """The rows of a finished folder of Parquet or JSON Lines."""
+    assert (folder / "_SUCCESS").exists()
+    rows = []
+    for part in folder.glob("[!._]*"):
+        if part.suffix == ".parquet":
+            rows += pq.read_table(part).to_pylist()
+        else:
+            rows += map(json.loads, part.read_bytes().splitlines())
+    return rows
 
 
 def _data(uncertain: bool, n_transactions: int = 8000) -> Any:
@@ -60,15 +79,69 @@ _OPTIONS: list[dict[str, Any]] = [
     {"top_k": 40, "min_len": 2},
     {"top_k_per_item": 4},
 ]
+_PARTITIONS = ["items", "rows"]
+
+
+def _cases() -> list[tuple[Any, dict[str, Any], str]]:
+    """Every pair of a miner, options and a partition, but not every three: a fit on a cluster takes seconds."""
+    cases = []
+    for row, miner in enumerate(_MINERS):
+        for column, options in enumerate(_OPTIONS):
+            cases.append((miner, options, _PARTITIONS[(row + column) % 2]))
+    return cases
+
+
+def _case_id(value: Any) -> str:
+    if isinstance(value, dict):
+        return "-".join(f"{name}={setting}" for name, setting in value.items()) or "all"
+    return value if isinstance(value, str) else type(value).__name__
 
 
 class BackendConformance:
     """Tests of every estimator and option, of splitting work, of files and of errors, on the ``backend`` fixture."""
 
-    @pytest.mark.parametrize("options", _OPTIONS, ids=lambda options: "-".join(map(str, options.items())) or "all")
-    @pytest.mark.parametrize("miner", _MINERS, ids=lambda miner: type(miner).__name__)
-    def test_estimators(self, backend: Backend, miner: Any, options: dict[str, Any]) -> None:
-        assert_as_serial(clone(miner).set_params(**options), _data(not isinstance(miner, FPGrowth)), backend)
+    @pytest.mark.parametrize(("miner", "options", "partition"), _cases(), ids=_case_id)
+    def test_estimators(self, backend: Backend, miner: Any, options: dict[str, Any], partition: str) -> None:
+        miner = clone(miner).set_params(partition=partition, **options)
+        assert_as_serial(miner, _data(uncertain=not isinstance(miner, FPGrowth)), backend)
+
+    @pytest.mark.parametrize("partition", _PARTITIONS)
+    def test_weights_and_chosen_items(self, backend: Backend, partition: str) -> None:
+        X = _data(uncertain=True)
+        weights = np.random.default_rng(0).random(len(X))
+        [first, second, third, *others] = UFGrowth(max_len=1, top_k=10).fit(X).itemsets_.labels.tolist()
+        choices = {"any_of": others, "ignore": [first], "exclusive": [[second, third, others[0]]]}
+        miner = UFGrowth(min_count=15, partition=partition, **choices)
+        assert assert_as_serial(miner, X, backend, sample_weight=weights).report_.partition == partition
+
+    def test_exclusive_classes_are_found(self, backend: Backend) -> None:
+        random = np.random.default_rng(0)
+        scores = np.hstack([random.dirichlet([1, 1, 1], 50), random.random((50, 2))])
+        assert [list(group) for group in assert_as_serial(UFGrowth(0.01), scores, backend).exclusive_] == [[0, 1, 2]]
+
+    def test_a_recount(self, backend: Backend) -> None:
+        X = _data(uncertain=True)
+        itemsets = UFGrowth(min_count=10, backend="serial").fit(X[:1000]).itemsets_
+        with config_context(backend="serial"):
+            right = itemsets.recount(X)
+        with config_context(backend=backend):
+            np.testing.assert_allclose(itemsets.recount(X).count, right.count, rtol=_TOLERANCE)
+
+    def test_a_stream(self, backend: Backend) -> None:
+        X = _data(uncertain=True, n_transactions=3000)
+        stream = StreamMiner(UFGrowth(0.01, backend=backend), window=2)
+        for first in (0, 1000, 2000):
+            stream.partial_fit(X[first : first + 1000])
+        _assert_same(stream.itemsets_, UFGrowth(0.01, backend="serial").fit(X[1000:]).itemsets_)
+
+    @pytest.mark.parametrize("options", [{"partition": "items"}, {"kind": "closed"}], ids=str)
+    def test_export(self, backend: Backend, tmp_path: Path, options: dict[str, Any]) -> None:
+        X = _data(uncertain=False)
+        right = FPGrowth(min_count=150, backend="serial", **options).fit(X).itemsets_.to_dict()
+        assert FPGrowth(min_count=150, backend=backend, **options).export(X, tmp_path / "new") == len(right)
+        rows = read_export(tmp_path / "new")
+        assert len(rows) == len(right)
+        assert {frozenset(row["itemsets"]): row["count"] for row in rows} == right
 
     @pytest.mark.parametrize(
         "miner",
@@ -81,18 +154,19 @@ class BackendConformance:
         ids=repr,
     )
     def test_passes_over_the_rows(self, backend: Backend, miner: Any) -> None:
-        assert_as_serial(miner, _data(True), backend)
+        assert_as_serial(miner, _data(uncertain=True), backend)
 
     @pytest.mark.parametrize("options", [{}, {"kind": "closed"}, {"top_k_per_item": 9}], ids=str)
     def test_children(self, backend: Backend, options: dict[str, Any]) -> None:
         miner = FPGrowth(min_count=5, n_groups=3, task_budget=3000, **options)
-        report = assert_as_serial(miner, _data(False, 400), backend).report_
-        assert report.n_children > 0 and report.n_tasks == report.n_groups + report.n_children and report.n_rounds <= 5
+        report = assert_as_serial(miner, _data(uncertain=False, n_transactions=400), backend).report_
+        assert report.n_children > 0
+        assert report.n_tasks == report.n_groups + report.n_children
+        assert report.n_rounds <= 5
 
     def test_no_budget_means_no_children(self, backend: Backend) -> None:
-        report = assert_as_serial(
-            FPGrowth(min_count=5, n_groups=3, task_budget=math.inf), _data(False, 400), backend
-        ).report_
+        miner = FPGrowth(min_count=5, n_groups=3, task_budget=math.inf)
+        report = assert_as_serial(miner, _data(uncertain=False, n_transactions=400), backend).report_
         assert (report.n_rounds, report.n_tasks, report.n_children) == (1, 3, 0)
 
     def test_labels_of_any_type(self, backend: Backend) -> None:
@@ -101,7 +175,8 @@ class BackendConformance:
 
     @pytest.mark.parametrize("label", ["{}", "crème{}"])
     def test_a_folder(self, backend: Backend, tmp_path: Path, label: str) -> None:
-        lines, folder = _text(_data(True, 3000), label), tmp_path / "my baskets"
+        lines = _text(_data(uncertain=True, n_transactions=3000), label)
+        folder = tmp_path / "my baskets"
         folder.mkdir()
         (folder / "_SUCCESS").write_text("not data")
         (folder / "0.txt").touch()
@@ -110,7 +185,8 @@ class BackendConformance:
         assert_as_serial(UFPGrowth(min_count=30, n_samples=2, random_state=0), folder, backend)
 
     def test_parquet(self, backend: Backend, tmp_path: Path) -> None:
-        baskets = pa.array([list(basket.items()) for basket in _data(True, 500)], pa.map_(pa.int64(), pa.float64()))
+        entries = [list(basket.items()) for basket in _data(uncertain=True, n_transactions=500)]
+        baskets = pa.array(entries, pa.map_(pa.int64(), pa.float64()))
         pq.write_table(pa.table({"id": range(500), "items": baskets}), tmp_path / "b.parquet", row_group_size=100)
         assert_as_serial(UFPGrowth(min_count=9, n_samples=2, random_state=0), tmp_path / "b.parquet", backend)
 

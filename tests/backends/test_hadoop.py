@@ -17,6 +17,7 @@ from types import SimpleNamespace
 import faults
 import pytest
 from engine_contract import BLOCKS, SCHEMA, EngineContract, as_table, read_folder
+from oracle import assert_itemsets
 
 from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
 from ufpm.backends import HadoopBackend
@@ -28,6 +29,7 @@ from ufpm.datasets import make_quest
 from ufpm.testing import BackendConformance, assert_as_serial
 
 VISITS = make_quest(3000, n_items=40, uncertain=True, random_state=0)
+SEEING_THE_TESTS = HadoopBackend(options=["--cmdenv", f"PYTHONPATH={Path(__file__).parents[1]}"])
 
 
 @pytest.fixture(autouse=True)
@@ -158,30 +160,34 @@ class TestApacheHadoop:
         hadoop("fs", "-mkdir", "-p", "/tmp")
         hadoop("fs", "-put", tmp_path, remote)
         skipping = HadoopBackend(options=["-D", "mapreduce.input.linerecordreader.line.maxlength=20"])
-        assert_as_serial(FPGrowth(min_count=60), f"hdfs://{remote}", skipping, local=tmp_path)
+        assert_as_serial(FPGrowth(min_count=60, partition="items"), f"hdfs://{remote}", skipping, local=tmp_path)
         hadoop("fs", "-rm", "-r", remote)
 
-    def test_writing_to_hdfs_and_to_this_machine(self, hadoop, tmp_path):
-        remote = f"hdfs:///tmp/table-{time.time_ns()}"
-        with HadoopBackend().start(1) as engine:
-            dataset = engine.place(BLOCKS[:2])
-            assert engine.write(dataset, as_table, remote, SCHEMA) == 2
-            with pytest.raises(FileExistsError, match="table-"):
-                engine.write(dataset, as_table, remote, SCHEMA)
-            assert engine.write(dataset, as_table, tmp_path / "a table", SCHEMA) == 2
+    def test_exporting_to_hdfs_with_a_failed_attempt_by_items(self, hadoop, tmp_path):
+        remote = f"hdfs:///tmp/itemsets-{time.time_ns()}"
+        faulty = faults.Faulty(SEEING_THE_TESTS, faults.fail_the_attempt, str(tmp_path / "struck"), "shard")
+        miner = UFGrowth(min_count=10, partition="items", backend=faulty)
+        right = UFGrowth(min_count=10).fit(VISITS).itemsets_
+        assert miner.export(VISITS, remote) == len(right)
+        assert (tmp_path / "struck").exists()
+        with pytest.raises(FileExistsError, match="itemsets-"):
+            miner.export(VISITS, remote)
         *lines, end = hadoop("fs", "-cat", f"{remote}/part-*", f"{remote}/_SUCCESS").split("\n")
         assert end == "" and all(line.endswith("}") for line in lines)
-        assert sorted(map(json.loads, lines), key=str) == read_folder(tmp_path / "a table")
+        assert_itemsets(right, {frozenset(row["itemsets"]): row["count"] for row in map(json.loads, lines)})
+        assert len(lines) == len(right)
         hadoop("fs", "-rm", "-r", remote)
 
-    def test_uf_growth_with_a_failed_attempt(self, hadoop, tmp_path):
-        backend = HadoopBackend(options=["--cmdenv", f"PYTHONPATH={Path(__file__).parents[1]}"])
-        faulty = faults.Faulty(backend, faults.fail_the_attempt, str(tmp_path / "struck"))
-        assert_as_serial(UFGrowth(min_count=10), VISITS, faulty)
-        assert (tmp_path / "struck").exists()
+    def test_writing_to_this_machine(self, hadoop, tmp_path):
+        with SEEING_THE_TESTS.start(1) as engine:
+            assert engine.write(engine.place(BLOCKS[:1]), as_table, tmp_path / "a table", SCHEMA) == 1
+        assert read_folder(tmp_path / "a table") == [{"labels": [BLOCKS[0].value], "count": 0.5}]
 
-    def test_u_apriori(self, hadoop):
-        assert_as_serial(UApriori(min_count=30, max_len=2), VISITS, "hadoop")
+    def test_u_apriori_with_a_failed_attempt_by_rows(self, hadoop, tmp_path):
+        faulty = faults.Faulty(SEEING_THE_TESTS, faults.fail_the_attempt, str(tmp_path / "struck"), "summarise")
+        fitted = assert_as_serial(UApriori(min_count=100, max_len=2, partition="rows"), VISITS, faulty)
+        assert (tmp_path / "struck").exists()
+        assert fitted.report_.partition == "rows"
 
     def test_ufp_growth_on_a_local_file(self, hadoop, tmp_path):
         lines = [" ".join(f"{item}:{p}" for item, p in basket.items()) + "\n" for basket in VISITS]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from engine_contract import BLOCKS, SCHEMA, EngineContract, as_table, fail, read_folder, tell_partition, unchanged
-from oracle import make_baskets
+from oracle import make_baskets, named
 
 import ufpm
 from ufpm import FPGrowth, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth
@@ -73,7 +73,7 @@ def test_tasks_with_a_fraction_of_a_core(spark, monkeypatch):
 
 def test_jobs_are_named_after_their_stage(spark_context, backend):
     spark_context.setJobGroup("named", "the user's own")
-    FPGrowth(backend=backend).fit([["a"]])
+    FPGrowth(backend=backend, partition="items").fit([["a"]])
     assert spark_context.getLocalProperty("spark.job.description") == "the user's own"
     spark_context._jsc.clearJobGroup()
     spark_context._jsc.sc().listenerBus().waitUntilEmpty()
@@ -88,10 +88,13 @@ def test_ctrl_c(spark_context, backend, tmp_path):
             time.sleep(0.05)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
+    give_up = time.monotonic() + 200
     threading.Thread(target=interrupt_once_running, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        FPGrowth(backend=faults.Faulty(backend, faults.hang, str(tmp_path / "running"))).fit([["a"]])
-    assert len(FPGrowth(backend=backend).fit([["a"]]).itemsets_) == 1
+        FPGrowth(backend=faults.Faulty(backend, faults.hang, str(tmp_path / "running"), "count")).fit([["a"]])
+    while spark_context.statusTracker().getActiveJobsIds():  # the task would hang for five minutes
+        time.sleep(0.05)
+        assert time.monotonic() < give_up
 
 
 def test_each_partition_of_local_rows_is_sampled_afresh(spark, backend):
@@ -227,14 +230,37 @@ def test_another_version_on_the_workers(backend, monkeypatch):
         FPGrowth(backend=backend).fit([["a"]])
 
 
-def test_an_executor_dies_in_mid_growth(spark, spark_context, backend, tmp_path):
+@pytest.mark.parametrize(
+    ("options", "stage_name", "round"),
+    [({"min_count": 5, "task_budget": 200_000}, "grow", 2), ({"min_count": 300, "partition": "rows"}, "merge", 1)],
+    ids=["items", "rows"],
+)
+def test_an_executor_dies(spark, spark_context, backend, tmp_path, options, stage_name, round):
     if session.is_one_process(spark):
         pytest.skip("the executor is the driver")
     X = make_quest(3000, n_items=50, random_state=0)
     frame = spark.createDataFrame([(list(basket),) for basket in X], "items array<int>")
-    faulty = faults.Faulty(backend, faults.kill_the_executor, str(tmp_path / "struck"), round=2)
-    assert_as_serial(FPGrowth(min_count=5, task_budget=200_000), frame, faulty, local=X)
+    faulty = faults.Faulty(backend, faults.kill_the_executor, str(tmp_path / "struck"), stage_name, round)
+    report = assert_as_serial(FPGrowth(**options), frame, faulty, local=X).report_
     assert (tmp_path / "struck").exists()
+    assert report.partition == options.get("partition", "items")
+
+
+def test_exporting_a_data_frame_to_a_url(spark, backend, tmp_path):
+    frame = spark.createDataFrame([(["a", "b"],), (["a"],)], ["items"])
+    assert FPGrowth(partition="items").export(frame, f"file://{tmp_path}/new") == 3
+    found = {frozenset(row["itemsets"]): row["count"] for row in read_folder(tmp_path / "new")}
+    assert found == named(a=2, b=1, ab=1)
+
+
+def test_a_stream_of_micro_batches(spark, spark_context, backend, tmp_path):
+    for day, basket in enumerate([["a"], ["a", "b"], ["b"]]):
+        pq.write_table(pa.table({"items": [basket]}), tmp_path / f"{day}.parquet")
+    stream = ufpm.StreamMiner(FPGrowth(min_count=1))
+    arrivals = spark.readStream.schema("items array<string>").parquet(str(tmp_path), maxFilesPerTrigger=2)
+    writer = arrivals.writeStream.foreachBatch(lambda batch, _: stream.partial_fit(batch))
+    writer.trigger(availableNow=True).start().awaitTermination()
+    assert stream.itemsets_.to_dict() == named(a=2, b=2, ab=1)
 
 
 def test_large_blocks_survive_being_cut_into_rows_and_shuffled():

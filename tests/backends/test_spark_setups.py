@@ -4,15 +4,26 @@ import os
 import subprocess
 import sys
 import textwrap
+import venv
+from pathlib import Path
 
 import pytest
 
 PRELUDE = """
+import sys
 import ufpm
 from pyspark.sql import SparkSession
 from ufpm.testing import assert_as_serial
 builder = SparkSession.builder.config("spark.driver.host", "127.0.0.1").config("spark.ui.enabled", "false")
 baskets = [["a", "b"], ["a"]]
+"""
+
+JOB = """
+from pyspark.sql import SparkSession
+from ufpm.spark import FPGrowth, FPGrowthModel
+frame = SparkSession.builder.getOrCreate().createDataFrame([(["a", "b"],), (["a"],)], ["items"])
+FPGrowth(minConfidence=0.5).fit(frame).save("model")
+print("predicted", [row.prediction for row in FPGrowthModel.load("model").transform(frame).collect()])
 """
 
 
@@ -49,9 +60,46 @@ def test_spark_connect(run, tmp_path):
     program = """
         session = builder.remote("local[2]").config("spark.connect.grpc.binding.address", "127.0.0.1").getOrCreate()
         for X in (baskets, "baskets.txt", session.createDataFrame([(basket,) for basket in baskets])):
-            print(assert_as_serial(ufpm.FPGrowth(), X, "spark", local=baskets).report_.n_groups)
+            assert_as_serial(ufpm.FPGrowth(), X, "spark", local=baskets)
+        with ufpm.backends.SparkBackend().start(1) as engine:
+            print(engine.n_workers, engine.read("baskets.txt"))  # the server is not sent the client's path
+        print(ufpm.FPGrowth().export(X, "itemsets"))
+
+        from ufpm.spark import FPGrowth
+        print(FPGrowth(minConfidence=0.5).fit(X.toDF("items")).transform(X.toDF("items")).collect()[1].prediction)
     """
-    assert run(program, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1") == "2\n2\n2\n"
+    assert run(program, PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1") == "2 None\n3\n['b']\n"
+
+
+def test_spark_submit(java, tmp_path):
+    (tmp_path / "job.py").write_text(JOB)
+    settings = ["--conf", "spark.driver.host=127.0.0.1", "--conf", "spark.ui.enabled=false"]
+    command = [Path(sys.executable).with_name("spark-submit"), "--master", "local[2]", *settings, "job.py"]
+    environment = os.environ | java | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment, timeout=300)
+    assert "predicted [[], ['b']]" in done.stdout, done.stdout + done.stderr
+
+
+def test_workers_that_run_another_python(run, tmp_path):
+    venv.create(tmp_path / "empty", symlinks=True)
+    program = """
+        session = builder.master("local[1]").getOrCreate()
+        for python in ("empty/bin/python", "missing/bin/python"):
+            session.sparkContext.pythonExec = python
+            try:
+                ufpm.FPGrowth().fit(session.sql("SELECT array(1)"))
+            except (ImportError, RuntimeError) as error:
+                print(error)
+        session.sparkContext.pythonExec, session.sparkContext.pythonVer = sys.executable, "3.4"
+        try:
+            ufpm.FPGrowth().fit(session.sql("SELECT array(1)"))
+        except RuntimeError as error:
+            print(error)
+    """
+    lacking, missing, other_version = run(program, SPARK_LOCAL_IP="127.0.0.1").splitlines()
+    assert lacking.startswith("The workers' Python lacks")
+    assert missing.startswith('Workers cannot start the Python "missing/bin/python"')
+    assert other_version.startswith("Workers run Python 3.") and "PYSPARK_PYTHON" in other_version
 
 
 def test_workers_without_ufpm_and_shipping_it(run, bare_python, ufpm_archive):

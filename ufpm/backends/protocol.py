@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import pyarrow as pa
 
 from ufpm.backends.output import PartsFolder
-from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
 
@@ -35,10 +34,9 @@ class Split(NamedTuple):
 
     source: str
     """The file, for messages. Blocks of one source are consecutive in order."""
-    starts_source: bool
     column: Any
     """Arrow data with one row for each line of text, or else for each transaction."""
-    convert: Callable[[Any], Transactions] = as_transactions
+    convert: Callable[[Any], Transactions]
 
     def transactions(self) -> Transactions:
         """Parse the split. Its labels are its own, and its weights are in its rows."""

@@ -80,4 +80,4 @@ def text_blocks(
         lines = pa.concat_arrays(batch)
         starts_file = start == 0 and number == 0
         parse = partial(parse_baskets, format=format, starts_file=starts_file)
-        yield Block(0, (place, start, number), Split(source, starts_file, lines, parse)), lines.nbytes
+        yield Block(0, (place, start, number), Split(source, lines, parse)), lines.nbytes

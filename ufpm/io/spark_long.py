@@ -108,7 +108,7 @@ class _Converter:
             problem = str(error)
             if hasattr(error, "row"):  # its place in this batch would tell the user nothing
                 key = [column[numbers[error.row].as_py()].as_py() for column in keys]
-                problem = f"In the transaction {', '.join(map(repr, key))}: {error.reason}"  # type: ignore[attr-defined]
+                problem = f"In the transaction {', '.join(map(repr, key))}: {error.reason}"  # type: ignore[union-attr]
             raise ValueError(BAD_DATA + problem + BAD_DATA) from None
         columns = [column.take(transactions.ids) for column in keys]
         columns.append(self._items(transactions))

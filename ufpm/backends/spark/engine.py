@@ -22,6 +22,7 @@ from ufpm.backends.spark import files, rows
 from ufpm.backends.spark import session as sessions
 from ufpm.backends.spark.errors import explaining
 from ufpm.backends.spark.input import open_source
+from ufpm.backends.spark.jobs import running_jobs
 from ufpm.backends.spark.tasks import ReadBlocks, RunStep, RunTableStep, map_batches
 from ufpm.backends.worker import Step, batched, pack
 from ufpm.io.spark_frames import is_spark_frame
@@ -74,7 +75,7 @@ class SparkEngine(Engine):
         self._max_tasks = TASKS_PER_WORKER * self.n_workers if size_is_known else MAX_TASKS_ON_DEMAND
 
     def read(self, X: Any) -> Input | None:
-        with self._jobs_of("read"):
+        with running_jobs(self._session, "read"):
             source = open_source(self._session, X)
         if source is None:
             return None
@@ -132,7 +133,7 @@ class SparkEngine(Engine):
         if is_url(folder):
             columns = from_arrow_schema(schema)
             step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
-            with self._jobs_of(_name_of(mapper)):
+            with running_jobs(self._session, _name_of(mapper)):
                 return files.write_parquet(self._session, map_batches(dataset.frame, step, columns), os.fspath(folder))
         if sessions.shares_files(self._session):
             return super().write(dataset, mapper, folder, schema)
@@ -169,11 +170,8 @@ class SparkEngine(Engine):
     def _pieces(self, dataset: Dataset, frame: DataFrame, content: str) -> list[tuple[int, rows.Piece]]:
         """Run a job that brings each row, with the number of its partition."""
         selected = frame.selectExpr("spark_partition_id()", *rows.Piece._fields[:-1], content)
-        with self._jobs_of(dataset.stage_name):
+        with running_jobs(self._session, dataset.stage_name):
             return [(partition, rows.Piece(*cells)) for partition, *cells in selected.collect()]
-
-    def _jobs_of(self, stage_name: str) -> Any:
-        return sessions.describing_jobs(self._session, f"ufpm: {stage_name}")
 
 
 def _blocks(pieces: list[rows.Piece]) -> Iterator[Block]:

@@ -27,24 +27,12 @@ _KNOWN: list[tuple[str, type[Exception], str]] = [
 
 @contextmanager
 def explaining() -> Iterator[None]:
-    being_handled = sys.exception()
     try:
         yield
     except Exception as error:
-        if _follows_interrupt(error, being_handled):
-            raise KeyboardInterrupt from None
         if type(error).__module__.startswith(("pyspark", "py4j")):
             _raise_if_known(error)
         raise
-
-
-def _follows_interrupt(error: BaseException | None, earlier: BaseException | None) -> bool:
-    """On Ctrl-C PySpark cancels its jobs, and the failure of the job may take the interrupt's place."""
-    while error is not None and error is not earlier:
-        if isinstance(error, KeyboardInterrupt):
-            return True
-        error = error.__context__
-    return False
 
 
 def _raise_if_known(error: Exception) -> None:

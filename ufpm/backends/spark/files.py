@@ -3,6 +3,7 @@
 import posixpath
 import re
 from contextlib import suppress
+from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from pyspark.errors import AnalysisException
@@ -41,14 +42,20 @@ def _listing(session: SparkSession, url: str) -> list[str]:
 
 def _table_logs(session: SparkSession, files: list[str]) -> list[str]:
     """The logs of any tables that the files belong to. A listing leaves them out, so they are asked for by name."""
-    folders = {posixpath.dirname(unquote(urlsplit(file).path)) for file in files}
-    roots = {_PARTITION_FOLDERS.sub("", folder) for folder in folders}
-    choices = ",".join(literal(root.lstrip("/")) for root in sorted(roots))
+    roots = {_PARTITION_FOLDERS.sub("", _folder_of(file)) or "/" for file in files}
+    common = posixpath.commonpath(roots)
+    depths = {len(PurePosixPath(root).relative_to(common).parts) for root in roots}
     first = urlsplit(files[0])
-    try:
-        return _listing(session, f"{first.scheme}://{first.netloc}/{{{choices}}}/{_HIDDEN_LOGS}/*")
-    except AnalysisException:  # nothing matches
-        return []
+    top = f"{first.scheme}://{first.netloc}{literal(common.rstrip('/'))}"
+    logs = []
+    for depth in depths:
+        with suppress(AnalysisException):  # nothing matches
+            logs += _listing(session, f"{top}{'/*' * depth}/{_HIDDEN_LOGS}/*")
+    return [log for log in logs if posixpath.dirname(_folder_of(log)) in roots]
+
+
+def _folder_of(uri: str) -> str:
+    return posixpath.dirname(unquote(urlsplit(uri).path))
 
 
 def read_lines(session: SparkSession, paths: list[str]) -> DataFrame:
@@ -73,7 +80,8 @@ def check_parts(session: SparkSession, parts: DataFrame, columns: list[str]) -> 
     for uri, _ in suspects.collect():
         file = unquote(uri)
         own = session.read.parquet(literal(file)).columns
-        if lacking := [column for column in columns if column not in own]:
+        lacking = [column for column in columns if column not in own and f"/{column}=" not in file]
+        if lacking:
             raise ValueError(f"{file} has the columns {own}, but other parts have {lacking}. Make the parts alike.")
 
 
@@ -92,7 +100,7 @@ def write_parquet(session: SparkSession, table: DataFrame, url: str) -> int:
     check_new(session, url)
     writer = table.write.option("mapreduce.fileoutputcommitter.marksuccessfuljobs", "true")
     try:
-        writer.parquet(url, mode="errorifexists")
+        writer.parquet(url)
     except AnalysisException:  # nothing has run, and a folder that is there is someone else's
         raise
     except BaseException:

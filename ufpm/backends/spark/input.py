@@ -160,7 +160,7 @@ def _text_blocks(format: Format, batches: Batches) -> Iterator[Sized]:
 def _table_blocks(source: str, order: tuple[Any, ...], pieces: Batches) -> Iterator[Sized]:
     for number, some in enumerate(batched(pieces, lambda piece: piece.nbytes, BLOCK_BYTES)):
         table = pa.Table.from_batches(some).combine_chunks()
-        yield Block(0, (*order, number), Split(source, False, table.column(0), to_transactions)), table.nbytes
+        yield Block(0, (*order, number), Split(source, table.column(0), to_transactions)), table.nbytes
 
 
 def _by_split(batches: Batches, n_keys: int) -> Iterator[tuple[tuple[Any, ...], Batches]]:

@@ -6,8 +6,6 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import pyspark
@@ -16,7 +14,6 @@ from pyspark.sql import SparkSession
 
 OLDEST_SPARK = (3, 5)
 
-_DESCRIPTION = "spark.job.description"
 _MORE_THAN_ANY_CLUSTERS_CORES = 2**16
 
 
@@ -100,18 +97,3 @@ def _setting(session: SparkSession, name: str) -> str:
         return session.conf.get(name, None) or ""
     except PySparkException:  # a managed server may keep its settings to itself
         return ""
-
-
-@contextmanager
-def describing_jobs(session: SparkSession, description: str) -> Iterator[None]:
-    """Label this thread's jobs in Spark's UI. Connect has no such label."""
-    context = context_of(session)
-    if context is None:
-        yield
-        return
-    users_own = context.getLocalProperty(_DESCRIPTION)
-    context.setLocalProperty(_DESCRIPTION, description)
-    try:
-        yield
-    finally:
-        context.setLocalProperty(_DESCRIPTION, users_own)

@@ -40,7 +40,7 @@ def _read_csv(session: SparkSession, url: str, sep: str | None) -> DataFrame:
 
 def _named(table: DataFrame, options: dict[str, Any]) -> list[str]:
     """The columns of the table that the options name."""
-    names = []
+    names: list[str | None] = []
     for role in ("transaction", "item", "probability", "weight"):
         given = options.get(role)
         names += given if isinstance(given, list | tuple) else [given]

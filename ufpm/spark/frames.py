@@ -1,0 +1,103 @@
+"""Results as lazy DataFrames. Executors expand and score them in Arrow batches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_schema, to_arrow_type
+from pyspark.sql.types import ArrayType, DataType, DoubleType, StructField, StructType
+
+from ufpm.backends.spark.session import count_slots
+from ufpm.backends.spark.tasks import Batches, map_batches
+from ufpm.io import from_arrow
+from ufpm.results.itemsets import Itemsets
+from ufpm.results.recommendation import Recommender
+from ufpm.results.rules import LEFT, RIGHT, Rules
+from ufpm.results.table import ROWS_PER_BATCH, Table
+from ufpm.spark.labels import ItemType
+
+_BASKETS_PER_BATCH = 2**11  # a basket may get thousands of labels, and a batch's strings must fit 32-bit offsets
+
+
+def itemset_frame(
+    session: SparkSession, itemsets: Itemsets, item_type: ItemType, freq_type: DataType, n_partitions: int | None
+) -> DataFrame:
+    schema = StructType().add("items", ArrayType(item_type.of_labels), False).add("freq", freq_type, False)
+    frame = _expanded(session, itemsets, _itemset_columns, schema, n_partitions)
+    return frame.withColumn("items", item_type.decode(F.col("items")))
+
+
+def rule_frame(session: SparkSession, rules: Rules, item_type: ItemType, n_partitions: int | None) -> DataFrame:
+    sides = ("antecedent", "consequent")
+    schema = StructType()
+    for side in sides:
+        schema.add(side, ArrayType(item_type.of_labels), False)
+    for measure in ("confidence", "lift", "support"):
+        schema.add(measure, DoubleType(), False)
+    frame = _expanded(session, rules, _rule_columns, schema, n_partitions)
+    return frame.withColumns({side: item_type.decode(F.col(side)) for side in sides})
+
+
+def _itemset_columns(itemsets: Itemsets) -> list[Any]:
+    return [itemsets.sets().to_arrow(), itemsets.count]
+
+
+def _rule_columns(rules: Rules) -> list[Any]:
+    sides = [rules.sets(side).to_arrow() for side in (LEFT, RIGHT)]
+    return [*sides, rules.confidence, rules.lift, rules.support]
+
+
+def _expanded(
+    session: SparkSession, table: Table, columns_of: Callable[[Any], list[Any]], schema: StructType, n_partitions: Any
+) -> DataFrame:
+    """Every task gets the whole table, which is compact, and the numbers of the first rows of its slices."""
+    n_partitions = n_partitions or min(len(table) // ROWS_PER_BATCH + 1, count_slots(session))
+    slice_length = min(len(table) // n_partitions + 1, ROWS_PER_BATCH)
+    starts = session.range(0, len(table), slice_length, n_partitions)
+    return map_batches(starts, _Expand(table, columns_of, slice_length, to_arrow_schema(schema)), schema)
+
+
+@dataclass(frozen=True)
+class _Expand:
+    table: Table
+    columns_of: Callable[[Any], list[Any]]
+    slice_length: int
+    schema: pa.Schema
+
+    def __call__(self, batches: Batches) -> Batches:
+        for batch in batches:
+            for start in batch.column(0).to_pylist():
+                columns = self.columns_of(self.table[start : start + self.slice_length])
+                yield from pa.table(columns, self.schema.names).cast(self.schema).to_batches()
+
+
+def with_predictions(frame: DataFrame, items: str, prediction: str, item_type: ItemType, rules: Rules) -> DataFrame:
+    # The columns pass through Python by position, since Spark cannot hand it one with a dot in its name.
+    names = [f"column_{position}" for position in range(len(frame.columns) + 1)]
+    with_baskets = frame.select("*", item_type.encode(frame, items)).toDF(*names)
+    fields = [
+        StructField(name, field.dataType, field.nullable, field.metadata)
+        for name, field in zip(names, frame.schema, strict=False)
+    ]
+    schema = StructType(fields).add(names[-1], ArrayType(item_type.of_labels))
+    labels = pa.array(rules.labels.tolist(), to_arrow_type(item_type.of_labels))
+    scored = map_batches(with_baskets, _Predict(rules.recommender, labels), schema)
+    return scored.withColumn(names[-1], item_type.decode(F.col(names[-1]))).toDF(*frame.columns, prediction)
+
+
+@dataclass(frozen=True)
+class _Predict:
+    """Replaces the last column, of baskets, by their predictions."""
+
+    recommender: Recommender
+    labels: pa.Array
+
+    def __call__(self, batches: Batches) -> Batches:
+        for batch in batches:
+            for start in range(0, batch.num_rows, _BASKETS_PER_BATCH):
+                *others, baskets = batch.slice(start, _BASKETS_PER_BATCH).columns
+                found = self.recommender.recommend(from_arrow(baskets)).sets
+                yield from pa.table([*others, found.to_arrow(self.labels)], batch.schema.names).to_batches()
