@@ -157,8 +157,8 @@ class Trie:
         """The nodes of a mask or a slice that includes their ancestors."""
         return Trie(self.lengths[kept], self.items[kept], self.counts[kept])
 
-    def subsets(self) -> Iterator[tuple[np.ndarray, np.ndarray, LevelIndex]]:
-        """Yield for each length its nodes, their subsets as positions among the nodes before, and their index."""
+    def subsets(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield for each length its nodes, and their subsets as positions among the nodes of the length before."""
         places = np.zeros(len(self) + 1, np.int32)  # within the levels; the last cell stands for the root, -1
         subsets = np.empty((0, 1), np.int32)
         index = LevelIndex(Level(places[:0], places[:0], places[:0]))
@@ -169,7 +169,7 @@ class Trie:
             level = Level(places[parents], self.items[nodes], self.counts[nodes])
             subsets = index.subsets(subsets, level.parents, level.items)
             index = LevelIndex(level)
-            yield nodes, subsets, index
+            yield nodes, subsets
 
     def query(self, rows: Rows, ranks: np.ndarray, wanted: np.ndarray) -> _kernels.Query:
         """Look for the wanted itemsets in the rows. `ranks` has the item of each of the rows' labels, or -1."""
@@ -192,21 +192,6 @@ class Trie:
         matrix = sparse.csr_array((cells, indices, indptr.astype(np.int32)), (rows.n_rows, len(nodes)))
         matrix.sort_indices()
         return matrix
-
-    def containment(self, nodes: np.ndarray, rows: Rows, ranks: np.ndarray) -> Any:
-        """A sparse matrix of the probability that each row holds each of the nodes. OverflowError if too large."""
-        from scipy import sparse
-
-        wanted = np.zeros(len(self), bool)
-        wanted[nodes] = True
-        kept = self.with_ancestors(wanted)
-        query = self.take(kept).query(rows, ranks, wanted[kept])
-        cells, row_numbers, indptr = query.columns(limits.MAX_TRANSFORM_CELLS)
-        matrix = sparse.csc_array((cells, row_numbers, indptr.astype(np.int32)), (rows.n_rows, len(indptr) - 1))
-        if (np.diff(nodes) > 0).all():
-            return matrix
-        column_of_node = np.cumsum(wanted) - 1
-        return matrix[:, column_of_node[nodes]]
 
 
 def _subtree_sizes(levels: Sequence[Level]) -> list[np.ndarray]:

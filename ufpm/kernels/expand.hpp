@@ -85,11 +85,14 @@ class Expander {
 
   void copy_one_deeper(size_t from, size_t n) {
     require(size_ + n <= capacity_, "more itemsets than were counted");
-    const size_t to = size_;
+    int32_t* lengths = lengths_ + from;
+    int32_t* items = items_ + from;
+    double* counts = counts_ + from;
+    const size_t distance = n + 1;  // past the originals, and the perfect extension that heads the copies
     for (size_t i = 0; i < n; ++i) {
-      lengths_[to + i] = lengths_[from + i] + 1;
-      items_[to + i] = items_[from + i];
-      counts_[to + i] = counts_[from + i];
+      lengths[i + distance] = lengths[i] + 1;
+      items[i + distance] = items[i];
+      counts[i + distance] = counts[i];
     }
     size_ += n;
   }

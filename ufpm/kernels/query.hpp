@@ -6,13 +6,6 @@
 
 namespace ufpm {
 
-// A sparse matrix, column by column.
-struct Columns {
-  Vec<double> values;
-  Vec<int32_t> rows;
-  Vec<int64_t> starts;
-};
-
 // A sparse matrix, row by row.
 struct SparseRows {
   Vec<double> values;
@@ -32,28 +25,6 @@ struct Query {
   Vec<double> counts() const {
     Vec<double> out;
     each_wanted(rows.weights, [&](Span<Hit> hits) { out.push_back(expected_count(hits)); });
-    return out;
-  }
-
-  // The probability that each row holds each itemset, whatever the row's weight.
-  Columns columns(size_t max_cells) const {
-    // A first walk only counts, so that a refusal takes no memory, and a matrix no more than its own.
-    Columns out;
-    out.starts.push_back(0);
-    each_wanted(nullptr, [&](Span<Hit> hits) {
-      out.starts.push_back(out.starts.back() + hits.size);
-      if (size_t(out.starts.back()) > max_cells) throw std::overflow_error("too many cells");
-    });
-    out.rows.resize(out.starts.back());
-    out.values.resize(out.starts.back());
-    size_t cell = 0;
-    each_wanted(nullptr, [&](Span<Hit> hits) {
-      for (const Hit& hit : hits) {
-        out.rows[cell] = hit.row;
-        out.values[cell] = hit.probability;
-        ++cell;
-      }
-    });
     return out;
   }
 
@@ -99,14 +70,20 @@ struct Query {
   // A row of weight w stands for w independent rows.
   Vec<double> distributions(size_t cap, double negligible) const {
     require(cap >= 1 && cap <= INT32_MAX, "the cap is out of range");
-    for (size_t row = 0; row < rows.size(); ++row)
-      require(rows.weight(row) == std::floor(rows.weight(row)), "a distribution needs whole weights");
+    constexpr double kMostRepeats = 0x1p53;  // past this, a double cannot tell whole numbers from others
+    for (size_t row = 0; row < rows.size(); ++row) {
+      const double weight = rows.weight(row);
+      require(weight == std::floor(weight) && weight <= kMostRepeats, "a distribution needs whole weights up to 2**53");
+    }
     Vec<double> out(n_wanted() * (cap + 1));
     Trials trials(cap, negligible);
     double* next = out.data();
     each_wanted(nullptr, [&](Span<Hit> hits) {
-      for (const Hit& hit : hits)
-        for (double repeats = rows.weight(hit.row); repeats > 0; --repeats) trials.add(hit.probability);
+      if (rows.weights) {
+        for (const Hit& hit : hits) trials.add(size_t(rows.weights[hit.row]), [&](size_t) { return hit.probability; });
+      } else {
+        trials.add(hits.size, [&](size_t i) { return hits[i].probability; });
+      }
       trials.take_distribution(next);
       next += cap + 1;
     });

@@ -89,9 +89,12 @@ class Search {
   Prefix& current() { return *stack_[depth_]; }
 
   Prefix& prefix_at(size_t depth) {
-    if (depth == stack_.size()) stack_.push_back(std::make_unique<Prefix>());
+    if (depth == stack_.size()) deepen();
     return *stack_[depth];
   }
+
+  // Rare and long. Inlined, it would keep `prefix_at` from being inlined.
+  [[gnu::noinline]] void deepen() { stack_.push_back(std::make_unique<Prefix>()); }
 
   // Keeps the bases that the last task shares with this one, and rebuilds the rest.
   bool go_to(const std::vector<int32_t>& prefix, int32_t first, int32_t last) {

@@ -15,6 +15,7 @@ struct Lanes {
   double low, high;
   double operator[](int lane) const { return lane ? high : low; }
   Lanes operator+(Lanes other) const { return {low + other.low, high + other.high}; }
+  Lanes operator-(Lanes other) const { return {low - other.low, high - other.high}; }
   Lanes operator*(Lanes other) const { return {low * other.low, high * other.high}; }
   Lanes operator*(double factor) const { return {low * factor, high * factor}; }
   void operator+=(Lanes other) {
@@ -169,19 +170,24 @@ void distribute(const double* probabilities, size_t n_trials, size_t cap, double
   std::memset(cells, 0, (cap + 1) * sizeof kOnes);
   std::memcpy(cells, kOnes, sizeof kOnes);
   for (size_t series = 0; series < kPadding; series += kLanes) {
-    for (size_t trial = 0; trial < n_trials; ++trial) {
-      const Lanes success = load(probabilities + trial * kPadding + series);
-      const Lanes failure = ones + success * -1.0;
-      const size_t top = trial < cap ? trial + 1 : cap;
+    for (size_t trial = 0; trial < n_trials; trial += kTrialsAtOnce) {
+      const Lanes first = load(probabilities + trial * kPadding + series);
+      const Lanes second = load(probabilities + (trial + 1) * kPadding + series);
+      const Lanes neither = (ones - first) * (ones - second);
+      const Lanes either = first * (ones - second) + (ones - first) * second;
+      const Lanes both = first * second;
+      const size_t top = trial + kTrialsAtOnce < cap ? trial + kTrialsAtOnce : cap;
       double* cell = cells + series;
-      Lanes rising = {};
+      Lanes to_this_cell = {};
+      Lanes to_next_cell = {};
       for (size_t c = 0; c < top; ++c) {
         const Lanes before = load(cell);
-        store(before * failure + rising, cell);
-        rising = before * success;
+        store(before * neither + to_this_cell, cell);
+        to_this_cell = before * either + to_next_cell;
+        to_next_cell = before * both;
         cell += kPadding;
       }
-      store(load(cell) + rising, cell);
+      store(load(cell) + to_this_cell + to_next_cell, cell);
     }
   }
 }

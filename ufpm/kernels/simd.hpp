@@ -12,6 +12,8 @@ constexpr size_t kPadding = 8;
 constexpr int kColumnsAtOnce = 4;
 // `place` takes so many values at once, and `count_bits` so many bits.
 constexpr int kValuesAtOnce = 16;
+// `distribute` takes the trials of a series in twos, which halves its passes over the cells.
+constexpr size_t kTrialsAtOnce = 2;
 // `convolve` writes so many cells at once.
 constexpr size_t kCellsAtOnce = 32;
 

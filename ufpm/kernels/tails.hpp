@@ -67,10 +67,17 @@ class Trials {
  public:
   Trials(size_t cap, double negligible) : cap_(cap), negligible_(negligible) {}
 
-  void add(double probability) {
-    waiting_[n_waiting_] = probability;
-    ++n_waiting_;
-    if (n_waiting_ == kBatch) work_out_batch();
+  // Adds n trials, where `probability(i)` is that of the i-th.
+  template <class Probability>
+  void add(size_t n, Probability probability) {
+    for (size_t done = 0; done < n;) {
+      const size_t n_taken = std::min(n - done, kBatch - n_waiting_);
+      double* free = waiting_ + n_waiting_;
+      for (size_t i = 0; i < n_taken; ++i) free[i] = probability(done + i);
+      done += n_taken;
+      n_waiting_ += n_taken;
+      if (n_waiting_ == kBatch) work_out_batch();
+    }
   }
 
   // Writes the distribution of the trials so far, and forgets them.
@@ -97,7 +104,7 @@ class Trials {
   Meter meter_;
 
   void work_out_batch() {
-    const size_t n_padded = round_up(n_waiting_, kPadding);
+    const size_t n_padded = round_up(n_waiting_, kTrialsAtOnce * kPadding);
     std::fill(waiting_ + n_waiting_, waiting_ + n_padded, 0.0);  // trials that never succeed change nothing
     const size_t n_trials = n_padded / kPadding;
     const size_t top = std::min(cap_, n_trials);

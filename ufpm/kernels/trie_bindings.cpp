@@ -38,11 +38,6 @@ nb::object counts(const QueryArrays& query) {
   return give(without_gil([&] { return query.checked().counts(); }));
 }
 
-nb::tuple columns(const QueryArrays& query, size_t max_cells) {
-  Columns matrix = without_gil([&] { return query.checked().columns(max_cells); });
-  return nb::make_tuple(give(std::move(matrix.values)), give(std::move(matrix.rows)), give(std::move(matrix.starts)));
-}
-
 nb::tuple matrix(const QueryArrays& query, In<int64_t> starts, In<int32_t> columns, size_t max_cells) {
   SparseRows out = without_gil([&] { return query.checked().matrix(span(starts), span(columns), max_cells); });
   return nb::make_tuple(give(std::move(out.values)), give(std::move(out.columns)), give(std::move(out.starts)));
@@ -64,7 +59,6 @@ void bind(nb::module_& m) {
   nb::class_<QueryArrays>(m, "Query")
       .def(nb::init<RowArrays, In<int32_t>, size_t, In<int32_t>, In<int32_t>, In<bool>>())
       .def("counts", counts)
-      .def("columns", columns)
       .def("matrix", matrix)
       .def("distributions", distributions);
 }

@@ -60,7 +60,7 @@ def _subsumed(found: Found, kind: str) -> np.ndarray:
     chosen = found.mask()
     counts = found.trie.counts
     subsumed = np.zeros(len(chosen), bool)
-    for (shorter, _, _), (nodes, subsets, _) in pairwise(found.trie.subsets()):
+    for (shorter, _), (nodes, subsets) in pairwise(found.trie.subsets()):
         for places in subsets:
             has_subset = chosen[nodes] & (places >= 0)
             larger = nodes[has_subset]
