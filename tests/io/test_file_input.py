@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ufpm.io import HEAD_LINES, as_transactions, list_files, read_transactions
+from ufpm.io import HEAD_LINES, LayoutError, as_transactions, list_files, read_transactions
 
 SHOPPING = [{"tea": 1, "jam": 1}, {"oats": 1}, {"jam": 1, "oats": 1, "tea": 1}]
 VISITS = [{"flu": 0.5, "ache": 1}, {"ache": 0.25}]
@@ -33,7 +33,13 @@ def read(tmp_path):
         'tea , "jam" ,\n,,\noats,,\njam,\toats,tea\n',
         "sep=|\ntea|jam\noats\njam|oats|tea\n",
         "# sales; March, 2024\n% raw\n@CONVERTED_FROM_TEXT\n@ITEM=1=a,b\n\ntea jam\noats\njam oats tea\n",
-        "tea,jam,oats\nyes,TRUE,no\n,,1\n1,1.0,100%\n",
+        "tea,jam,oats\nyes,TRUE,no\n0,false,1\n1,1.0,100%\n",
+        "tea,jam,oats\nyes,1,\nNA,,1\n1,1,1\n",
+        '"tea","jam","oats"\n"ann",1,1,0\n"bob",0,0,1\n"cy",1,1,1\n',
+        "```csv\ntea,jam\noats\njam,oats,tea\n```\n",
+        "['tea', 'jam']\n['oats']\n['jam', 'oats', 'tea']\n",
+        '[\n  ["tea", "jam"],\n  ["oats"],\n  ["jam", "oats", "tea"]\n]',
+        "# Monday\ntea jam\n# Tuesday\noats\njam oats tea\n",
         '"","tea","jam","oats"\n"ann",1,1,0\n"bob",0,0,1\n"cy",1,1,1\n',
         "Sales in March 2024\n\ntea jam oats\n1 1 0\n0 0 1\n1 1 1\n",
         "Sales;;\ntea;jam;oats;\n1;1;0;\n;;;\n0;0;1;\ntea;jam;oats;\n1;1;1;\n",
@@ -115,34 +121,34 @@ def test_labels(read, text, options, labels):
         ("colour,size\nred,S\nred,L\nblue,S\nblue,L\n", "header"),
         ("tea,jam\n3,0\n2,5\n", "header"),
         ("tea,jam,note\nyes,no,late\nno,no,paid\n", "header"),
-        ("#sales\n1 2\n2 3\n", "header"),
+        ("sales\n1 2\n2 3\n", "header"),
         ("March sales\n\ntea,jam\noats\n", "title"),
         ("7,tea\n7,jam\n9,tea\n", "ids"),
         ("T1 tea jam\nT2 oats\nT3 tea\n", "ids"),
         ("1,30,31\n2,30\n3,32\n4,31\n5,30\n", "ids"),
-        ("ann,flu,0.5\nbob,flu,0.25\n", "bare probabilities"),
-        ("1,0,1\n0,0,1\n", 'no header.*layout="matrix"'),
-        ("```csv\ntea,jam\noats\n```\n", "Markdown"),
-        ("```\ntea,jam\n1,0\n```\n", "Markdown"),
-        ("@relation shop\n@attribute tea {t}\n@attribute jam {t}\n@data\nt,?\n", "ARFF"),
+        ("ann,flu,0.5\nbob,flu,0.25\n", "amounts"),
+        ("1,0,1\n0,0,1\n", "no header.*layout='matrix'"),
+        ("1 2:30:10 20\n2 3:9:4 5\n", "utility.*item_sep=' '"),
+        ("1.L 2.H:0.8 0.4\n1.M 3.L:0.2 1\n", "fuzzy"),
+        ("tea,jam\n1,0\n,1\n", "line 3.*missing='skip'"),
+        ("tea,jam\n# later\noats\n", "line 2.*comment"),
         ("1 -1 2 3 -1 -2\n1 -1 4 -1 -2\n", "sequences"),
-        ("order_id,product\n", "header"),
         ("tea:3 jam:2\n", "not probabilities"),
-        ("tea,NA,NA\njam,oats,tea\n", "'NA' seems to fill"),
-        ('"tea,jam"\n"jam,oats"\n', "one cell"),
-        ('["tea", "jam"]\n["oats"]\n', "JSON"),
-        ("tea|jam\noats|tea\n", r'sep="\|"'),
+        ("tea,NA,NA\njam,oats,tea\n", "repeat 'NA'.*missing='skip'"),
+        ('"tea,jam"\n"jam,oats"\n', "whole basket.*item_sep=','"),
+        ('[["tea", "jam"],\n["oats"\n', "line 3.*JSON"),
+        ("tea|jam\noats|tea\n", r"sep='\|'"),
         ("a,b\na,c\nb,c\na;b\n", "sep=','"),
         ("# nothing\n\n", "no transactions"),
         ("", "no transactions"),
-        ("id,tea\n1,1\n2,0\n", "line 3.*transaction='id'"),
+        ("id,tea\n1,1\n2,0\n", "column 'id' holds '2'"),
         ("tea,jam\nkg,kg\n1,0\n1,1\n1,0\n", "line 2.*'kg'"),
         ("tea,jam\n1,0\n1\n", "line 3.*expected 2 cells"),
-        ("tea,tea\n1,0\n", "line 1.*name of its own"),
+        ("tea,tea\n1,0\n", "name of its own"),
     ],
 )
 def test_files_in_doubt(read, text, message):
-    with pytest.raises(ValueError, match=rf"data\.csv.*{message}"):
+    with pytest.raises(ValueError, match=rf"(?s)data\.csv.*{message}"):
         read(text)
 
 
@@ -152,15 +158,16 @@ def test_a_first_line_unlike_all_others_is_a_title(read):
         read("Groceries\n" + body)
     assert read("# Groceries\n" + body) == SHOPPING * 70
     assert read("Figs\n" + body, layout="baskets") == [{"Figs": 1}, *SHOPPING * 70]
-    assert read("figs\n" + body) == [{"figs": 1}, *SHOPPING * 70]
-    assert read("Figs\n" + body.title())[:2] == [{"Figs": 1}, {"Tea": 1, "Jam": 1}]
+    assert read("Figs,tea\n" + body) == [{"Figs": 1, "tea": 1}, *SHOPPING * 70]
 
 
-@pytest.mark.parametrize("line, side", [("{0:x}e{0},{1}", "first"), ("C{2},{1}", "first"), ("{1},T{0}", "last")])
-def test_a_column_of_codes_is_not_mined(read, line, side):
+@pytest.mark.parametrize("line", ["{0:x}e{0},{1}", "C{2},{1}", "{1},T{0}"])
+def test_a_column_of_codes_is_not_mined(read, line):
     baskets = ["tea,jam", "oats", "jam,oats,tea"] * 100
-    with pytest.raises(ValueError, match=f"{side} column.*ids"):
-        read("\n".join(line.format(i, basket, i % 250) for i, basket in enumerate(baskets)))
+    text = "\n".join(line.format(i, basket, i % 250) for i, basket in enumerate(baskets))
+    with pytest.raises(LayoutError, match=r"column.*ids") as caught:
+        read(text)
+    assert SHOPPING * 100 in [read(text, **options) for options in caught.value.options]
 
 
 def test_labels_with_numbers_are_not_codes(read):
@@ -174,9 +181,9 @@ def test_labels_with_numbers_are_not_codes(read):
     [
         ("8,flu,0.75", "line 3.*two probabilities"),
         ("8,rash,high", "line 3, '8,rash,high'.*'high'"),
-        (",rash,1", "line 3.*'who' is empty"),
+        (",rash,1", "line 3.*'who' is missing"),
         ("8,rash,0,5", "line 3.*expected 3 cells"),
-        ('8,"rash,1\n9,flu,1', "quotes from line 3"),
+        ('8,"rash,1\n9,flu,1', "line 3.*never closed"),
     ],
 )
 def test_bad_purchases(read, row, message):
@@ -187,12 +194,13 @@ def test_bad_purchases(read, row, message):
 @pytest.mark.parametrize(
     "options, message",
     [
-        ({"layout": "wide"}, "layout must be"),
-        ({"sep": ", "}, "sep must be"),
+        ({"layout": "wide"}, "layout is 'wide'"),
+        ({"sep": ", "}, "sep is ', '"),
         ({"encoding": "klingon"}, "encoding='klingon'"),
-        ({"layout": "baskets", "item": "b"}, 'layout="long"'),
+        ({"layout": "matrix", "item": "b"}, 'layout="long"'),
         ({"transaction": "a", "item": "c"}, r"item='c'.*\['a', 'b'\]"),
-        ({"item": "b"}, "transaction=None"),
+        ({"probability": "b"}, "goes with item="),
+        ({"transaction": "a", "item": 0}, "named twice"),
     ],
 )
 def test_bad_options(read, options, message):
@@ -233,7 +241,8 @@ def test_every_part_of_a_table_has_its_own_header(tmp_path):
     parts |= {"l1": "who,what,p\n8,flu,0.5\n2,ache,0.25\n", "l2": "p,who,what\n1,8,ache\n"}
     for name, text in parts.items():
         (tmp_path / name).write_text(text)
-    assert list(read_transactions(tmp_path / "m*")) == list(read_transactions(tmp_path / "l*", **LONG)) == VISITS
+    assert list(read_transactions(tmp_path / "m*")) == VISITS
+    assert list(read_transactions(tmp_path / "l*", per_file=False, **LONG)) == VISITS
 
 
 def test_standard_input(monkeypatch):

@@ -169,21 +169,21 @@ def test_a_malformed_sparse_matrix_is_refused(form, part, value):
         ([[("flu", 0.5)]], r"dict\(basket\)"),
         ([[1, 0], [1, 1]], r"np\.array\(X\).*set\(row\)"),
         ([[0.5, 0.5], [1.0]], "differ in length"),
-        ([[2, 0.5], [1, 0.5]], "Row 0, column 0 holds 2"),
+        ([[2, 0.5], [1, 0.5]], "Row 0: column 0 holds 2"),
         ([[0.5, None]], "column 1 holds None"),
-        (np.array([[0, 1], [3, 0]]), "Row 1, column 0 holds 3.*X > 0"),
+        (np.array([[0, 1], [3, 0]]), "Row 1: column 0 holds 3.*X > 0"),
         (np.array([[0, np.inf]]), "inf"),
         (np.ma.masked_equal([[0, 1]], 1), "NaN"),
         (np.array([["tea", "jam"]]), "'tea'.*tolist"),
         (np.array([[1j]]), "Complex"),
         (np.ones(3), "Reshape your data"),
         (np.ones((3, 0)), r"0 feature\(s\)"),
-        (sparse.csr_array([[0, 0], [0, -0.5]]), "Negative.*Row 1, column 1 holds -0.5"),
-        (pd.DataFrame({"tea": [0, 4]}), "Row 1, column 'tea' holds 4"),
+        (sparse.csr_array([[0, 0], [0, -0.5]]), "Row 1: Negative.*column 1 holds -0.5"),
+        (pd.DataFrame({"tea": [0, 4]}), "Row 1: column 'tea' holds 4"),
         (pd.DataFrame({"tea": [True, None]}, dtype="boolean"), "'tea'.*fillna"),
         (pl.DataFrame({"tea": [True, None]}), "'tea'.*fillna"),
         (pd.DataFrame({"day": pd.to_datetime(["2024-01-01"])}), "'day'"),
-        (pl.DataFrame({"size": ["S"]}), "'size'.*get_dummies"),
+        (pl.DataFrame({"size": ["S"]}), "'size'.*from_table"),
         (pd.DataFrame({"n": [1], "basket": [["tea"]]}), "'basket'.*pass it alone"),
         (pl.LazyFrame(TICKS), "Collect"),
     ],
@@ -242,3 +242,113 @@ def test_plain_input_needs_no_heavy_library():
 
 def test_the_empty_cells_that_pad_a_csv_readers_rows_are_not_items():
     assert list(as_transactions([["tea", "jam"], ["tea", ""]])) == [{"tea": 1, "jam": 1}, {"tea": 1}]
+
+
+SCORES = [[0.5, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 0.0], [1.0, 0.25, 0.0, 0.0]]
+VECTOR = pa.struct(
+    {"type": pa.int8(), "size": pa.int32(), "indices": pa.list_(pa.int32()), "values": pa.list_(pa.float64())}
+)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pa.array(SCORES),
+        pa.array([SCORES[0], None, SCORES[2]], pa.list_(pa.float32())),
+        pa.array(SCORES, pa.list_(pa.float64(), 4)),
+        pa.chunked_array([SCORES[:1], SCORES[1:]]),
+        pl.Series(SCORES),
+        pd.Series(SCORES),
+        pd.DataFrame({"scores": list(MATRIX)}),
+        pa.array([(0, 4, [0, 2], [0.5, 1]), None, (1, None, None, SCORES[2])], VECTOR),
+    ],
+)
+def test_a_column_of_scores_is_a_matrix(X):
+    found = as_transactions(X)
+    assert rows(found) == [{0: 0.5, 2: 1}, {}, {0: 1, 1: 0.25}]
+    assert (found.n_columns, found.by_position) == (4, True)
+
+
+def test_uneven_lists_of_scores_are_refused():
+    with pytest.raises(ValueError, match=r"Row 1.*differ in length"):
+        as_transactions(pa.array([[0.5, 0.5], [1.0]]))
+
+
+@pytest.mark.parametrize("narrow", [np.float32, np.float16])
+@pytest.mark.parametrize(
+    "container",
+    [
+        lambda X: X,
+        list,
+        lambda X: [{0: row[0]} for row in X],
+        pd.DataFrame,
+        lambda X: pd.DataFrame({"a": X[:, 0], "b": False}),
+        lambda X: pa.table({"a": X[:, 0]}),
+        lambda X: pa.FixedSizeListArray.from_arrays(X[:, 0], 1),
+        lambda X: pa.MapArray.from_arrays(np.arange(11, dtype=np.int32), ["a"] * 10, X[:, 0]),
+        lambda X: Transactions.from_long(
+            pa.table({"n": range(10), "a": ["a"] * 10, "p": X[:, 0]}), transaction="n", item="a", probability="p"
+        ),
+    ],
+)
+def test_a_narrow_float_is_the_decimal_that_it_stands_for(container, narrow):
+    assert as_transactions(container(np.full((10, 1), 0.7, narrow))).probabilities.tolist() == [0.7] * 10
+
+
+def test_float32_moves_by_less_than_its_own_rounding():
+    X = np.random.default_rng(0).random((1000, 1), np.float32) ** 4
+    assert np.array_equal(as_transactions(sparse.csr_array(X)).probabilities.astype(np.float32), X[:, 0])
+
+
+def test_rounding_above_one_is_one():
+    for X in [np.array([[1.000001, 0.5]]), sparse.csr_array([[1.0000001, 0.5]]), [{0: 1.0000001, 1: 0.5}]]:
+        assert rows(X) == [{0: 1, 1: 0.5}]
+    with pytest.raises(ValueError, match=r"1\.00001.*np\.clip"):
+        as_transactions(np.array([[1.00001, 0]]))
+
+
+def test_advice_does_not_lead_to_a_wrong_result():
+    with pytest.raises(ValueError, match="from_table") as caught:
+        as_transactions(pd.DataFrame({"age": [31, 45]}))
+    assert "X > 0" not in str(caught.value)
+    with pytest.raises(ValueError, match=r"np\.asarray\(X\)\.tolist\(\)"):
+        as_transactions(pd.DataFrame([[None, "tea"], ["jam", None]]))
+
+
+def test_lists_can_be_declared_baskets():
+    assert list(as_transactions([[1]], lists_are_baskets=True)) == [{1: 1}]
+
+
+def test_pairs_of_an_id_and_a_basket():
+    found = as_transactions({"ann": ["tea", "jam"], "bob": {"oats"}}.items())
+    assert (found.ids.tolist(), rows(found)) == (["ann", "bob"], certain([["tea", "jam"], ["oats"]]))
+    with pytest.raises(ValueError, match="an id and a basket"):
+        as_transactions([(1, ("tea", "jam")), (2, ("oats",))])
+
+
+def test_dicts_with_the_same_keys_are_columns():
+    found = as_transactions([{"cat": 0, "dog": 1}, {"dog": 0.5, "cat": 0.5}])
+    assert found.labels_are_columns and found.labels.tolist() == ["cat", "dog"]
+    assert not as_transactions(VISITS).labels_are_columns
+
+
+def test_many_strings_keep_apart():
+    rng = np.random.default_rng(0)
+    labels = ["".join(rng.choice(list("abé"), size)) for size in rng.integers(1, 20, 3000)]
+    baskets = [labels[start : start + 7] for start in range(0, 3000, 5)]
+    assert rows(baskets) == certain(baskets)
+
+
+def test_wide_unsorted_indices_are_narrowed():
+    X = sparse.csr_array(([0.5, 0.25], np.array([2, 0]), np.array([0, 2])), shape=(1, 3))
+    X.indices = X.indices.astype(np.int64)
+    assert rows(X) == [{2: 0.5, 0: 0.25}] and np.shares_memory(as_transactions(X).probabilities, X.data)
+
+
+def test_a_workers_batch():
+    wide = pa.record_batch({"flu": [0.5, 0], "ache": [True, False], "n": [2, 3]})
+    found = from_arrow(wide, weight="n")
+    assert (list(found), found.weights.tolist()) == ([VISITS[0], {}], [2, 3])
+    assert len(from_arrow(wide.slice(0, 0), weight="n")) == 0
+    with pytest.raises(ValueError, match="town"):
+        from_arrow(pa.table({"town": pa.array([], pa.string())}))

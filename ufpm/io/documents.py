@@ -119,7 +119,7 @@ def sheets_as_text(source: Source, options: Options) -> list[Source]:
     with source.open() as data:
         content = io.BytesIO(data.read())
     try:
-        workbook = python_calamine.CalamineWorkbook.from_filelike(content)
+        workbook = python_calamine.CalamineWorkbook.from_filelike(content, load_merged_cells=False)
         names = [_sheet_name(sheet, workbook.sheet_names, source.name) for sheet in as_several(options.sheet)]
         sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in names or workbook.sheet_names}
     except python_calamine.CalamineError as error:

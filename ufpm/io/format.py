@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
@@ -226,7 +226,7 @@ def _cells_at(row: Row, positions: Sequence[int]) -> list[str]:
     return [row[position] for position in positions if -len(row) <= position < len(row)]
 
 
-def _are_whole_floats(cells: Counter[str]) -> bool:
+def _are_whole_floats(cells: Collection[str]) -> bool:
     filled = [cell for cell in cells if cell.lower() not in NO_VALUE]
     return any(cell.endswith(".0") for cell in filled) and all(map(_WHOLE_NUMBER.fullmatch, filled))
 
@@ -301,6 +301,9 @@ def _check_columns_hold_scores(survey: Survey, options: Options, header: bool) -
 def _baskets(rows: list[Row], format: Format, options: Options, names: Sequence[str]) -> Format:
     if options.missing == "skip":
         rows = [["" if cell.lower() in NO_VALUE else cell for cell in row] for row in rows]
+    whole_floats = _are_whole_floats(set().union(*rows[1:]))
+    if whole_floats:
+        rows = [[cell.removesuffix(".0") for cell in row] for row in rows]
     top = _from(rows, find_header(rows, "baskets", options, names))
     survey = _survey(top, format.header, format.sep, _used(options))
     if survey is None:
@@ -324,7 +327,9 @@ def _baskets(rows: list[Row], format: Format, options: Options, names: Sequence[
             if options.header is None and not format.header:
                 _check_headings(rows, format, options)
             _check_cells(survey, format, options)
-    return replace(format, notation=notation, literal=literal, whole_floats=_are_whole_floats(survey.counts))
+    return replace(
+        format, notation=notation, literal=literal, whole_floats=whole_floats or _are_whole_floats(survey.counts)
+    )
 
 
 def _check_not_sequences(survey: Survey) -> None:

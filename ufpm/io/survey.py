@@ -19,7 +19,7 @@ _LEADING_COLUMNS = 5  # of uneven rows, those that may stand before the basket
 _MOST_COLUMNS = 200
 _MANY_VALUES = 200  # more than a column of ages or categories has
 _NEARLY_ALL = 0.9
-_NARROW = 4  # a table of so few columns is more often long than one of categories
+_NARROW = 4  # a table of fewer columns is more often long than one of categories
 
 
 class Profile:
@@ -216,7 +216,8 @@ class Survey:
                 as_matrix = {"layout": "matrix"} | _dropping(options, [key, *others])
             yield as_matrix
         key_repeats = key is not None and len(key.counts) < len(key.cells)
-        is_long = bool(options.keys) or (key is not None and key_repeats and (key.in_runs or len(self.free) <= _NARROW))
+        is_narrow = len(self.free) < _NARROW
+        is_long = bool(options.keys) or (key is not None and key_repeats and (key.in_runs or is_narrow))
         as_long = [keyed | items for items in self._item_readings(key)] if key_repeats or options.keys else []
         if is_long:
             yield from as_long[:2]
