@@ -140,6 +140,13 @@ def test_a_folder_of_thousands_of_files_is_one_input(monkeypatch, tmp_path):
     assert engine.read("hdfs:///baskets").splits.path == "hdfs:///baskets"
 
 
+def test_a_table_with_a_log_is_refused():
+    listing = SimpleNamespace(ls=lambda url: [f"{url}/part-0", f"{url}/_spark_metadata/0"])
+    files = HadoopFiles(SimpleNamespace(fs=listing, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
+    with pytest.raises(ValueError, match="deleted rows"):
+        files.data_files("hdfs:///baskets")
+
+
 class TestApacheHadoop:
     @pytest.fixture
     def hadoop(self, hadoop_home):

@@ -187,8 +187,8 @@ def test_arrays_with_nulls_repeats_and_empty_partitions(spark, backend):
 
 
 def test_bad_data_frames(spark, backend):
-    with pytest.raises(ValueError, match="one column of arrays or maps"):
-        FPGrowth(backend=backend).fit(spark.range(3))
+    with pytest.raises(ValueError, match="one column of arrays, maps or vectors"):
+        FPGrowth(backend=backend).fit(spark.sql("SELECT 'tea' AS item"))
     with pytest.raises(ValueError, match=r"row 2: .*'b' is 1\.5"):
         UFGrowth(backend=backend).fit(spark.createDataFrame([({"a": 0.5},), ({},), ({"b": 1.5},)]))
     with pytest.raises(ValueError, match="no transactions"):
@@ -257,7 +257,7 @@ def test_a_stream_of_micro_batches(spark, spark_context, backend, tmp_path):
     for day, basket in enumerate([["a"], ["a", "b"], ["b"]]):
         pq.write_table(pa.table({"items": [basket]}), tmp_path / f"{day}.parquet")
     stream = ufpm.StreamMiner(FPGrowth(min_count=1))
-    arrivals = spark.readStream.schema("items array<string>").parquet(str(tmp_path), maxFilesPerTrigger=2)
+    arrivals = spark.readStream.schema("items array<string>").option("maxFilesPerTrigger", 2).parquet(str(tmp_path))
     writer = arrivals.writeStream.foreachBatch(lambda batch, _: stream.partial_fit(batch))
     writer.trigger(availableNow=True).start().awaitTermination()
     assert stream.itemsets_.to_dict() == named(a=2, b=2, ab=1)

@@ -60,7 +60,7 @@ def test_the_results_are_mllibs(mllib, model, sales):
     theirs = mllib(**SETTINGS).fit(sales)
     assert_alike(model, theirs, sales)
     stricter = model.copy().setMinConfidence(1.0)
-    assert rules(stricter) == pytest.approx(rules(theirs.setMinConfidence(1.0)))
+    assert rules(stricter) == pytest.approx(rules(mllib(**SETTINGS).setMinConfidence(1.0).fit(sales)))
     assert len(rules(stricter)) < len(rules(model))
 
 

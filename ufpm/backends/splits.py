@@ -14,8 +14,7 @@ import pyarrow as pa
 from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block, Split
 from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
-from ufpm.io import HEAD_LINES, Format, detect_format, is_parquet, list_files, parse_baskets
-from ufpm.io.files import STDIN, read_blocks
+from ufpm.io import HEAD_LINES, STDIN, Format, detect_format, head_lines, is_text, list_files, parse_baskets
 
 _GLOB_SYNTAX = re.compile(r"[][{}*?\\,]")
 _OTHER_CODECS = (".bz2", ".zst", ".zstd", ".lz4", ".snappy", ".deflate")
@@ -33,13 +32,12 @@ def local_format(files: list[str], name: str) -> Format | None:
     """The format of local files, if they are UTF-8 baskets, plain or gzipped."""
     if not files or not all(map(_is_utf8_text, files)):
         return None
-    lines = (line for file in files for block in read_blocks(file, None) for line in block.lines)
-    format = detect_format([line.as_py() for line in islice(lines, HEAD_LINES)], name)
+    format = detect_format(head_lines(files), name)
     return format if format.layout == "baskets" else None
 
 
 def _is_utf8_text(file: str) -> bool:
-    if is_parquet(file) or file.endswith(_OTHER_CODECS):
+    if file.endswith(_OTHER_CODECS) or not is_text(file):
         return False
     try:
         with pa.input_stream(file) as stream:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from mrjob.hadoop import fully_qualify_hdfs_path
 
 from ufpm.backends.splits import literal
-from ufpm.io import HEAD_LINES, is_data_file
+from ufpm.io import HEAD_LINES, is_data_file, refuse_table_formats
 
 _ERROR_CHARACTERS = 1000  # the end of a command's errors, where the cause is
 
@@ -100,7 +100,7 @@ class HadoopFiles:
     def data_files(self, url: str) -> list[str]:
         """The data files of a file, folder or glob, in name order."""
         everything = list(self._fs.ls(url))
-        # REFUSE refuse_table_formats([url, *everything], url)
+        refuse_table_formats([url, *everything], url)
         depth = url.rstrip("/").count("/")
         files = [file for file in everything if all(map(is_data_file, file.split("/")[depth:]))]
         if not files:

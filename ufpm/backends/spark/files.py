@@ -13,6 +13,7 @@ from pyspark.sql.functions import expr
 from ufpm.backends.output import folder_exists_error
 from ufpm.backends.spark.session import context_of
 from ufpm.backends.splits import literal, name_order
+from ufpm.io import refuse_table_formats
 from ufpm.io.parquet import starts_as_parquet
 from ufpm.io.spark_frames import quoted
 
@@ -30,7 +31,7 @@ def data_files(session: SparkSession, url: str) -> list[str]:
     files = sorted(_listing(session, url), key=name_order)
     if not files:
         raise ValueError(f"{url} has no files to read, so there are no transactions.")
-    # REFUSE refuse_table_formats([url, *files, *_table_logs(session, files)], url)
+    refuse_table_formats([url, *files, *_table_logs(session, files)], url)
     return files
 
 

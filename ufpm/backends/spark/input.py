@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.functions import col, unwrap_udt
+from pyspark.sql.functions import expr, unwrap_udt
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import ArrayType, MapType, UserDefinedType
 
@@ -55,7 +55,8 @@ def _open_frame(frame: DataFrame) -> Source:
             "The DataFrame is a stream, which has no end to count to. Give each micro-batch to a StreamMiner's "
             "partial_fit, in writeStream.foreachBatch."
         )
-    return Source(_with_items(frame, _FRAME_NAME, "spark_partition_id()"), _frame_blocks)
+    rows, columns = _with_items(frame, _FRAME_NAME, "spark_partition_id()")
+    return Source(rows, partial(_frame_blocks, columns))
 
 
 def _open_url(session: SparkSession, url: str) -> Source:
@@ -77,7 +78,9 @@ def _open_local(session: SparkSession, X: Any) -> Source | None:
         return None
     uris = [f"file://{path}" for path in paths]
     if all(map(is_parquet, paths)):
-        return _open_parquet(files.reader(session).parquet(*uris), os.fspath(X)) if _hold_baskets(paths) else None
+        if not _hold_baskets(paths):
+            return None
+        return _open_parquet(files.reader(session).parquet(*uris), os.fspath(X))
     format = splits.local_format(names, os.fspath(X))
     return _open_text(session, uris, format) if format else None
 
@@ -98,7 +101,8 @@ def _hold_baskets(paths: list[str]) -> bool:
 
 
 def _open_parquet(parts: DataFrame, name: str) -> Source:
-    return Source(_with_items(parts, name, *_FILE_SPLIT), _parquet_blocks)
+    rows, columns = _with_items(parts, name, *_FILE_SPLIT)
+    return Source(rows, partial(_parquet_blocks, columns))
 
 
 def _open_text(session: SparkSession, paths: list[str], format: Format) -> Source:
@@ -116,39 +120,38 @@ def _item_columns(frame: DataFrame, name: str) -> list[str]:
     return nested or [field.name for field in fields]
 
 
-def _with_items(frame: DataFrame, name: str, *split_keys: str) -> DataFrame:
-    """The keys, then only the columns that `to_transactions` needs, so that no others are read."""
-    names = _item_columns(frame, name)
+def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFrame, list[str]]:
+    """The keys and then only the columns that `_to_transactions` needs, so that no others are read; and their names.
+
+    The columns go by position, since Spark cannot hand Python one with a dot in its name.
+    """
+    columns = _item_columns(frame, name)
     if WEIGHT_COLUMN in frame.columns:
-        names.append(WEIGHT_COLUMN)
-    keys = [f"{key} AS ufpm_key_{number}" for number, key in enumerate(split_keys)]
-    selected = unwrap_vectors(frame.selectExpr(*keys, *map(quoted, names)))
-    no_rows = to_arrow_schema(selected.schema).empty_table().select(names)
-    to_transactions(no_rows.column(0))  # so that bad columns are refused before any job runs
-    return selected
+        columns.append(WEIGHT_COLUMN)
+    wanted = [*split_keys, *map(quoted, columns)]
+    rows = frame.selectExpr(*(f"{each} AS column_{position}" for position, each in enumerate(wanted)))
+    for field in rows.schema:
+        if isinstance(field.dataType, UserDefinedType):  # an ML vector, whose struct keeps a sparse one sparse
+            rows = rows.withColumn(field.name, unwrap_udt(expr(field.name)))
+    no_rows = to_arrow_schema(rows.schema[len(split_keys) :]).empty_table()
+    _to_transactions(no_rows.rename_columns(columns))  # so that bad columns are refused before any job runs
+    return rows, columns
 
 
-def unwrap_vectors(frame: DataFrame) -> DataFrame:
-    """ML vectors as the structs that they are stored as, which keeps sparse ones sparse."""
-    for field in frame.schema:
-        if isinstance(field.dataType, UserDefinedType):
-            frame = frame.withColumn(field.name, unwrap_udt(col(quoted(field.name))))
-    return frame
+def _to_transactions(table: pa.Table) -> Transactions:
+    weight = WEIGHT_COLUMN if WEIGHT_COLUMN in table.column_names else None
+    return from_arrow(table, weight)
 
 
-def to_transactions(table: pa.Table) -> Transactions:
-    return from_arrow(table)
-
-
-def _frame_blocks(batches: Batches) -> Iterator[Sized]:
+def _frame_blocks(columns: list[str], batches: Batches) -> Iterator[Sized]:
     for (partition,), pieces in _by_split(batches, n_keys=1):
         # Every partition of a DataFrame of local rows calls itself 0, and then the task's number tells them apart.
-        yield from _table_blocks(_FRAME_NAME, (partition, partition_id()), pieces)
+        yield from _table_blocks(_FRAME_NAME, (partition, partition_id()), pieces, columns)
 
 
-def _parquet_blocks(batches: Batches) -> Iterator[Sized]:
+def _parquet_blocks(columns: list[str], batches: Batches) -> Iterator[Sized]:
     for (uri, start), pieces in _by_split(batches, n_keys=2):
-        yield from _table_blocks(unquote(uri), (splits.name_order(uri), start), pieces)
+        yield from _table_blocks(unquote(uri), (splits.name_order(uri), start), pieces, columns)
 
 
 def _text_blocks(format: Format, batches: Batches) -> Iterator[Sized]:
@@ -157,10 +160,10 @@ def _text_blocks(format: Format, batches: Batches) -> Iterator[Sized]:
         yield from splits.text_blocks(unquote(uri), splits.name_order(uri), start, lines, format)
 
 
-def _table_blocks(source: str, order: tuple[Any, ...], pieces: Batches) -> Iterator[Sized]:
+def _table_blocks(source: str, order: tuple[Any, ...], pieces: Batches, columns: list[str]) -> Iterator[Sized]:
     for number, some in enumerate(batched(pieces, lambda piece: piece.nbytes, BLOCK_BYTES)):
-        table = pa.Table.from_batches(some).combine_chunks()
-        yield Block(0, (*order, number), Split(source, table.column(0), to_transactions)), table.nbytes
+        table = pa.Table.from_batches(some).combine_chunks().rename_columns(columns)
+        yield Block(0, (*order, number), Split(source, table, _to_transactions)), table.nbytes
 
 
 def _by_split(batches: Batches, n_keys: int) -> Iterator[tuple[tuple[Any, ...], Batches]]:
