@@ -6,17 +6,20 @@ import platform
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks import balance, compare, features, scale_out, thesis
+from benchmarks import balance, compare, features, scale_out, spark_job, thesis, whole_jobs
 from benchmarks.suite import Suite
 from ufpm import _kernels
 
 EXPERIMENTS = {
     experiment.__name__: experiment
     for experiment in [
+        whole_jobs.jobs,
+        whole_jobs.reading,
         compare.precise,
         compare.condensed,
         compare.uncertain,
         compare.mllib,
+        spark_job.spark_job,
         features.operations,
         thesis.thresholds,
         thesis.threads,

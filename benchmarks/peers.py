@@ -18,12 +18,12 @@ from typing import Any, NamedTuple
 from scipy import sparse
 
 from benchmarks.suite import best_time, check_agree
-from ufpm import Itemsets
+from ufpm import Itemsets, Rules
 
 
 class Result(NamedTuple):
     seconds: float
-    n_itemsets: int
+    n_rows: int  # itemsets or rules
     total: float | None  # of the counts
 
 
@@ -90,7 +90,7 @@ def pami_pufgrowth(X: sparse.csr_array, count: int) -> Result:
 _MODULES = {"pyfim": "fim", "rusket": "rusket", "mlxtend": "mlxtend", "spmf": "spmf", "pami": "PAMI"}
 
 
-def race(peer: Callable[..., Result], ours: Itemsets, limit: float, *arguments: Any) -> float | str:
+def race(peer: Callable[..., Result], ours: Itemsets | Rules, limit: float, *arguments: Any) -> float | str:
     """The peer's seconds if its answer is ours; else what happened."""
     package = peer.__name__.partition("_")[0]
     if not find_spec(_MODULES[package]) or (package == "spmf" and not shutil.which("java")):

@@ -15,7 +15,7 @@ MIN_CONFIDENCE = 0.5
 def _cases(suite: Suite) -> Iterator[tuple[str, ufpm.Transactions, float]]:
     """The name, the baskets and the least support."""
     if suite.data is None:
-        yield "quest-sparse", ufpm.datasets.make_quest(20_000, random_state=0), 0.001
+        yield "quest-sparse", ufpm.datasets.make_quest(suite.rows(200_000), random_state=0), suite.quest_support
         return
     yield "retail", ufpm.read_transactions(suite.data / "retail.dat*"), 0.0002
     sales = ufpm.read_transactions(suite.data / "online-retail.parquet", transaction="InvoiceNo", item="StockCode")
@@ -32,8 +32,8 @@ def _job(estimator: Any, baskets: Any) -> tuple[int, int]:
 
 
 def spark_job(suite: Suite) -> None:
-    if not find_spec("pyspark"):
-        print("pyspark is not installed")
+    if not suite.uses_clusters or not find_spec("pyspark"):
+        print("skipped, since it needs Spark")
         return
     from pyspark.ml import fpm
 

@@ -32,7 +32,7 @@ PUBLIC = [
     Case("BMS-WebView-1", 36, 2, 3),
 ]
 GENERATED = [Case("quest-dense", 400, 20), Case("quest-sparse", 10, 1, 2)]
-TINY = [Case("tiny-dense", 90, 9), Case("tiny-sparse", 10, 1, 5)]
+TINY = [Case("tiny-dense", 90, 1), Case("tiny-sparse", 10, 0.5, 5)]
 _QUEST_SHAPES = {
     "quest-dense": (8000, 20, 60),
     "quest-sparse": (100_000, 10, 1000),
@@ -117,8 +117,8 @@ def time_fit(miner: Any, X: Any, **options: Any) -> tuple[float, ufpm.Itemsets]:
     return best_time(lambda: miner.fit(X).itemsets_, **options)
 
 
-def check_agree(name: str, theirs: tuple[int, float | None], ours: ufpm.Itemsets) -> None:
-    """Compare the number of itemsets and, where the other side has it, the sum of their counts."""
+def check_agree(name: str, theirs: tuple[int, float | None], ours: ufpm.Itemsets | ufpm.Rules) -> None:
+    """Compare the number of itemsets or rules and, where the other side has it, the sum of their counts."""
     n_itemsets, total = theirs
     if n_itemsets != len(ours) or (total is not None and not np.isclose(total, ours.count.sum(), rtol=1e-6)):
         raise AssertionError(f"{name} found {theirs}, and ufpm {len(ours), ours.count.sum()}")

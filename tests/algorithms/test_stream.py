@@ -9,8 +9,7 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from ufpm import FPGrowth, Transactions, UApriori, UFGrowth, UFPGrowth
-from ufpm.algorithms import StreamMiner
+from ufpm import FPGrowth, StreamMiner, Transactions, UApriori, UFGrowth, UFPGrowth
 from ufpm.datasets import make_quest
 from ufpm.io import as_transactions
 from ufpm.mining import summaries

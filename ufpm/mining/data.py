@@ -134,7 +134,7 @@ def _prepared(X: Any, sample_weight: Any) -> Any:
     if is_spark_frame(X):
         return X if sample_weight is None else with_weights(X, sample_weight)
     if sample_weight is not None or _is_in_memory(X):
-        return as_transactions(X, spill=isinstance(X, str | os.PathLike)).weighted(sample_weight)
+        return as_transactions(X, spill=True).weighted(sample_weight)
     return X
 
 
