@@ -238,3 +238,18 @@ def test_the_command_shows_flags_that_work(tmp_path):
     flags = next(line for line in mine().stderr.splitlines() if line.startswith("  --"))
     assert shlex.split(flags) == ["--header", "--transaction", "order no", "--item", "goods"]
     assert len(mine(*shlex.split(flags)).stdout.splitlines()) == 4
+
+
+@pytest.mark.parametrize("sep, thousands, point", [(",", ",", "."), (";", ".", ","), (";", " ", ","), (";", "", ",")])
+def test_measurements_are_numbers_however_they_are_written(sep, thousands, point, tmp_path):
+    path = tmp_path / "people.csv"
+    incomes = [f"{income + 0.125:,}".translate({44: thousands, 46: point}) for income in range(500, 2000, 100)]
+    path.write_text(f"town{sep}income\n" + "".join(f'Ely{sep}"{income}"\n' for income in incomes))
+    assert read_transactions(path, layout="table").bins == {"income": [-np.inf, 1000.125, 1500.125, np.inf]}
+    path.write_text(path.read_text() + f"Ely{sep}#DIV/0!\n")
+    with pytest.raises(LayoutError, match=r"line 17.*among numbers") as caught:
+        read_transactions(path, layout="table")
+    assert [read(path, **options)[-1] for options in caught.value.options] == [
+        {"town=Ely"},
+        {"town=Ely", "income=#DIV/0!"},
+    ]

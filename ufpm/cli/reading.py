@@ -19,8 +19,10 @@ def _column(text: str) -> str | int:
 
 
 def _bins(text: str) -> tuple[str | None, Any]:
-    """A number of ranges, or ``column=number`` or ``column=edge,edge,...``."""
+    """A number of ranges, or ``column=number``, ``column=edge,edge,...`` or ``column=none``."""
     column, _, bins = text.rpartition("=")
+    if bins.lower() == "none":
+        return column or None, None
     if "," in bins:
         return column or None, [float(edge) for edge in bins.split(",") if edge]
     return column or None, int(bins)
@@ -85,7 +87,7 @@ def _as_flags(options: dict[str, Any]) -> str:
 
 
 def _spelled_bins(bins: Any) -> str:
-    return str(bins) if isinstance(bins, int) else "".join(f"{edge}," for edge in bins)
+    return str(bins).lower() if isinstance(bins, int | None) else "".join(f"{edge}," for edge in bins)
 
 
 def _flag_and_value(name: str, text: str) -> str:

@@ -93,7 +93,7 @@ def _json_column(values: list[Any]) -> Column:
 
 def open_arff(source: Source, options: Options) -> TypedFile | None:
     """Weka's format, as a table of categories. An attribute with one possible value is a boolean."""
-    # SciPy's reader takes no sparse rows, strings, double quotes or accents, so this is the one that OpenML's files get.
+    # SciPy's reader takes no sparse rows, strings, double quotes or accents, so this is scikit-learn's.
     from sklearn.externals import _arff
 
     text = _ARFF_DATE.sub(r"\1string", _ARFF_ATTRIBUTE.sub(r"\1", _text(source, options)))
@@ -119,9 +119,12 @@ def sheets_as_text(source: Source, options: Options) -> list[Source]:
     with source.open() as data:
         content = io.BytesIO(data.read())
     try:
-        workbook = python_calamine.CalamineWorkbook.from_filelike(content, load_merged_cells=False)
+        workbook = python_calamine.CalamineWorkbook.from_filelike(content)
         names = [_sheet_name(sheet, workbook.sheet_names, source.name) for sheet in as_several(options.sheet)]
-        sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in names or workbook.sheet_names}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names or workbook.sheet_names
+        }
     except python_calamine.CalamineError as error:
         raise ValueError(
             f"{source.name} is an archive, or a workbook that is damaged or locked ({error}). Of archives, only .gz, "

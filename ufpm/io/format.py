@@ -4,25 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Any, Literal
 
 from ufpm import _kernels
 from ufpm.io import headings, lines
+from ufpm.io.doubts import check_cells, check_headings, check_not_sequences
 from ufpm.io.errors import LayoutError, shown
-from ufpm.io.headings import Row, extent
+from ufpm.io.headings import Row, extent, header_names
 from ufpm.io.nested import are_lists
 from ufpm.io.notation import guess_notation
-from ufpm.io.options import Options, find_column, with_usual_columns
+from ufpm.io.options import Options, with_usual_columns
 from ufpm.io.separator import guess_separator, tighten
-from ufpm.io.survey import LAST, Reading, Survey, inner_separator
-from ufpm.io.values import NO_VALUE, cell_number, is_fraction, is_probability
+from ufpm.io.survey import Survey, inner_separator, positions_of, survey_of
+from ufpm.io.values import NO_VALUE, cell_number, is_probability
 
-_SAMPLE_CELLS = 10_000
-_FEWEST_SAMPLE_ROWS = 50
+_SAMPLE_CELLS = 4000  # the tests of structure run in Python, so they see fewer of the head's rows if those are long
+_FEWEST_SAMPLE_ROWS = 30
 _NO_SEPARATOR = "\x1f"
 _WHOLE_NUMBER = re.compile(r"\d+(\.0)?")
-_AS_BASKETS = 'If every cell is an item after all, layout="baskets" reads it so.'
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class Format:
 
 
 def decide_format(head: bytes, options: Options, elsewhere: Sequence[str] = ()) -> tuple[Format, Options]:
-    """The format, and the options with any columns that they only implied. `elsewhere` are columns that folders give."""
+    """The format, and the options with any columns that they only implied. Folders give the columns `elsewhere`."""
     head, comments, hint = _without_remarks(head, options)
     text = head.decode()
     names = wanted_names(options, elsewhere)
@@ -120,12 +119,6 @@ def find_header(rows: Sequence[Row], layout: str, options: Options, names: Seque
     return headings.below_title(rows)
 
 
-def header_names(header: Row, body: Sequence[Row]) -> Row:
-    """The header's names. R leaves out the one of its row names."""
-    lacks_one = len(body) > 1 and all(len(row) == extent(row) == len(header) + 1 for row in body)
-    return ["", *header] if lacks_one else header
-
-
 def _without_remarks(head: bytes, options: Options) -> tuple[bytes, Any, str | None]:
     """The head with its remarks blanked, how to take later comments, and the separator that Excel's hint names."""
     top = lines.top_remarks(head)
@@ -167,29 +160,11 @@ def _has_names(rows: Sequence[Row]) -> bool:
     return headings.is_stranger(rows[0], rows[1:]) or (len(rows) > 1 and headings.counts_up(rows[0], rows[1:]))
 
 
-def _positions(columns: Sequence[Any], names: Row) -> list[int]:
-    """Where some columns are. One that is nowhere is reported when the file is read."""
-    found = [column if isinstance(column, int) else find_column(column, names) for column in columns]
-    return [position for position in found if position is not None]
-
-
-def _survey(rows: Sequence[Row], has_header: bool, sep: str, used: Sequence[Any]) -> Survey | None:
-    body = [row for row in rows[1:] if row != rows[0]] if has_header else rows
-    if not body:
-        return None
-    names = header_names(rows[0], body) if has_header else []
-    return Survey(body, names, _positions(used, names), sep)
-
-
-def _used(options: Options) -> list[Any]:
-    return [column for _, column in options.columns]
-
-
 def _usual_long_table(rows: list[Row], format: Format, options: Options) -> tuple[Format, Options]:
     """With no columns named, they are an id, an item and perhaps a probability."""
     top = _from(rows, find_header(rows, "long", options, []))
     header = _has_names(top) if options.header is None else options.header
-    survey = _survey(top, header, format.sep, [])
+    survey = survey_of(top, header, format.sep, [])
     columns = survey.columns if survey else []
     swapped = len(top) > headings.MANY_ROWS and len(columns) > 1 and columns[1].in_runs and not columns[0].in_runs
     if survey and not options.columns and (swapped or extent(top[0]) not in (2, 3)):
@@ -208,11 +183,11 @@ def _long(rows: list[Row], format: Format, options: Options, names: Sequence[str
             reason = f"its first row, {shown(top[0])}, could be a header."
             raise LayoutError(reason, [{"header": True}, {"header": False}])
     body = top[1:] if header else top
-    positions = _positions(options.items, header_names(top[0], body) if header else [])
+    positions = positions_of(options.items, header_names(top[0], body) if header else [])
     cells = Counter(cell for row in body for cell in _cells_at(row, positions) if cell)
     nested = options.item_sep is not None or (options.layout != "labels" and are_lists(list(cells)))
     if options.layout == "auto" and not nested:
-        keys = _positions(options.keys, header_names(top[0], body) if header else [])
+        keys = positions_of(options.keys, header_names(top[0], body) if header else [])
         n_keys = len({tuple(_cells_at(row, keys)) for row in body}) if keys else len(body)
         one_item_each = n_keys == len(body) > 2 and len(positions) == 1
         if item_sep := inner_separator(cells, may_be_space=one_item_each):
@@ -227,8 +202,8 @@ def _cells_at(row: Row, positions: Sequence[int]) -> list[str]:
 
 
 def _are_whole_floats(cells: Collection[str]) -> bool:
-    filled = [cell for cell in cells if cell.lower() not in NO_VALUE]
-    return any(cell.endswith(".0") for cell in filled) and all(map(_WHOLE_NUMBER.fullmatch, filled))
+    are_whole = all(_WHOLE_NUMBER.fullmatch(cell) or cell.lower() in NO_VALUE for cell in cells)
+    return are_whole and any(cell.endswith(".0") for cell in cells)
 
 
 def _matrix(rows: list[Row], format: Format, options: Options, names: Sequence[str]) -> Format | None:
@@ -236,11 +211,11 @@ def _matrix(rows: list[Row], format: Format, options: Options, names: Sequence[s
     if options.layout not in ("auto", "matrix"):
         return None
     top = _from(rows, find_header(rows, "matrix", options, names))
-    used = _positions(_used(options), top[0])
+    used = positions_of(options.used, top[0])
     first = [cell for position, cell in enumerate(top[0]) if position not in used]
     numbered = first[-2:] == ["0", "1"] and len(set(first)) == len(first)  # as pandas names two columns
     header = format.header or (options.header is None and (numbered or not headings.is_values(first)))
-    survey = _survey(top, header, format.sep, _used(options))
+    survey = survey_of(top, header, format.sep, options.used)
     if survey is None:
         return Format("matrix", format.sep, header) if options.layout == "matrix" else None
     # An unnamed first column is an index.
@@ -260,12 +235,18 @@ def _matrix(rows: list[Row], format: Format, options: Options, names: Sequence[s
             )
     if not all(map(is_probability, survey.counts)):
         _check_columns_hold_scores(survey, options, header)
-    stated = [cell_number(cell) for cell in survey.counts if cell.lower() not in NO_VALUE]
-    named = [at for at, position in enumerate(survey.free) if position < extent(survey.names or top[0])]
-    named = [at for at in named if not survey.names or survey.names[survey.free[at]]]
-    has_gaps = len(named) == 1 and [""] in rows
-    has_gaps |= any(row[at].lower() in NO_VALUE for row in survey.baskets for at in named if at < len(row))
-    return Format("matrix", format.sep, header, has_zeros=0 in stated, has_gaps=has_gaps)
+    has_zeros = any(cell_number(cell) == 0 for cell in survey.counts)
+    has_gaps = _has_gaps(survey, survey.names or top[0]) or (len(survey.free) == 1 and [""] in rows)
+    return Format("matrix", format.sep, header, has_zeros=has_zeros, has_gaps=has_gaps)
+
+
+def _has_gaps(survey: Survey, first: Row) -> bool:
+    """Whether a cell has no value, other than in the unnamed columns that a spreadsheet may add."""
+    positions = [position for position in survey.free if position < extent(first)]
+    if survey.names:
+        positions = [position for position in positions if first[position]]
+    cells = set().union(*(_cells_at(row, positions) for row in survey.rows))
+    return any(cell.lower() in NO_VALUE for cell in cells)
 
 
 def _is_matrix(first: Row, survey: Survey) -> bool:
@@ -305,94 +286,25 @@ def _baskets(rows: list[Row], format: Format, options: Options, names: Sequence[
     if whole_floats:
         rows = [[cell.removesuffix(".0") for cell in row] for row in rows]
     top = _from(rows, find_header(rows, "baskets", options, names))
-    survey = _survey(top, format.header, format.sep, _used(options))
+    survey = survey_of(top, format.header, format.sep, options.used)
     if survey is None:
         return format
     cells = list(survey.counts)
     one_cell_each = all(extent(basket) <= 1 for basket in survey.baskets)
     if options.item_sep is not None or (options.layout != "labels" and one_cell_each and are_lists(cells)):
         if options.layout == "auto" and not format.header and options.header is None:
-            _check_headings(rows, format, options)
+            check_headings(rows, format.sep, options)
         return replace(format, nested=True, literal=True)
     if options.layout == "labels":
         return replace(format, literal=True)
 
     notation, literal = guess_notation(survey.baskets, options)
-    if options.layout == "auto":
-        _check_not_sequences(survey)
-        # Ids or a header among items with probabilities show themselves by having none.
-        if notation == "precise" or (
-            notation == "suffix" and not all(map(_kernels.split_suffix, filter(None, top[0])))
-        ):
-            if options.header is None and not format.header:
-                _check_headings(rows, format, options)
-            _check_cells(survey, format, options)
-    return replace(
-        format, notation=notation, literal=literal, whole_floats=whole_floats or _are_whole_floats(survey.counts)
-    )
-
-
-def _check_not_sequences(survey: Survey) -> None:
-    if 2 * sum(basket[-2:] == ["-1", "-2"] for basket in survey.baskets) > len(survey.rows):
-        raise ValueError(
-            "its lines end in -1 -2, like SPMF's sequences, but itemsets have no order. To mine each sequence as one "
-            'basket, read it with layout="baskets" and fit with ignore=[-1, -2].'
-        )
-
-
-def _check_headings(rows: list[Row], format: Format, options: Options) -> None:
-    """Doubt first rows that are unlike the others."""
-    positions = [position for position, row in enumerate(rows) if any(row)]
-    filled = [rows[position] for position in positions]
-    n_headings = headings.count_headings(filled) or headings.count_set_off(rows)
-    if not n_headings:
-        return
-    last = positions[n_headings - 1]
-    top = filled[n_headings - 1 :]
-    names_columns = n_headings == 1 or 2 * extent(top[0]) > max(map(extent, top))
-    if names_columns:
-        skipping: Reading = {"header": True} | ({"skip_rows": options.skip_rows + last} if n_headings > 1 else {})
-    else:
-        skipping = {"skip_rows": options.skip_rows + last + 1}
-    survey = _survey(top if names_columns else top[1:], names_columns, format.sep, _used(options))
-    readings = list(islice(survey.readings(options), 3)) if survey else [{}]
-    raise LayoutError(
-        f"its line {shown(format.sep.join(top[0]))} looks like a header or a title, which header=True or skip_rows= "
-        "sets aside. For one row per purchase, name the columns with transaction= and item=.",
-        [skipping | reading for reading in readings] + [{"header": False}],
-    )
-
-
-def _check_cells(survey: Survey, format: Format, options: Options) -> None:
-    """Doubt cells that are not items."""
-    example = shown(format.sep.join(survey.rows[0]))
-    stated = {"header": False} if options.header is None and not format.header else {}
-    readings: list[Reading] = []
-    if survey.apart:
-        column = survey.apart[0]
-        place = "last column" if column.position == LAST else f"column {column.name!r}"
-        reason = f"its {place} ({', '.join(islice(column.counts, 3))}, ...) holds ids or amounts, not items."
-    elif survey.repeated:
-        label = shown(min(survey.repeated))
-        reason = f"its rows are equally wide and repeat {label}, like a table of categories or padded baskets."
-    elif item_sep := inner_separator(survey.counts, may_be_space=False):
-        reason = f"its cells, as in {example}, could each be a whole basket."
-        # Quoted baskets hide their separator, so that spaces were taken for it.
-        guessed_spaces = format.sep == " " and options.sep is None
-        readings = [{"item_sep": item_sep} | ({"sep": item_sep} if guessed_spaces else {}), {"layout": "baskets"}]
-    elif survey.is_table and len(survey.columns) > 1 and survey.nested():
-        reason = f"one of its columns, as in {example}, holds whole baskets."
-    elif 2 * sum(any(map(is_fraction, basket)) for basket in survey.baskets if "." in "".join(basket)) > len(
-        survey.rows
-    ):
-        reason = f"its lines, such as {example}, hold bare probabilities."
-        readings = [{"layout": "table"} | stated]
-    else:
-        return
-    if not readings:
-        readings = [
-            reading | stated if {"item", "layout"} & set(reading) else reading for reading in survey.readings(options)
-        ]
-    raise LayoutError(
-        f"{reason} {_AS_BASKETS}", [reading for reading in readings if reading] or [{"layout": "baskets"}]
-    )
+    # Among items with probabilities, ids or a header show themselves by having none.
+    first_is_odd = notation == "suffix" and not all(_kernels.split_suffix(cell) for cell in top[0] if cell)
+    if options.layout == "auto" and (notation == "precise" or first_is_odd):
+        check_not_sequences(survey)
+        if options.header is None and not format.header:
+            check_headings(rows, format.sep, options)
+        check_cells(survey, options)
+    whole_floats = whole_floats or _are_whole_floats(survey.counts)
+    return replace(format, notation=notation, literal=literal, whole_floats=whole_floats)

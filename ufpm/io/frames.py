@@ -39,7 +39,7 @@ def from_long_frame(table: Any, options: Options) -> Entries:
     if not options.items:
         raise ValueError("item= must name the column of items.")
     frame = _checked(table, options)
-    columns = _columns(frame, (column for _, column in options.columns))
+    columns = _columns(frame, options.used)
     rows = from_item_columns([columns[name] for name in options.items], columns.get(options.probability), options)
     return _keyed(rows, columns, options)
 
@@ -48,7 +48,7 @@ def from_category_frame(table: Any, options: Options) -> Entries:
     """The transactions in a table of categories and numbers."""
     frame = _checked(table, options)
     columns = _columns(frame, (name for name in frame.columns if name not in options.dropped))
-    used = [column for _, column in options.columns]
+    used = options.used
     rows = from_categories({name: column for name, column in columns.items() if name not in used}, options.bins)
     return _keyed(rows, columns, options)
 

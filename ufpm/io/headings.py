@@ -172,3 +172,9 @@ def names_numbers(row: Row, body: Sequence[Row]) -> bool:
         ):
             return is_stranger(row, body)
     return False
+
+
+def header_names(header: Row, body: Sequence[Row]) -> Row:
+    """The header's names. R leaves out the one of its row names."""
+    lacks_one = len(body) > 1 and all(len(row) == extent(row) == len(header) + 1 for row in body)
+    return ["", *header] if lacks_one else header

@@ -58,7 +58,7 @@ class Options:
             raise ValueError(f'item= names the items of layout="long", but "{self.layout}" makes them of its columns.')
         if self.probability is not None and not self.items:
             raise ValueError("probability= goes with item=, which names the column of items.")
-        used = [*self.keys, *self.items, *as_several(self.probability), *as_several(self.weight), *self.dropped]
+        used = self.used
         for column in used:
             if used.count(column) > 1:
                 raise ValueError(f"The column {column!r} is named twice, but can have only one use.")
@@ -80,6 +80,11 @@ class Options:
         """Each option that names a column, with that column."""
         options = ("transaction", "item", "probability", "weight", "drop")
         return [(option, column) for option in options for column in as_several(getattr(self, option))]
+
+    @property
+    def used(self) -> list[Any]:
+        """The columns that any option names."""
+        return [column for _, column in self.columns]
 
     @property
     def given(self) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """What every kind of file yields, a block of rows at a time, and how those become the transactions."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -90,15 +90,17 @@ def _constant(value: str, n_rows: int) -> pa.DictionaryArray:
 
 
 def _categories(parts: Sequence[Part], rows: Entries, options: Options) -> Entries:
-    used: list[Any] = [column for _, column in options.columns]
+    used = options.used
     names = [name for name in parts[0].columns if name not in used]
     for part in parts:
         own = [name for name in part.columns if name not in used]
         if set(own) != set(names):
             raise ValueError(f"{part.file} has the columns {shown(own)}, but {parts[0].file} has {shown(names)}.")
     table = {name: join_columns([part.columns[name] for part in parts]) for name in names}
+    if isinstance(options.bins, Mapping):  # a column without a name is called by its position
+        options = replace(options, bins={str(name): bins for name, bins in options.bins.items()})
     if rows.from_text:
-        table = {name: typed_values(column, options.missing) for name, column in table.items()}
+        table = {name: typed_values(column, name, options) for name, column in table.items()}
 
     # A folder that all the files share says nothing about any row.
     folders = [partition_values(part.file) for part in parts]

@@ -172,7 +172,7 @@ def _open(sources: list[Source], name: str, options: Options) -> tuple[Iterator[
         head = read_head(sources, options)
         with about(name):
             format, options = decide_format(head, options, list(partition_values(sources[0].name)) if sources else [])
-        return text_parts(sources, format, options), options
+        return text_parts(sources, format, options), replace(options, sep=format.sep)
 
     if kind == "arff" and options.layout == "auto" and not options.items:
         options = replace(options, layout="table")

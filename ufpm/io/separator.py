@@ -8,6 +8,7 @@ from ufpm.io.errors import LayoutError, shown
 _QUOTED = re.compile(r'(?<![^\s;,|])"(?:[^"]|"")*"')
 _DECIMAL_COMMA = re.compile(r"(?<![^\s:(;])[01],\d+(?![^\s);])")
 _LOOSE_SUFFIX = re.compile(rf"({_QUOTED.pattern})|[ \t]*([:(])[ \t]*(?=[\d.])|(?<=\d)[ \t]+(\))")
+_LOOSE_MARKS = (" :", ": ", " (", "( ", " )", "\t")
 _BARE_TAB = re.compile(r"[^;,\s] *\t\s*[^;,\s]")
 _INTEGERS = "0123456789 \t"
 _SAMPLE_CHARACTERS = 2**17
@@ -16,7 +17,7 @@ _NEARLY_ALL = 0.9
 
 def tighten(text: str) -> str:
     """Turn ``a (0.5)`` into ``a(0.5)`` and ``a: 0.5`` into ``a:0.5``, so that they survive a split at spaces."""
-    return _LOOSE_SUFFIX.sub(r"\1\2\3", text) if ":" in text or "(" in text else text
+    return _LOOSE_SUFFIX.sub(r"\1\2\3", text) if any(mark in text for mark in _LOOSE_MARKS) else text
 
 
 def without_false_separators(line: str) -> str:

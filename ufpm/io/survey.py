@@ -6,9 +6,19 @@ from functools import cached_property
 from itertools import chain, groupby, pairwise
 from typing import Any
 
-from ufpm.io.headings import MANY_ROWS, Row, extent, has_digit, is_numeric, is_rectangular, shape, usual_width
+from ufpm.io.headings import (
+    MANY_ROWS,
+    Row,
+    extent,
+    has_digit,
+    header_names,
+    is_numeric,
+    is_rectangular,
+    shape,
+    usual_width,
+)
 from ufpm.io.nested import are_lists
-from ufpm.io.options import Options
+from ufpm.io.options import Options, find_column
 from ufpm.io.values import NO_VALUE, cell_number, is_fraction, is_probability
 
 Reading = dict[str, Any]
@@ -29,7 +39,8 @@ class Profile:
         self.position = position
         self.name = name
         """What an option calls it."""
-        self.cells = [cell for cell in cells if cell.lower() not in NO_VALUE]
+        lacking = {cell for cell in set(cells) if cell.lower() in NO_VALUE}
+        self.cells = [cell for cell in cells if cell not in lacking]
         self.counts = Counter(self.cells)
         self.n_runs = sum(1 for _ in groupby(self.cells))
 
@@ -142,12 +153,14 @@ class Survey:
         if not is_own or n_rows < 3 or len(self.counts) == len(column.counts):
             return False
 
+        if column.is_whole and self.sep == " " and not self._most_rows_have_words:
+            return False  # the FIMI format
         others = self.counts - column.counts
         shapes = set(map(shape, column.counts))
         is_code = len(shapes) == 1 and has_digit(column.cells[0]) and not any(shape(cell) in shapes for cell in others)
         if is_code and (column.is_distinct or column.in_runs):
             return True
-        if n_rows < MANY_ROWS or (column.is_whole and (self.sep == " " or column is not self.columns[0])):
+        if n_rows < MANY_ROWS or (column.is_whole and column is not self.columns[0]):
             return False
         others_recur = 2 * len(others) <= others.total()
         is_varied = column.is_distinct or len(column.counts) >= _MANY_VALUES
@@ -156,8 +169,11 @@ class Survey:
 
     @cached_property
     def _most_rows_have_words(self) -> bool:
-        words = {cell for cell in self.counts if not cell.isdigit() and not is_numeric(cell)}
-        return 3 * sum(not words.isdisjoint(basket) for basket in self.baskets) > 2 * len(self.rows)
+        return self.most_rows_have({cell for cell in self.counts if not cell.isdigit() and not is_numeric(cell)})
+
+    def most_rows_have(self, cells: set[str]) -> bool:
+        """Whether over two thirds of the rows hold one of these cells."""
+        return 3 * sum(not cells.isdisjoint(basket) for basket in self.baskets) > 2 * len(self.rows)
 
     @cached_property
     def repeated(self) -> set[str]:
@@ -192,40 +208,39 @@ class Survey:
     def readings(self, options: Options) -> Iterator[Reading]:
         """The ways to read the rows, likeliest first."""
         key = None if options.keys else self._key()
-        keyed = {"transaction": key.name} if key else {}
         if nested := self.nested():
-            yield nested | ({} if key is None or key.name == nested["item"] else keyed)
+            yield nested if key is None or key.name == nested["item"] else nested | _keyed_by(key)
         if self.repeated and all(label.lower() in NO_VALUE for label in self.repeated):
             yield {"missing": "skip"}
+        if self.is_table and not self._labels_wander and len(self.columns) > 1:
+            yield from self._matrix_readings(key, options)
+            yield from self._table_readings(key, options)
+            if self.repeated:
+                return
+        yield _keyed_by(key) | _dropping(options, [column for column in self.apart if column is not key])
+        if key and not key.is_distinct and not key.in_runs:  # a customer's visits may be meant to stay apart
+            yield _dropping(options, self.apart)
 
-        dropped = _dropping(options, [column for column in self.apart if column is not key])
-        as_baskets = [keyed | dropped]
-        if key and not key.is_distinct and not key.in_runs:
-            as_baskets.append(_dropping(options, self.apart))
-        if not self.is_table or self._labels_wander or len(self.columns) < 2:
-            yield from as_baskets
-            return
-
-        ids = [column for column in self.apart if column.is_distinct and not column.is_measure]
-        as_table = {"layout": "table"} | _dropping(options, ids if len(self.rows) >= MANY_ROWS else [])
+    def _matrix_readings(self, key: Profile | None, options: Options) -> Iterator[Reading]:
         scores = [column for column in self.columns if column.holds_scores and column is not key]
-        if len(scores) > 1 or (scores and len(self.columns) == 2):
-            others = [column for column in self.columns if column not in scores and column is not key]
-            as_matrix = {"layout": "matrix"} | keyed | _dropping(options, others)
-            if key and not key.is_distinct:
-                as_matrix = {"layout": "matrix"} | _dropping(options, [key, *others])
-            yield as_matrix
-        key_repeats = key is not None and len(key.counts) < len(key.cells)
-        is_narrow = len(self.free) < _NARROW
-        is_long = bool(options.keys) or (key is not None and key_repeats and (key.in_runs or is_narrow))
-        as_long = [keyed | items for items in self._item_readings(key)] if key_repeats or options.keys else []
-        if is_long:
+        if len(scores) < min(2, len(self.columns) - 1):
+            return
+        if key and not key.is_distinct:
+            key = None
+        others = [column for column in self.columns if column not in scores and column is not key]
+        yield {"layout": "matrix"} | _keyed_by(key) | _dropping(options, others)
+
+    def _table_readings(self, key: Profile | None, options: Options) -> Iterator[Reading]:
+        """As one row per purchase, and as categories."""
+        as_long: list[Reading] = []
+        if options.keys or (key and len(key.counts) < len(key.cells)):
+            as_long = [_keyed_by(key) | items for items in self._item_readings(key)]
+        if key is None or key.in_runs or len(self.free) < _NARROW:
             yield from as_long[:2]
+        ids = [column for column in self.apart if column.is_distinct and not column.is_measure]
         if len(self.columns) > len(ids) + 1:
-            yield as_table
+            yield {"layout": "table"} | _dropping(options, ids if len(self.rows) >= MANY_ROWS else [])
         yield from as_long
-        if not self.repeated:
-            yield from as_baskets
 
     def _key(self) -> Profile | None:
         """The likeliest column of ids. Orders stand in runs, and a time is second best to a code."""
@@ -255,6 +270,25 @@ class Survey:
             if fractions:
                 yield {"item": column.name, "probability": fractions[-1].name}
             yield {"item": column.name}
+
+
+def survey_of(rows: Sequence[Row], has_header: bool, sep: str, used: Sequence[Any]) -> Survey | None:
+    """The survey of a file's first rows, or None if there is only a header. Options name the columns `used`."""
+    body = [row for row in rows[1:] if row != rows[0]] if has_header else rows
+    if not body:
+        return None
+    names = header_names(rows[0], body) if has_header else []
+    return Survey(body, names, positions_of(used, names), sep)
+
+
+def positions_of(columns: Sequence[Any], names: Row) -> list[int]:
+    """Where some columns are. One that is nowhere is reported when the file is read."""
+    found = [column if isinstance(column, int) else find_column(column, names) for column in columns]
+    return [position for position in found if position is not None]
+
+
+def _keyed_by(key: Profile | None) -> Reading:
+    return {"transaction": key.name} if key else {}
 
 
 def _dropping(options: Options, columns: Sequence[Profile]) -> Reading:

@@ -16,8 +16,8 @@ from ufpm.io import lines
 from ufpm.io.casting import typed_ids
 from ufpm.io.errors import BadRow, about, shown
 from ufpm.io.files import partition_values
-from ufpm.io.format import Format, find_header, header_names, wanted_names
-from ufpm.io.headings import TOP_ROWS, Row, extent, is_values
+from ufpm.io.format import Format, find_header, wanted_names
+from ufpm.io.headings import TOP_ROWS, Row, extent, header_names, is_values
 from ufpm.io.options import Options, column_positions
 from ufpm.io.parts import Part
 from ufpm.io.sources import HEAD_LINES, Source
@@ -44,7 +44,8 @@ def read_head(sources: Sequence[Source], options: Options) -> bytes:
             break
         with closing(_chunks(source, options)) as chunks:
             first = next((chunk for chunk in chunks if not chunk.isspace()), b"")
-        head += lines.first_lines(first[options.skip_rows :], n_wanted)
+        skipped = first[: options.skip_rows]
+        head += lines.first_lines(skipped.lstrip(b"\n") + first[len(skipped) :], n_wanted)
     return head
 
 

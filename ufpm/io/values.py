@@ -49,7 +49,7 @@ def is_fraction(cell: str) -> bool:
 def as_floats(values: Sequence[Any] | np.ndarray) -> np.ndarray:
     """Numbers as float64, and anything else as NaN. NumPy alone would parse strings.
 
-    A narrow float becomes the decimal that it stands for. Ten float32 values of 0.7 would otherwise add up to 6.9999999.
+    A narrow float becomes the decimal that it stands for. Ten float32 values of 0.7 would else fall short of 7.
     """
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return _widened(values)

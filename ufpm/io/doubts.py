@@ -1,0 +1,75 @@
+"""The tests that a file passes before its cells are taken for items. Each says which options would mend it."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from ufpm.io import headings
+from ufpm.io.errors import LayoutError, shown
+from ufpm.io.headings import Row, extent
+from ufpm.io.options import Options
+from ufpm.io.survey import LAST, Reading, Survey, inner_separator, survey_of
+from ufpm.io.values import is_fraction
+
+_AS_BASKETS = 'If every cell is an item after all, layout="baskets" reads it so.'
+
+
+def check_not_sequences(survey: Survey) -> None:
+    if 2 * sum(basket[-2:] == ["-1", "-2"] for basket in survey.baskets) > len(survey.rows):
+        raise ValueError(
+            "its lines end in -1 -2, like SPMF's sequences, but itemsets have no order. To mine each sequence as one "
+            'basket, read it with layout="baskets" and fit with ignore=[-1, -2].'
+        )
+
+
+def check_headings(rows: list[Row], sep: str, options: Options) -> None:
+    """Doubt first rows that are unlike the others."""
+    positions = [position for position, row in enumerate(rows) if any(row)]
+    filled = [rows[position] for position in positions]
+    n_headings = headings.count_headings(filled) or headings.count_set_off(rows)
+    if not n_headings:
+        return
+    last = positions[n_headings - 1]
+    top = filled[n_headings - 1 :]
+    names_columns = n_headings == 1 or 2 * extent(top[0]) > max(map(extent, top))
+    if names_columns:
+        skipping: Reading = {"header": True} | ({"skip_rows": options.skip_rows + last} if n_headings > 1 else {})
+    else:
+        skipping = {"skip_rows": options.skip_rows + last + 1}
+    survey = survey_of(top if names_columns else top[1:], names_columns, sep, options.used)
+    readings = list(islice(survey.readings(options), 3)) if survey else [{}]
+    raise LayoutError(
+        f"its line {shown(sep.join(top[0]))} looks like a header or a title, which header=True or skip_rows= "
+        "sets aside. For one row per purchase, name the columns with transaction= and item=.",
+        [skipping | reading for reading in readings] + [{"header": False}],
+    )
+
+
+def check_cells(survey: Survey, options: Options) -> None:
+    """Doubt cells that are not items."""
+    example = shown(survey.sep.join(survey.rows[0]))
+    readings: Iterable[Reading] = survey.readings(options)
+    if survey.apart:
+        column = survey.apart[0]
+        place = "last column" if column.position == LAST else f"column {column.name!r}"
+        reason = f"its {place} ({', '.join(islice(column.counts, 3))}, ...) holds ids or amounts, not items."
+    elif survey.repeated:
+        label = shown(min(survey.repeated))
+        reason = f"its rows are equally wide and repeat {label}, like a table of categories or padded baskets."
+    elif item_sep := inner_separator(survey.counts, may_be_space=False):
+        reason = f"its cells, as in {example}, could each be a whole basket."
+        split: Reading = {"item_sep": item_sep}
+        if survey.sep == " " and options.sep is None:  # quoted baskets hid their separator, so spaces were taken
+            split["sep"] = item_sep
+        readings = [split, {"layout": "baskets"}]
+    elif len(survey.columns) > 1 and survey.nested():
+        reason = f"one of its columns, as in {example}, holds whole baskets."
+    elif survey.most_rows_have({cell for cell in survey.counts if is_fraction(cell)}):
+        reason = f"its lines, such as {example}, hold bare probabilities."
+        readings = [{"layout": "table"}]
+    else:
+        return
+    offered = [reading for reading in readings if reading] or [{"layout": "baskets"}]
+    if options.header is None and not survey.names:
+        # A table's reader would ask again whether the first row is a header.
+        offered = [reading | {"header": False} if {"item", "layout"} & set(reading) else reading for reading in offered]
+    raise LayoutError(f"{reason} {_AS_BASKETS}", offered)
