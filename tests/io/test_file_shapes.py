@@ -253,3 +253,24 @@ def test_measurements_are_numbers_however_they_are_written(sep, thousands, point
         {"town=Ely"},
         {"town=Ely", "income=#DIV/0!"},
     ]
+
+
+def test_categories_that_share_some_values_are_not_baskets(tmp_path):
+    rng = random.Random(0)
+    rows = [
+        [rng.choice(["low", "med", "high"]), rng.choice(["low", "med", "high"]), rng.choice("24")] for _ in range(90)
+    ]
+    right = [{f"{position}={cell}" for position, cell in enumerate(row)} for row in rows]
+    assert readings(save(rng, rows, tmp_path / "cars.csv"))[0] == right
+
+
+def test_an_id_and_a_colon_before_each_basket(tmp_path):
+    baskets = random_baskets(random.Random(0))
+    (tmp_path / "data.txt").write_text("".join(f"T{n}: {','.join(b)}\n" for n, b in enumerate(baskets)), "utf-8")
+    assert readings(tmp_path / "data.txt") == [[set(basket) for basket in baskets]]
+
+
+def test_names_that_share_words_are_not_split(tmp_path):
+    names = ["black tea", "green tea", "black bread", "green beans", "rye bread"] * 20
+    path = save(random.Random(0), [["no", "goods"], *enumerate(names)], tmp_path / "sales.csv")
+    assert read(path, transaction="no", item="goods") == [{name} for name in names]

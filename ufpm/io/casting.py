@@ -19,7 +19,7 @@ from ufpm.io.values import NO_VALUE
 
 _SAMPLE_IDS = 10
 _NUMBERS_PER_STRAY = 5  # with this many distinct numbers to each other value, a column is one of measurements
-_GROUPINGS = [re.compile(rf"(?<=\d)[{marks}](?=\d{{3}}(?!\d))") for marks in (" '", ",", ".")]
+_THOUSANDS_MARKS = " ',."
 _CODE = re.compile(r"0\d+|\d{16,}")  # digits that a number would not keep
 
 
@@ -82,15 +82,17 @@ def _with_values(codes: np.ndarray, values: Sequence[Any], kind: pa.DataType) ->
 
 def _numbers(cells: Sequence[str], sep: str | None) -> dict[str, float]:
     """The cells that are numbers, under whichever way of grouping thousands fits the most of them."""
+    digits = {cell: unicodedata.normalize("NFKC", cell) for cell in cells if has_digit(cell)}
     best: dict[str, float] = {}
-    for grouping in _GROUPINGS:
+    for mark in _THOUSANDS_MARKS:
+        grouped = re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+((?![{mark}])[.,]\d+)?")
         numbers = {}
-        for cell in cells:
-            digits = unicodedata.normalize("NFKC", cell)
-            number = _kernels.parse_number(grouping.sub("", digits), commas_part_cells=sep != ";")
+        for cell, text in digits.items():
+            plain = text.replace(mark, "") if mark in text and grouped.fullmatch(text) else text
+            number = _kernels.parse_number(plain, commas_part_cells=sep != ";")
             if number is not None:
                 numbers[cell] = number
         best = max(best, numbers, key=len)
-        if len(best) == len(cells) or not any(map(has_digit, cells)):
+        if len(best) == len(digits):
             break
     return best

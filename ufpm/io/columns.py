@@ -49,7 +49,7 @@ def is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
-def join_columns(parts: Sequence[Column]) -> Column:
+def join_columns(parts: Sequence[Any]) -> Column:
     """One column of those of several files or blocks, whose types may differ."""
     if len(parts) == 1:
         return parts[0]

@@ -7,7 +7,7 @@ from ufpm.io import headings
 from ufpm.io.errors import LayoutError, shown
 from ufpm.io.headings import Row, extent
 from ufpm.io.options import Options
-from ufpm.io.survey import LAST, Reading, Survey, inner_separator, survey_of
+from ufpm.io.survey import LAST, Profile, Reading, Survey, inner_separator, survey_of
 from ufpm.io.values import is_fraction
 
 _AS_BASKETS = 'If every cell is an item after all, layout="baskets" reads it so.'
@@ -40,7 +40,7 @@ def check_headings(rows: list[Row], sep: str, options: Options) -> None:
     raise LayoutError(
         f"its line {shown(sep.join(top[0]))} looks like a header or a title, which header=True or skip_rows= "
         "sets aside. For one row per purchase, name the columns with transaction= and item=.",
-        [skipping | reading for reading in readings] + [{"header": False}],
+        [skipping | reading for reading in readings] + ([] if any(readings) else [{"header": False}]),
     )
 
 
@@ -52,6 +52,8 @@ def check_cells(survey: Survey, options: Options) -> None:
         column = survey.apart[0]
         place = "last column" if column.position == LAST else f"column {column.name!r}"
         reason = f"its {place} ({', '.join(islice(column.counts, 3))}, ...) holds ids or amounts, not items."
+        if _is_id_and_item(column, survey):
+            readings = [{"sep": ":", "transaction": 0, "item": 1, "item_sep": survey.sep}]
     elif survey.repeated:
         label = shown(min(survey.repeated))
         reason = f"its rows are equally wide and repeat {label}, like a table of categories or padded baskets."
@@ -73,3 +75,9 @@ def check_cells(survey: Survey, options: Options) -> None:
         # A table's reader would ask again whether the first row is a header.
         offered = [reading | {"header": False} if {"item", "layout"} & set(reading) else reading for reading in offered]
     raise LayoutError(f"{reason} {_AS_BASKETS}", offered)
+
+
+def _is_id_and_item(column: Profile, survey: Survey) -> bool:
+    """Whether the first cells are like that of ``T1: tea,jam``."""
+    n_with_item = sum(cell.partition(":")[2].strip() in survey.counts for cell in column.cells)
+    return column.position == 0 and 2 * n_with_item > len(column.cells)

@@ -103,16 +103,3 @@ def partition_values(file: str) -> dict[str, str]:
     folders = os.path.dirname(file).replace("\\", "/").split("/")
     pairs = [folder.split("=", 1) for folder in folders if "=" in folder]
     return {unquote(name): "" if value == _NULL_PARTITION else unquote(value) for name, value in pairs}
-
-
-STDIN = "-"
-
-
-def read_blocks(file: str, encoding: None) -> Any:
-    """Superseded by `head_lines`."""
-    import importlib
-    import types
-
-    import pyarrow as pa
-
-    return [types.SimpleNamespace(lines=pa.array(importlib.import_module("ufpm.io").head_lines([file])))]

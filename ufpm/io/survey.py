@@ -29,6 +29,7 @@ _LEADING_COLUMNS = 5  # of uneven rows, those that may stand before the basket
 _MOST_COLUMNS = 200
 _MANY_VALUES = 200  # more than a column of ages or categories has
 _NEARLY_ALL = 0.9
+_LONGEST_ORDER = 100  # rows with one id, on average
 _NARROW = 4  # a table of fewer columns is more often long than one of categories
 
 
@@ -57,6 +58,10 @@ class Profile:
         """Whether it holds numbers with decimals, which are never ids."""
         return not self.is_whole and self.is_numeric and all(cell_number(cell) is not None for cell in self.counts)
 
+    @property
+    def is_time(self) -> bool:
+        return self.is_numeric and not self.is_whole and not self.is_measure
+
     @cached_property
     def holds_scores(self) -> bool:
         return bool(self.counts) and all(map(is_probability, self.counts))
@@ -64,6 +69,11 @@ class Profile:
     @property
     def is_distinct(self) -> bool:
         return len(self.counts) >= _NEARLY_ALL * len(self.cells)
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether it has more values than a category would."""
+        return len(self.counts) > max(2, len(self.cells) // MANY_ROWS)
 
     @property
     def in_runs(self) -> bool:
@@ -163,9 +173,9 @@ class Survey:
         if n_rows < MANY_ROWS or (column.is_whole and column is not self.columns[0]):
             return False
         others_recur = 2 * len(others) <= others.total()
-        is_varied = column.is_distinct or len(column.counts) >= _MANY_VALUES
+        has_many = column.is_distinct or len(column.counts) >= _MANY_VALUES
         is_pairs = self.is_table and len(self.columns) == 2 and min(len(others), len(column.counts)) >= 5
-        return (is_varied and others_recur) or (column.in_runs and column.n_runs >= 10) or is_pairs
+        return (has_many and others_recur) or (column.in_runs and column.n_runs >= 10) or is_pairs
 
     @cached_property
     def _most_rows_have_words(self) -> bool:
@@ -178,13 +188,18 @@ class Survey:
     @cached_property
     def repeated(self) -> set[str]:
         """The labels that equally wide rows hold twice, if most rows do so or it is padding."""
-        if len(self.rows) < 2 or not is_rectangular(self.baskets):
+        if len(self.rows) < 2 or not is_rectangular(self.baskets) or not self.columns:
             return set()
         filled = ([cell for cell in basket if cell] for basket in self.baskets)
         repeating = [Counter(cells) for cells in filled if len(set(cells)) < len(cells)]
         labels = {cell for counts in repeating for cell, count in counts.items() if count > 1}
         is_padding = all(label.lower() in NO_VALUE or label in ("0", "-1") for label in labels)
-        return labels if is_padding or 2 * len(repeating) > len(self.rows) else set()
+        if is_padding or 2 * len(repeating) > len(self.rows):
+            return labels
+        # Fewer repeats are telling where each column has values of its own, as "high" for both price and upkeep.
+        is_telling = self.is_table and len(self.rows) >= MANY_ROWS and MANY_ROWS * len(repeating) > len(self.rows)
+        first, *others = self.columns
+        return labels if is_telling and any(first.counts.keys().isdisjoint(other.counts) for other in others) else set()
 
     @cached_property
     def _labels_wander(self) -> bool:
@@ -210,11 +225,15 @@ class Survey:
         key = None if options.keys else self._key()
         if nested := self.nested():
             yield nested if key is None or key.name == nested["item"] else nested | _keyed_by(key)
+            if self.names and len(self.columns) > 2:
+                yield from self._table_readings(key, options)
+            return
         if self.repeated and all(label.lower() in NO_VALUE for label in self.repeated):
             yield {"missing": "skip"}
         if self.is_table and not self._labels_wander and len(self.columns) > 1:
-            yield from self._matrix_readings(key, options)
-            yield from self._table_readings(key, options)
+            n_scores = sum(column.holds_scores for column in self.columns)
+            kinds = [self._matrix_readings(key, options), self._table_readings(key, options)]
+            yield from chain.from_iterable(kinds if 2 * n_scores >= len(self.columns) else reversed(kinds))
             if self.repeated:
                 return
         yield _keyed_by(key) | _dropping(options, [column for column in self.apart if column is not key])
@@ -235,7 +254,10 @@ class Survey:
         as_long: list[Reading] = []
         if options.keys or (key and len(key.counts) < len(key.cells)):
             as_long = [_keyed_by(key) | items for items in self._item_readings(key)]
-        if key is None or key.in_runs or len(self.free) < _NARROW:
+        times = [column for column in self.columns if column.is_time and column is not key]
+        if as_long and key and times and not key.in_runs:  # a customer and a day
+            as_long.insert(1, as_long[0] | {"transaction": [key.name, times[0].name]})
+        if key is None or key.in_runs or (key.is_varied and len(self.free) < _NARROW):
             yield from as_long[:2]
         ids = [column for column in self.apart if column.is_distinct and not column.is_measure]
         if len(self.columns) > len(ids) + 1:
@@ -246,15 +268,16 @@ class Survey:
         """The likeliest column of ids. Orders stand in runs, and a time is second best to a code."""
 
         def merit(column: Profile) -> tuple[bool, bool, int]:
-            is_time = column.is_numeric and not column.is_whole
-            return column.in_runs and column.n_runs > len(column.cells) // 100, not is_time, len(column.counts)
+            has_short_runs = column.in_runs and column.n_runs * _LONGEST_ORDER > len(column.cells)
+            return has_short_runs, not column.is_time, len(column.counts)
 
         candidates = [column for column in self.apart if column.position != LAST and not column.is_measure]
         if self.is_table and (not candidates or self.names):
             candidates += [column for column in self.columns if column.in_runs and not column.is_measure]
         candidates = [column for column in candidates if not self._is_length(column)]
-        if not candidates and self.names and self.is_table and len(self.columns) <= _NARROW:
-            candidates = [column for column in self.columns[:1] if len(column.counts) > 2 and not column.is_measure]
+        if not candidates and self.names and self.is_table and 0 < len(self.columns) <= _NARROW:
+            first = self.columns[0]
+            candidates = [first] if first.is_varied and not first.is_measure else []
         return max(candidates, key=merit, default=None)
 
     def _item_readings(self, key: Profile | None) -> Iterator[Reading]:
@@ -266,7 +289,10 @@ class Survey:
 
         others = [column for column in self.columns if column is not key]
         fractions = [column for column in others if column.holds_scores and any(map(is_fraction, column.counts))]
-        for column in sorted((column for column in others if not column.is_measure), key=merit, reverse=True)[:2]:
+        best = sorted((column for column in others if not column.is_measure), key=merit, reverse=True)[:2]
+        if len(best) == 2 and best[1].is_time:
+            del best[1]
+        for column in best:
             if fractions:
                 yield {"item": column.name, "probability": fractions[-1].name}
             yield {"item": column.name}
@@ -305,6 +331,9 @@ def inner_separator(counts: Counter[str], may_be_space: bool) -> str | None:
             continue
         pieces = [{piece.strip().partition(":")[0] for piece in cell.split(sep)} for cell in counts]
         n_cells_with = Counter(chain.from_iterable(pieces))
+        # Names share their words too, but unlike baskets they are few and come again and again.
+        if sep == " " and len(counts) <= min(len(n_cells_with), counts.total() / 2):
+            continue
         # In names such as "pepper, fine" only the second piece recurs, so most pieces must.
         recurring = [n_cells_with[piece] > 1 for some in pieces if len(some) > 1 for piece in some]
         if 2 * sum(recurring) > len(recurring) or (recurring and len(counts) == 2 and any(recurring)):
