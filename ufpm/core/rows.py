@@ -34,6 +34,8 @@ class Rows(NamedTuple):
 
     def between(self, start: int, stop: int) -> "Rows":
         """A run of the rows, sharing their memory."""
+        if self.indptr[0] != 0 or self.indptr[-1] != len(self.items):  # the kernels could not tell from a run
+            raise ValueError("indptr does not span the items")
         indptr = self.indptr[start : stop + 1]
         entries = slice(indptr[0], indptr[-1])
         weights = _part(self.weights, slice(start, stop))
