@@ -4,6 +4,7 @@ import gc
 import pickle
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from oracle import make_baskets, named
@@ -137,6 +138,24 @@ def test_labels_that_match_nothing_show_the_nearest():
         with pytest.raises(ValueError, match="'Coffee'"):
             slip()
     assert len(itemsets[:0].containing("coffee")) == len(itemsets[:0].rules(consequent=["coffee"])) == 0
+
+
+def test_no_row_contains_a_label_that_is_not_frequent():
+    itemsets = FPGrowth(min_count=2).fit([["tea 1", 7], ["tea 1", 7, "tea 2", 8]]).itemsets_
+    for result in (itemsets, itemsets.rules()):
+        assert [len(result.containing(label)) for label in ("tea 2", 8, "never seen")] == [0, 0, 0]
+        for slip in ("7", "tea 1 "):
+            with pytest.raises(ValueError, match="nearest"):
+                result.containing("tea 1", slip)
+    with pytest.raises(ValueError, match="lower threshold"):
+        itemsets.rules(consequent=["tea 2"])
+
+
+def test_rename_takes_a_series_that_repeats_its_keys():
+    itemsets = FPGrowth().fit([[1, 2]]).itemsets_
+    assert itemsets.rename(pd.Series(["a", "b", "a"], [1, 2, 1])).to_dict() == named(a=1, b=1, ab=1)
+    with pytest.raises(ValueError, match="1 is given two names, 'a' and 'c'"):
+        itemsets.rename(pd.Series(["a", "b", "c"], [1, 2, 1]))
 
 
 def test_rename():

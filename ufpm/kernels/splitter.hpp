@@ -80,6 +80,7 @@ class Splitter {
     // A lift is at most the confidence over the whole's support, since the consequent is no rarer than the whole.
     least_confidence_ = std::max(tests_.min_confidence, tests_.min_lift * count_ / tests_.total_weight);
     least_confidence_ = std::max(least_confidence_, tests_.min_improvement.value_or(0));
+    if (count_ == 0 && least_confidence_ > 0) return;
     visit({Children::kRoot, Children::kRoot}, 0, n_right);
   }
 
@@ -109,9 +110,13 @@ class Splitter {
     if (n_right > 0) {
       Sides rule = settled;
       for (size_t at = first; at < places_.size(); ++at) rule = with(rule, places_[at]);
-      const double confidence = count_ / subsets_.count(rule.left);
-      if (!reaches(confidence, least_confidence_)) return;
-      if (is_wanted(rule, confidence)) rules.push_back({whole_, rule.left, rule.right});
+      const double left_count = subsets_.count(rule.left);
+      // An antecedent that never occurs, as in other data, makes no rule. A part of it still may.
+      if (left_count != 0) {
+        const double confidence = count_ / left_count;
+        if (!reaches(confidence, least_confidence_)) return;
+        if (is_wanted(rule, confidence)) rules.push_back({whole_, rule.left, rule.right});
+      }
     }
     if (n_right == tests_.max_right || n_right + 1 == places_.size()) return;
     for (size_t at = first; at < places_.size(); ++at) {

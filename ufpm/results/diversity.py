@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ufpm.core.trie import Trie
+from ufpm.results.tries import n_among
 
 CANDIDATES_PER_ROUND = 2048
 
@@ -18,7 +19,7 @@ def diverse_rules(trie: Trie, n: int, best_among: Callable[[np.ndarray, int], np
     taken: list[np.ndarray] = []
     seen: set[int] = set()
     while len(taken) < n:
-        is_fresh = 2 * _n_among(trie, seen) <= trie.lengths
+        is_fresh = 2 * n_among(trie, list(seen)) <= trie.lengths
         candidates = best_among(is_fresh, CANDIDATES_PER_ROUND)
         indptr, members = trie.members(candidates[:, 0])
         for row, rule in enumerate(candidates):
@@ -29,12 +30,3 @@ def diverse_rules(trie: Trie, n: int, best_among: Callable[[np.ndarray, int], np
         if len(candidates) < CANDIDATES_PER_ROUND:
             break
     return np.array(taken[:n], np.int32).reshape(-1, 3)
-
-
-def _n_among(trie: Trie, items: set[int]) -> np.ndarray:
-    """How many of these items each node's itemset holds."""
-    n_held = np.isin(trie.items, list(items)).astype(np.int32)
-    for length in range(2, trie.lengths.max(initial=0) + 1):
-        nodes = np.flatnonzero(trie.lengths == length)
-        n_held[nodes] += n_held[trie.parents[nodes]]
-    return n_held

@@ -96,7 +96,8 @@ class Itemsets(Table):
         Parameters
         ----------
         sets : iterable of collections of labels
-            They keep their order. A label that `X` lacks has a count of 0.
+            They keep their order. A set has a count of 0 if `X` lacks one of its labels, or if two are classes of one
+            classifier there.
         X : baskets, matrix, table, Transactions, path or Spark DataFrame
             The transactions.
         sample_weight : array-like, optional
@@ -340,7 +341,10 @@ class Itemsets(Table):
         """A mask of the items that may be on one side of a rule."""
         if named is None or len(self) == 0:
             return np.ones(len(self.labels), bool)
-        positions = find_named(side, named, self.labels, self.origin.from_text)
+        try:
+            positions = find_named(side, named, self.labels, self.origin.from_text)
+        except ValueError as error:
+            raise ValueError(f"{error} Only frequent items are known, so a rare one needs a lower threshold.") from None
         return np.isin(np.arange(len(self.labels)), positions)
 
     def _own(self, values: np.ndarray) -> np.ndarray:

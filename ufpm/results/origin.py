@@ -9,9 +9,9 @@ import numpy as np
 from ufpm.core.validation import plain
 from ufpm.results.wording import number, plural
 
-_NAME_LABELS = ("any_of", "ignore", "exclusive", "antecedent", "consequent")
-# These are not recorded. A backend may hold a session or the address of a cluster.
-_SHAPE_NO_ANSWER = frozenset(
+_LABEL_PARAMETERS = ("any_of", "ignore", "exclusive", "antecedent", "consequent")
+# These shape no answer, and are not recorded. A backend may hold a session or the address of a cluster.
+_RUN_PARAMETERS = frozenset(
     {"backend", "n_jobs", "n_groups", "task_budget", "partition", "max_itemsets", "sparse_output", "verbose"}
 )
 
@@ -36,6 +36,8 @@ class Origin:
         How many items the search could combine.
     estimated : bool
         Whether the counts come from samples.
+    exclusive : list of list
+        The groups of labels of which a transaction has at most one.
     estimator : str or None
         The miner's name.
     parameters : dict
@@ -51,6 +53,7 @@ class Origin:
     longest_transaction: int | None = None
     n_frequent_items: int | None = None
     estimated: bool = False
+    exclusive: list[list[Any]] = field(default_factory=list)
     estimator: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     rule_parameters: dict[str, Any] = field(default_factory=dict)
@@ -63,7 +66,7 @@ class Origin:
         return f"{rows} of total weight {number(self.total_weight)}"
 
     def naming_only(self, labels: Collection[Any]) -> Self:
-        """The same, with None for each other label that a parameter names."""
+        """The same, with None for each other label that a parameter names, and without them in the groups."""
 
         def hidden(value: Any) -> Any:
             if isinstance(value, list):
@@ -71,21 +74,27 @@ class Origin:
             return value if value in labels else None
 
         def hidden_in(parameters: dict[str, Any]) -> dict[str, Any]:
-            naming = (name for name in _NAME_LABELS if isinstance(parameters.get(name), list))
+            naming = (name for name in _LABEL_PARAMETERS if isinstance(parameters.get(name), list))
             return parameters | {name: hidden(parameters[name]) for name in naming}
 
-        return replace(self, parameters=hidden_in(self.parameters), rule_parameters=hidden_in(self.rule_parameters))
+        groups = [[label for label in group if label in labels] for group in self.exclusive]
+        return replace(
+            self,
+            exclusive=[group for group in groups if len(group) > 1],
+            parameters=hidden_in(self.parameters),
+            rule_parameters=hidden_in(self.rule_parameters),
+        )
 
 
 def recorded(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that shape an answer, as what JSON holds. The labels among them are always in a list."""
     record = {}
     for name, value in parameters.items():
-        if name in _SHAPE_NO_ANSWER:
+        if name in _RUN_PARAMETERS:
             continue
         value = _as_json(value)
         is_automatic = name == "exclusive" and value == "auto"
-        if name in _NAME_LABELS and not (value is None or is_automatic or isinstance(value, list)):
+        if name in _LABEL_PARAMETERS and not (value is None or is_automatic or isinstance(value, list)):
             value = [value]
         record[name] = value
     return record

@@ -9,9 +9,11 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.core.labels import LabelIndex
+from ufpm.core.rows import offsets, runs
 from ufpm.core.trie import Trie
 from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
+from ufpm.results.exclusion import is_ruled_out
 from ufpm.results.sets import Sets
 
 
@@ -30,6 +32,14 @@ class Recommendations(NamedTuple):
     scores: np.ndarray
     rules: np.ndarray
 
+    def first(self, k: int, among: np.ndarray) -> "Recommendations":
+        """For each basket, the first k of the entries in a mask."""
+        n_before = offsets(among)[self.sets.indptr]  # in the mask, before each basket
+        sizes = np.diff(n_before).clip(max=k)
+        entries = np.flatnonzero(among)[runs(n_before[:-1], sizes)]
+        sets = Sets(offsets(sizes), self.sets.items[entries], self.sets.labels)
+        return Recommendations(sets, self.scores[entries], self.rules[entries])
+
     def explained(self) -> list[list[Recommendation]]:
         labels = self.sets.labels[self.sets.items].tolist()
         every = map(Recommendation, labels, self.scores.tolist(), self.rules.tolist())
@@ -42,6 +52,7 @@ class Recommender:
 
     known: LabelIndex
     from_text: bool
+    exclusive: list[list[Any]]
     trie: Trie
     antecedents: np.ndarray  # a node for each rule
     consequents: np.ndarray
@@ -52,8 +63,13 @@ class Recommender:
         ranks = ranks_in(self.known, transactions, self.from_text)
         labels = self.known.labels
         most = len(labels) if k is None else min(k, len(labels))
-        indptr, items, scores, rules = self._index.recommend(transactions.rows, ranks, most)
-        return Recommendations(Sets(indptr, items, labels), scores, rules)
+        n_spare = sum(map(len, self.exclusive))  # to take the places of those that a basket rules out
+        indptr, items, scores, rules = self._index.recommend(transactions.rows, ranks, most + n_spare)
+        found = Recommendations(Sets(indptr, items, labels), scores, rules)
+        if not self.exclusive:
+            return found
+        ruled_out = is_ruled_out(transactions, found.sets, self.exclusive, self.from_text or transactions.from_text)
+        return found.first(most, among=~ruled_out)
 
     @cached_property
     def _index(self) -> _kernels.Recommender:

@@ -8,9 +8,10 @@ import numpy as np
 from ufpm.core.trie import Trie
 from ufpm.io.matching import ranks_in
 from ufpm.mining.census import Census
-from ufpm.mining.counting import count, count_itemsets
-from ufpm.mining.data import Data
+from ufpm.mining.counting import count
+from ufpm.mining.data import Data, open_data
 from ufpm.results import tries
+from ufpm.results.exclusion import is_impossible, with_classes_of
 from ufpm.results.origin import Origin
 from ufpm.results.wording import number
 
@@ -19,7 +20,12 @@ _SAME_SUM = 1e-8  # the relative difference that two orders of adding may make
 
 def recounted(trie: Trie, labels: np.ndarray, origin: Origin, X: Any, sample_weight: Any) -> tuple[Trie, Origin]:
     """The trie with the counts of other data, and an origin that says so."""
-    counts, census = count_itemsets(X, trie, labels, from_text=origin.from_text, sample_weight=sample_weight)
+    with open_data(X, sample_weight) as data:
+        census = data.census
+        counts = count(data, ranks_in(labels, census.heading, origin.from_text), trie)
+        origin = with_classes_of(data, origin)
+    from_text = origin.from_text or census.heading.from_text
+    counts[is_impossible(trie, labels, origin.exclusive, from_text)] = 0
     unrounded = {name: value for name, value in origin.parameters.items() if name != "decimals"}
     return replace(trie, counts=counts), replace(_counted_in(census, origin), parameters=unrounded)
 
@@ -40,6 +46,9 @@ class MinedData:
     def __init__(self, data: Data, trie: Trie, labels: np.ndarray, origin: Origin) -> None:
         census = data.census
         self._data = data
+        self._labels = labels
+        self._groups = origin.exclusive
+        self._from_text = origin.from_text or census.heading.from_text
         self._ranks = ranks_in(labels, census.heading, origin.from_text)
 
         if not np.isclose(census.total_weight, origin.total_weight, rtol=_SAME_SUM, atol=0):
@@ -61,6 +70,7 @@ class MinedData:
         is_missing = np.isnan(trie.counts)
         counts = trie.counts.copy()
         counts[is_missing] = count(self._data, self._ranks, trie, is_missing)
+        counts[is_impossible(trie, self._labels, self._groups, self._from_text)] = 0
         return replace(trie, counts=counts)
 
 

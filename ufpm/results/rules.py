@@ -132,8 +132,9 @@ class Rules(Table):
     def recommend(self, baskets: Any, k: int = 5, explain: bool = False) -> list[list[Any]]:
         """For each basket, the labels that it lacks and that its rules point to, best first.
 
-        A label's score is the highest confidence × P(antecedent) × (1 - P(label)) of any rule. The first call indexes
-        the rules, and later ones are fast.
+        A label's score is the highest confidence × P(antecedent) × (1 - P(label)) of any rule. A label is left out
+        where the others of its exclusive group leave it no probability. The first call indexes the rules, and later
+        ones are fast.
 
         Parameters
         ----------
@@ -187,7 +188,8 @@ class Rules(Table):
         trie, sides = tries.trimmed(self.trie, self.nodes[:, LEFT:])
         antecedents, consequents = np.ascontiguousarray(sides.T)
         known = LabelIndex(self.labels)
-        return Recommender(known, self.origin.from_text, trie, antecedents, consequents, self.confidence)
+        origin = self.origin
+        return Recommender(known, origin.from_text, origin.exclusive, trie, antecedents, consequents, self.confidence)
 
     def sets(self, part: int) -> Sets:
         """The `WHOLE` itemsets, the `LEFT` sides or the `RIGHT` ones.

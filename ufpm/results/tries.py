@@ -1,6 +1,7 @@
 """Helpers for the trie behind a result. One that makes a new trie also returns the new numbers of the old nodes."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ufpm.core.trie import Level, Trie
 
@@ -17,6 +18,15 @@ def item_counts(trie: Trie, n_items: int) -> np.ndarray:
     counts = np.full(n_items, np.nan)
     counts[trie.items[singles]] = trie.counts[singles]
     return counts
+
+
+def n_among(trie: Trie, items: ArrayLike) -> np.ndarray:
+    """How many of these items each node's itemset holds."""
+    n_held = np.isin(trie.items, items).astype(np.int32)
+    for length in range(2, trie.lengths.max(initial=0) + 1):
+        nodes = np.flatnonzero(trie.lengths == length)
+        n_held[nodes] += n_held[trie.parents[nodes]]
+    return n_held
 
 
 def trimmed(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:

@@ -1,0 +1,57 @@
+"""Exclusive groups after a fit: two labels of one group never occur together, whatever their probabilities."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ufpm.core.labels import LabelIndex, label_array
+from ufpm.core.trie import Trie
+from ufpm.io.transactions import Transactions
+from ufpm.mining.classes import SUM_TOLERANCE, find_classes
+from ufpm.mining.data import Data
+from ufpm.results import tries
+from ufpm.results.origin import Origin
+from ufpm.results.sets import Sets
+
+
+def with_classes_of(data: Data, origin: Origin) -> Origin:
+    """The origin with the groups that a fit would find in other data, unless its own fit was told not to look."""
+    if origin.parameters.get("exclusive", "auto") != "auto":
+        return origin
+    found = [data.census.labels[run].tolist() for run in find_classes(data)]
+    new = [group for group in found if group not in origin.exclusive]
+    return replace(origin, exclusive=origin.exclusive + new)
+
+
+def is_impossible(trie: Trie, labels: np.ndarray, groups: list[list[Any]], from_text: bool) -> np.ndarray:
+    """A mask of the nodes whose itemsets hold two labels of a group."""
+    known = LabelIndex(labels)
+    impossible = np.zeros(len(trie), bool)
+    for group in groups:
+        items = known.find(group, from_text)
+        impossible |= tries.n_among(trie, items) > 1
+    return impossible
+
+
+def is_ruled_out(transactions: Transactions, candidates: Sets, groups: list[list[Any]], from_text: bool) -> np.ndarray:
+    """For each entry of the candidates, a set for each transaction: whether other labels there fill its group."""
+    rows = transactions.rows
+    probabilities = np.ones(len(rows.items)) if rows.probabilities is None else rows.probabilities
+    entry_rows = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr))
+    candidate_rows = np.repeat(np.arange(rows.n_rows), np.diff(candidates.indptr))
+
+    ruled_out = np.zeros(len(candidates.items), bool)
+    for members in groups:
+        group = LabelIndex(label_array(members))
+        # Each label's place in the group, or -1.
+        entry_places = group.find(transactions.labels.tolist(), from_text)[rows.items]
+        candidate_places = group.find(candidates.labels.tolist(), from_text)[candidates.items]
+        is_member = entry_places >= 0
+        totals = np.bincount(entry_rows[is_member], probabilities[is_member], rows.n_rows)
+        has_share = np.zeros((rows.n_rows, len(group.labels)), bool)
+        has_share[entry_rows[is_member], entry_places[is_member]] = True
+
+        is_full = totals[candidate_rows] >= 1 - SUM_TOLERANCE
+        ruled_out |= (candidate_places >= 0) & is_full & ~has_share[candidate_rows, candidate_places]
+    return ruled_out
