@@ -14,14 +14,14 @@ from ufpm.io.columns import Column, Columns, object_array
 from ufpm.io.errors import BadRow, LayoutError, about, shown
 from ufpm.io.long import column_of_baskets
 from ufpm.io.options import Options, as_several
-from ufpm.io.sources import Source
+from ufpm.io.sources import InputFile
 from ufpm.io.typed_files import TypedFile
 
 _ARFF_ATTRIBUTE = re.compile(r"(?im)^[ \t]*(@attribute\s.*?(?:\}|\s(?:numeric|real|integer|string)))[ \t]*(%.*)?$")
 _ARFF_DATE = re.compile(r"(?im)^([ \t]*@attribute\s+(?:'.*?'|\".*?\"|\S+)\s+)date\b.*$")
 
 
-def _text(source: Source, options: Options) -> str:
+def _text(source: InputFile, options: Options) -> str:
     content = b"".join(source.chunks(options.encoding))
     with about(source.name):
         return lines.clean(content).decode()
@@ -32,7 +32,7 @@ def _whole(name: str, table: Columns) -> TypedFile:
     return TypedFile(name, list(table), baskets, [], lambda names: iter([{name: table[name] for name in names}]))
 
 
-def open_json(source: Source, options: Options) -> TypedFile | None:
+def open_json(source: InputFile, options: Options) -> TypedFile | None:
     """JSON or JSON Lines: baskets, records, or an object that maps ids to baskets. None if it has no rows."""
     values = _json_values(_text(source, options), source.name)
     rows = values
@@ -91,7 +91,7 @@ def _json_column(values: list[Any]) -> Column:
     return pa.array(values) if kinds in ({str}, {bool}, {float}) else object_array(values)
 
 
-def open_arff(source: Source, options: Options) -> TypedFile | None:
+def open_arff(source: InputFile, options: Options) -> TypedFile | None:
     """Weka's format, as a table of categories. An attribute with one possible value is a boolean."""
     # SciPy's reader takes no sparse rows, strings, double quotes or accents, so this is scikit-learn's.
     from sklearn.externals import _arff
@@ -110,7 +110,7 @@ def open_arff(source: Source, options: Options) -> TypedFile | None:
     return _whole(source.name, table)
 
 
-def sheets_as_text(source: Source, options: Options) -> list[Source]:
+def sheets_as_text(source: InputFile, options: Options) -> list[InputFile]:
     """A workbook's sheets as lines of cells between tabs, a line for each row."""
     try:
         import python_calamine
@@ -136,7 +136,7 @@ def sheets_as_text(source: Source, options: Options) -> list[Source]:
         if sheets[filled[0]][0] == sheets[filled[1]][0]:
             choices.insert(0, choices.pop(1))
         raise LayoutError(f"{source.name} has the sheets {shown(filled)}.", [{"sheet": choice} for choice in choices])
-    return [Source(f"{source.name}, sheet {name}", _as_text(sheets[name])) for name in filled]
+    return [InputFile(f"{source.name}, sheet {name}", _as_text(sheets[name])) for name in filled]
 
 
 def _sheet_name(sheet: Any, names: list[str], file: str) -> str:

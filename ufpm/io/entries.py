@@ -38,20 +38,20 @@ class Entries:
         """The transactions without their labels."""
         return Rows(self.indptr, self.items, self.probabilities, self.weights)
 
-    def _with_rows(self, rows: Rows) -> Self:
+    def with_rows(self, rows: Rows) -> Self:
         probabilities = rows.probabilities
         if probabilities is not None and probabilities.min(initial=1) == 1:
             probabilities = None
         return replace(self, indptr=rows.indptr, items=rows.items, probabilities=probabilities, weights=rows.weights)
 
-    def _take(self, chosen: np.ndarray) -> Self:
+    def take_rows(self, chosen: np.ndarray) -> Self:
         """The transactions at these positions."""
         starts = self.indptr[chosen]
         lengths = self.indptr[chosen + 1] - starts
         entries = starts if (lengths == 1).all() else runs(starts, lengths)
         probabilities = _part(self.probabilities, entries)
         rows = Rows(offsets(lengths), self.items[entries], probabilities, _part(self.weights, chosen))
-        return replace(self._with_rows(rows), ids=_part(self.ids, chosen))
+        return replace(self.with_rows(rows), ids=_part(self.ids, chosen))
 
 
 def _part(values: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
@@ -110,7 +110,7 @@ def without_zeros(entries: Entries) -> Entries:
     """An item with a probability of 0 is absent."""
     if entries.probabilities is None or entries.probabilities.min(initial=1) > 0:
         return entries
-    return entries._with_rows(entries.rows.filter(entries.probabilities > 0))
+    return entries.with_rows(entries.rows.filter(entries.probabilities > 0))
 
 
 def without_repeats(entries: Entries, repeats: str, row_of_entry: Callable[[int], int]) -> Entries:
@@ -138,4 +138,4 @@ def without_repeats(entries: Entries, repeats: str, row_of_entry: Callable[[int]
         )
     kept = np.ones(len(entries.items), bool)
     kept[laters] = False
-    return entries._with_rows(entries.rows._replace(probabilities=values).filter(kept))
+    return entries.with_rows(entries.rows._replace(probabilities=values).filter(kept))

@@ -107,7 +107,7 @@ def gather(rows: Entries, keys: Columns, options: Options, file_starts: Sequence
     if chosen is not None:
         order = chosen if order is None else chosen[order]
     if order is not None:
-        rows = rows._take(order)
+        rows = rows.take_rows(order)
 
     def original(row: Any) -> Any:
         return row if order is None else order[row]
@@ -117,7 +117,8 @@ def gather(rows: Entries, keys: Columns, options: Options, file_starts: Sequence
     if rows.weights is not None:
         weights = rows.weights[first_rows]
         expected = np.repeat(weights, np.diff(starts))
-        for row in np.flatnonzero(rows.weights != expected)[:1]:
+        if (differs := rows.weights != expected).any():
+            row = differs.argmax()
             reason = f"its weight is {rows.weights[row]}, but an earlier row of its transaction has {expected[row]}."
             raise BadRow(original(row), f"{reason} A transaction has one weight.")
     ids = _ids([(codes[original(first_rows)], distinct) for codes, distinct in encoded])

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ufpm.io.columns import Columns
 from ufpm.io.lists import holds_baskets
-from ufpm.io.sources import Source, kind_of_start
+from ufpm.io.sources import InputFile, kind_of_start
 from ufpm.io.typed_files import TypedFile
 
 _BATCH_VALUES = 2**20
@@ -18,7 +18,7 @@ def starts_as_parquet(start: bytes) -> bool:
     return kind_of_start(start) == "parquet"
 
 
-def open_parquet(source: Source) -> TypedFile:
+def open_parquet(source: InputFile) -> TypedFile:
     def batches(names: list[str]) -> Iterator[Columns]:
         with _opened(source) as file:
             for batch in file.iter_batches(_rows_per_batch(file.metadata), columns=names):
@@ -41,7 +41,7 @@ def _rows_per_batch(metadata: Any) -> int:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Any]:
+def _opened(source: InputFile) -> Iterator[Any]:
     import pyarrow.parquet as pq
 
     where = source.name if source.content is None else pa.BufferReader(source.content)

@@ -15,8 +15,8 @@ from ufpm.io.format import Format, decide_format
 from ufpm.io.options import DEFAULT_BINS, Options
 from ufpm.io.parquet import open_parquet
 from ufpm.io.parts import Part, assemble
-from ufpm.io.sources import HEAD_LINES, Source, join_lines, kind_of_start, open_sources
-from ufpm.io.text import RowPlan, parse_chunk
+from ufpm.io.sources import HEAD_LINES, InputFile, join_lines, kind_of_start, open_sources
+from ufpm.io.text import CellPlan, parse_chunk
 from ufpm.io.text_files import read_head, text_parts
 from ufpm.io.transactions import Transactions
 from ufpm.io.typed_files import TypedFile, complete_options, typed_parts
@@ -148,7 +148,9 @@ def _name_of(path: Any) -> str:
     return os.fspath(path) if isinstance(path, str | os.PathLike) else f"{os.fspath(path[0])} and the other files"
 
 
-def _read(sources: list[Source], name: str, options: Options, spill: bool, n_parts: int | None = None) -> Transactions:
+def _read(
+    sources: list[InputFile], name: str, options: Options, spill: bool, n_parts: int | None = None
+) -> Transactions:
     parts, options = _open(sources, name, options)
     entries = assemble(islice(parts, n_parts), options, name, spill)
     if len(entries) == 0:
@@ -156,7 +158,7 @@ def _read(sources: list[Source], name: str, options: Options, spill: bool, n_par
     return Transactions._of(entries)
 
 
-def _open(sources: list[Source], name: str, options: Options) -> tuple[Iterator[Part], Options]:
+def _open(sources: list[InputFile], name: str, options: Options) -> tuple[Iterator[Part], Options]:
     """The parts of the files, and the options with all that the files imply."""
     kinds = {source.kind(): source.name for source in reversed(sources) if not source.is_empty()}
     if len(kinds) > 1:
@@ -184,13 +186,13 @@ def _open(sources: list[Source], name: str, options: Options) -> tuple[Iterator[
     return typed_parts(chain([first], files), completed), completed
 
 
-def _open_typed(source: Source, kind: str, options: Options) -> TypedFile | None:
+def _open_typed(source: InputFile, kind: str, options: Options) -> TypedFile | None:
     if kind == "parquet":
         return open_parquet(source)
     return documents.open_json(source, options) if kind == "json" else documents.open_arff(source, options)
 
 
-def _with_tried_readings(doubt: LayoutError, sources: list[Source], name: str, options: Options) -> ValueError:
+def _with_tried_readings(doubt: LayoutError, sources: list[InputFile], name: str, options: Options) -> ValueError:
     """The error for the user, which offers only options that were seen to read the file, and shows what each gives."""
     untried = [options.given | reading for reading in doubt.options]
     tried = [options.given]
@@ -245,7 +247,7 @@ def detect_format(head: Sequence[str] | str, name: str) -> Format:
     'matrix'
     """
     text = head if isinstance(head, str) else "".join(line.rstrip("\r\n") + "\n" for line in head[:HEAD_LINES])
-    source = Source(name, text.encode())
+    source = InputFile(name, text.encode())
     if (kind := kind_of_start(text.encode())) != "text":
         return Format(kind, " ")
     options = Options()
@@ -288,4 +290,4 @@ def parse_baskets(block: pa.Array | pa.ChunkedArray, format: Format, starts_file
     chunk = lines.clean(join_lines(block))
     if starts_file:
         chunk = lines.blank_start(chunk, lines.top_remarks(chunk))
-    return Transactions._of(parse_chunk(chunk, format, RowPlan(), Options()).entries)
+    return Transactions._of(parse_chunk(chunk, format, CellPlan(), Options()).entries)

@@ -33,7 +33,7 @@ _STARTS = {
 }
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     name: str
     content: bytes | None = None
     """The bytes, if they cannot be had again by opening `name`."""
@@ -85,11 +85,11 @@ def kind_of_start(start: bytes) -> str:
     return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start)), "text")
 
 
-def open_sources(path: Any) -> list[Source]:
+def open_sources(path: Any) -> list[InputFile]:
     """The files of a path. A pipe is read at once, since a file in doubt is read several times."""
     if isinstance(path, str) and path == STDIN:
-        return [Source("standard input", sys.stdin.buffer.read())]
-    return [Source(file) if os.path.isfile(file) else Source(file, _drain(file)) for file in list_files(path)]
+        return [InputFile("standard input", sys.stdin.buffer.read())]
+    return [InputFile(file) if os.path.isfile(file) else InputFile(file, _drain(file)) for file in list_files(path)]
 
 
 def _drain(pipe: str) -> bytes:
@@ -99,12 +99,12 @@ def _drain(pipe: str) -> bytes:
 
 def is_text(file: str) -> bool:
     """Whether a local file is lines of cells, and not Parquet, a workbook, JSON or ARFF."""
-    return Source(file).kind() == "text"
+    return InputFile(file).kind() == "text"
 
 
 def is_parquet(file: str) -> bool:
     """Whether a local file is Parquet, whatever its name."""
-    return os.path.isfile(file) and Source(file).kind() == "parquet"
+    return os.path.isfile(file) and InputFile(file).kind() == "parquet"
 
 
 def as_lines(data: bytes) -> pa.Array:

@@ -25,7 +25,7 @@ _AS_LABELS = 'pass layout="labels" if such text is part of the labels.'
 
 
 @dataclass(frozen=True)
-class RowPlan:
+class CellPlan:
     """What each cell of one file's rows is for. By default all are items."""
 
     roles: tuple[CellRole, ...] = (CellRole.item,)
@@ -65,7 +65,7 @@ class ParsedChunk(NamedTuple):
     n_lines: int
 
 
-def parse_chunk(chunk: bytes, format: Format, plan: RowPlan, options: Options) -> ParsedChunk:
+def parse_chunk(chunk: bytes, format: Format, plan: CellPlan, options: Options) -> ParsedChunk:
     """Parse clean lines. A `BadRow` is for the first line that cannot be read."""
     try:
         return _parse(chunk, format, plan, options)
@@ -75,7 +75,7 @@ def parse_chunk(chunk: bytes, format: Format, plan: RowPlan, options: Options) -
         raise error.at(error.row, lines.line_text(chunk, error.row)) from None
 
 
-def _parse(chunk: bytes, format: Format, plan: RowPlan, options: Options) -> ParsedChunk:
+def _parse(chunk: bytes, format: Format, plan: CellPlan, options: Options) -> ParsedChunk:
     chunk = _without_remarks(chunk, format)
     _check_separators(chunk, format)
     cells = _split(chunk, format, plan)
@@ -124,7 +124,7 @@ def _check_separators(chunk: bytes, format: Format) -> None:
                 raise BadRow(_line_of(match), reason, remedies=[{"sep": unseen}, {"sep": format.sep}])
 
 
-def _split(chunk: bytes, format: Format, plan: RowPlan) -> Cells:
+def _split(chunk: bytes, format: Format, plan: CellPlan) -> Cells:
     def attempt(text: bytes) -> dict[str, Any]:
         return _kernels.split_text(
             text,
@@ -147,7 +147,7 @@ def _split(chunk: bytes, format: Format, plan: RowPlan) -> Cells:
     return Cells(**found)
 
 
-def _flawed(line: int, flaw: Flaw, column: int, cell: str, format: Format, plan: RowPlan) -> BadRow:
+def _flawed(line: int, flaw: Flaw, column: int, cell: str, format: Format, plan: CellPlan) -> BadRow:
     """What the kernel found, in words."""
     width = len(plan.names)
     if flaw == Flaw.open_quote:
@@ -228,7 +228,7 @@ def _check_labels(raw: RawEntries, joined: str, format: Format) -> None:
         raise BadRow(row_of(np.argmax(raw.items == code), raw.indptr), f"{reason} {_AS_LABELS}")
 
 
-def _matrix(cells: Cells, format: Format, plan: RowPlan, options: Options) -> tuple[Entries, np.ndarray]:
+def _matrix(cells: Cells, format: Format, plan: CellPlan, options: Options) -> tuple[Entries, np.ndarray]:
     """The rows of a matrix, and their lines."""
     names = plan.number_names
     numbers = cells.numbers.reshape(len(cells.lines), len(names))

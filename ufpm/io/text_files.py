@@ -20,9 +20,9 @@ from ufpm.io.format import Format, find_header, wanted_names
 from ufpm.io.headings import TOP_ROWS, Row, extent, header_names, is_values
 from ufpm.io.options import Options, column_positions
 from ufpm.io.parts import Part
-from ufpm.io.sources import HEAD_LINES, Source
+from ufpm.io.sources import HEAD_LINES, InputFile
 from ufpm.io.survey import LAST
-from ufpm.io.text import ParsedChunk, RowPlan, parse_chunk
+from ufpm.io.text import CellPlan, ParsedChunk, parse_chunk
 from ufpm.io.threads import in_order
 
 _PLANNING_LINES = 4 * TOP_ROWS
@@ -32,10 +32,10 @@ class _Chunk(NamedTuple):
     file: str
     starts_file: bool
     text: bytes
-    plan: RowPlan
+    plan: CellPlan
 
 
-def read_head(sources: Sequence[Source], options: Options) -> bytes:
+def read_head(sources: Sequence[InputFile], options: Options) -> bytes:
     """The first `HEAD_LINES` lines of the files together."""
     head = b""
     for source in sources:
@@ -51,10 +51,10 @@ def read_head(sources: Sequence[Source], options: Options) -> bytes:
 
 def head_lines(files: Sequence[str]) -> list[str]:
     """The first lines of local text files, for `detect_format`."""
-    return read_head([Source(file) for file in files], Options()).decode().split("\n")[:-1]
+    return read_head([InputFile(file) for file in files], Options()).decode().split("\n")[:-1]
 
 
-def _chunks(source: Source, options: Options) -> Generator[bytes, None, None]:
+def _chunks(source: InputFile, options: Options) -> Generator[bytes, None, None]:
     """A file's chunks, with the lines to skip blanked. They are clean up to the first that has other lines."""
     n_to_skip = options.skip_rows
     n_before = 0
@@ -74,7 +74,7 @@ def _chunks(source: Source, options: Options) -> Generator[bytes, None, None]:
         yield from chunks
 
 
-def text_parts(sources: Sequence[Source], format: Format, options: Options) -> Iterator[Part]:
+def text_parts(sources: Sequence[InputFile], format: Format, options: Options) -> Iterator[Part]:
     def parse(chunk: _Chunk) -> tuple[_Chunk, ParsedChunk | BadRow]:
         try:
             chunk = chunk._replace(text=lines.clean(chunk.text))
@@ -100,7 +100,7 @@ def _locate(chunk: _Chunk, row_lines: np.ndarray, lines_before: int, error: BadR
     return error.at(line, lines.line_text(chunk.text, line)).locate(chunk.file, lines_before)
 
 
-def _planned(source: Source, format: Format, options: Options) -> Iterator[_Chunk]:
+def _planned(source: InputFile, format: Format, options: Options) -> Iterator[_Chunk]:
     """A file's chunks, with what stands above its data blanked."""
     chunks = _chunks(source, options)
     first = b""
@@ -136,10 +136,10 @@ def _whole_rows(chunks: Iterator[bytes], sep: str) -> Iterator[bytes]:
         yield b"".join(waiting)
 
 
-def _plan(first: bytes, file: str, format: Format, options: Options) -> tuple[RowPlan, bytes] | None:
+def _plan(first: bytes, file: str, format: Format, options: Options) -> tuple[CellPlan, bytes] | None:
     """What each cell is for, and the lines down to the header; or None for a table's file that has no rows."""
     if format.layout == "baskets" and not format.header and not options.columns:
-        return RowPlan(), b""
+        return CellPlan(), b""
     blank = first[: len(first) - len(first.lstrip(b"\n"))]
     top = lines.first_lines(first, len(blank) + _PLANNING_LINES)[len(blank) :]
     rows = _kernels.split_lines(top, format.sep, format.cells_span_lines)
@@ -172,7 +172,7 @@ def _lines_of(text: bytes, rows: Sequence[Row]) -> bytes:
     return lines.first_lines(text, sum(1 + "".join(row).count("\n") for row in rows))
 
 
-def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options, folders: Sequence[str]) -> RowPlan:
+def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options, folders: Sequence[str]) -> CellPlan:
     width = max([extent(names), *(extent(row) for row in body if format.layout in ("baskets", "long"))])
     if format.header and format.layout == "long" and not any(isinstance(c, int) for _, c in options.columns):
         width = extent(names)
@@ -205,7 +205,7 @@ def _row_plan(names: Row, body: Sequence[Row], format: Format, options: Options,
     elif format.layout != "long":
         min_cells = width
     text_columns = tuple(name for name, role in zip(called, roles, strict=True) if role == CellRole.text)
-    return RowPlan((*roles, further), tuple(names), text_columns, min_cells, ignores_last_cell)
+    return CellPlan((*roles, further), tuple(names), text_columns, min_cells, ignores_last_cell)
 
 
 def _set_unnamed_aside(roles: list[CellRole], names: Row, body: Sequence[Row], used: set[int]) -> None:

@@ -82,7 +82,7 @@ class Transactions(Entries):
         chosen = np.arange(len(self))[key]  # which also takes scikit-learn's X[positions, ...]
         if chosen.ndim != 1:
             raise IndexError(f"Choose transactions with a slice, a mask or a list of positions, not {key!r}.")
-        return self._take(chosen)
+        return self.take_rows(chosen)
 
     def __repr__(self) -> str:
         kind = "precise" if self.probabilities is None else "uncertain"

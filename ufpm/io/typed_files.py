@@ -31,7 +31,7 @@ class TypedFile(NamedTuple):
     """Reads some of the columns, a block of rows at a time."""
 
 
-class _Batch(NamedTuple):
+class _TypedBatch(NamedTuple):
     file: str
     rows_before: int
     named: Columns
@@ -48,7 +48,7 @@ def complete_options(file: TypedFile, options: Options) -> Options:
 
 
 def typed_parts(files: Iterator[TypedFile], options: Options) -> Iterator[Part]:
-    def convert(batch: _Batch) -> Part:
+    def convert(batch: _TypedBatch) -> Part:
         locate = partial(BadRow.locate, file=batch.file, lines_before=batch.rows_before)
         bad_row = None
         with about(batch.file):
@@ -72,7 +72,7 @@ def typed_parts(files: Iterator[TypedFile], options: Options) -> Iterator[Part]:
         yield part
 
 
-def _batches(files: Iterator[TypedFile], options: Options) -> Iterator[_Batch]:
+def _batches(files: Iterator[TypedFile], options: Options) -> Iterator[_TypedBatch]:
     first = None
     for file in files:
         with about(file.name):
@@ -89,7 +89,7 @@ def _batches(files: Iterator[TypedFile], options: Options) -> Iterator[_Batch]:
         rows_before = 0
         for batch in file.batches([*named.values(), *others]):
             by_option = {column: batch[name] for column, name in named.items()}
-            yield _Batch(file.name, rows_before, by_option, {name: batch[name] for name in others})
+            yield _TypedBatch(file.name, rows_before, by_option, {name: batch[name] for name in others})
             rows_before += len(next(iter(batch.values())))
 
 
@@ -108,7 +108,7 @@ def _other_columns(file: TypedFile, named: Sequence[str], options: Options) -> l
     return baskets
 
 
-def _entries(batch: _Batch, options: Options) -> Entries:
+def _entries(batch: _TypedBatch, options: Options) -> Entries:
     """One transaction for each row."""
     if options.items:
         columns = [batch.named[name] for name in options.items]

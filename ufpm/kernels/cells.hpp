@@ -25,10 +25,10 @@ class CellReader {
   CellReader(std::string_view text, char separator, bool cells_span_lines)
       : at_(text.data()), end_(text.data() + text.size()), separator_(separator), cells_span_lines_(cells_span_lines) {
     require(text.empty() || text.back() == '\n', "the text must end with a line");
-    kinds_['\t'] = separator == ' ' ? kSeparator : kPadding;
-    kinds_[' '] = kPadding;
-    kinds_[static_cast<uint8_t>(separator)] = kSeparator;
-    kinds_['\n'] = kLineEnd;
+    set_kind('\t', separator == ' ' ? kSeparator : kPadding);
+    set_kind(' ', kPadding);
+    set_kind(separator, kSeparator);
+    set_kind('\n', kLineEnd);
   }
 
   bool done() const { return at_ == end_; }
@@ -79,6 +79,7 @@ class CellReader {
   std::vector<std::string_view> cells_;
   std::deque<std::string> unescaped_;
 
+  void set_kind(char character, Kind its_kind) { kinds_[static_cast<uint8_t>(character)] = its_kind; }
   Kind kind(const char* at) const { return kinds_[static_cast<uint8_t>(*at)]; }
 
   // These two read a cell, and return the separator or line end after it.
