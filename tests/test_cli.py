@@ -150,6 +150,9 @@ def test_a_terminal_shows_all_of_top_k(run, tmp_path, monkeypatch):
         ("mine shop.txt --min-support 0.9", "--min-support 0.9. The highest support of any item is 0.75"),
         ("rules shop.txt --min-count 3", "--min-count 3. The highest support of any pair of items is 0.5"),
         ("mine rare.txt", "--min-support 0.1 (the default). The highest support of any item is 0.05"),
+        ("rules shop.txt --max-len 1", "--min-support 0.1 (the default) --max-len 1."),
+        ("rules shop.txt --min-len 4", "No rules of 4 or more items. The longest itemset has 3 items."),
+        ("rules shop.txt --min-count 2 --any-of 3", "The highest support of any allowed pair of items is 0.25"),
         ("rules shop.txt --min-lift 9", "--min-confidence 0.5 --min-lift 9. The highest confidence is 1"),
     ],
 )
@@ -190,3 +193,11 @@ def test_labels_as_flags_take_the_type_of_the_data(run):
     assert column("mine numbers.parquet --exclusive 2 3 --min-len 2", "itemsets") == ["{1, 2}", "{1, 3}"]
     assert column("mine numbers.parquet --no-exclusive --min-len 3", "count") == ["2"]
     assert column("rules numbers.parquet --any-of 2 --antecedent 1 --consequent 2", "count") == ["2"]
+
+
+def test_saved_itemsets_are_not_taken_for_transactions(run):
+    assert run("mine shop.txt -o saved.parquet")[0] == 0
+    status, _, errors = run("mine saved.parquet")
+    assert status == 1 and "saved.parquet is a saved result" in errors
+    status, _, errors = run("rules saved.parquet --item product")
+    assert status == 1 and "--item does not apply to saved itemsets" in errors

@@ -88,3 +88,16 @@ def test_long_names_are_whole_and_leave_room_for_the_picture():
         assert ax.get_position().width > 0.25 and ax.get_position().height > 0.7
         assert not any("…" in text.get_text() for text in [*ax.texts, *ax.get_yticklabels()])
     plt.close("all")
+
+
+def test_the_wrong_kind_of_result_is_named():
+    miner = FPGrowth().fit(BASKETS)
+    rules = miner.itemsets_.rules()
+    for draw, wrong, wanted in [
+        (plot.top_rules, miner.itemsets_, "Rules"),
+        (plot.rules, rules.to_pandas(), "Rules"),
+        (plot.itemsets, rules, "Itemsets"),
+        (plot.network, miner, "Itemsets or Rules"),
+    ]:
+        with pytest.raises(ValueError, match=f"must be {wanted}\\."):
+            draw(wrong)

@@ -158,6 +158,13 @@ def test_rename_takes_a_series_that_repeats_its_keys():
         itemsets.rename(pd.Series(["a", "b", "c"], [1, 2, 1]))
 
 
+def test_rename_reaches_the_parameters_and_works_on_nothing():
+    rules = FPGrowth(any_of=["a"]).fit([["a", "b"]]).itemsets_.rules(consequent=["a"], data=[["a", "b"]])
+    origin = rules.rename({"a": "b", "b": "a"}).origin
+    assert origin.parameters["any_of"] == origin.rule_parameters["consequent"] == ["b"]
+    assert len(rules[:0].rename({"unknown": "c"})) == 0
+
+
 def test_rename():
     itemsets = FPGrowth().fit(np.array([[0, 1, 1], [0, 1, 0]], bool)).itemsets_
     assert itemsets.rename(["a", "b", "c"]).to_dict() == named(b=2, c=1, bc=1)

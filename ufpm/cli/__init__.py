@@ -18,7 +18,7 @@ _LONGEST_LINE = 2000
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     try:
-        output.check(arguments)
+        output.check_destinations(arguments)
         result, remark = answer(arguments)
         output.write(result, arguments)
         if remark:

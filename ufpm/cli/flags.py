@@ -30,3 +30,8 @@ def flag(parameter: str) -> str:
 def given(arguments: argparse.Namespace, flags: Flags) -> dict[str, Any]:
     """The parameters whose flags were typed. The others keep their Python defaults."""
     return {name: setting for name, setting in vars(arguments).items() if name in flags}
+
+
+def only(parameters: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Those of the parameters that have these names."""
+    return {name: parameters[name] for name in names if name in parameters}

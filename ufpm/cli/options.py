@@ -9,6 +9,8 @@ from ufpm.cli.output import PICTURES, WRITERS
 from ufpm.cli.reading import READING
 
 ALGORITHMS = {"fpgrowth": "FPGrowth", "ufgrowth": "UFGrowth", "uapriori": "UApriori", "ufpgrowth": "UFPGrowth"}
+LABEL_PARAMETERS = ("any_of", "ignore", "exclusive")
+WHERE_TO_RUN = ("backend", "n_jobs")
 
 
 def _samples(text: str) -> int | str:

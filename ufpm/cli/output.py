@@ -24,7 +24,7 @@ MOST_ROWS_DRAWN = 50
 _DOTS_PER_INCH = 150
 
 
-def check(arguments: argparse.Namespace) -> None:
+def check_destinations(arguments: argparse.Namespace) -> None:
     """Refuse a bad destination before any work is done."""
     sources = [*arguments.files, arguments.data] if "data" in arguments else arguments.files
     if arguments.output:

@@ -10,13 +10,14 @@ from matplotlib.path import Path
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, caption, inches_wide, nothing
+from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, caption, check_drawable, inches_wide, nothing
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import DEFAULT_MEASURE, LEFT, WHOLE, Rules
 from ufpm.results.sets import Sets
 
 _RING_INCHES = 5.5
 _ROW_INCHES = 0.3
+_LABEL_GAP_POINTS = 10
 _FLATTENING = 0.85  # below 1, it keeps the two halves of the ring apart at the top and the bottom
 
 
@@ -39,6 +40,7 @@ def network(itemsets: Itemsets | Rules, n: int = 40, ax: Axes | None = None) -> 
     -------
     Axes
     """
+    check_drawable(itemsets, Itemsets, Rules)
     top: Itemsets | Rules
     if isinstance(itemsets, Rules):
         top = itemsets.top(n, itemsets.sorted_by or DEFAULT_MEASURE)
@@ -66,7 +68,9 @@ def network(itemsets: Itemsets | Rules, n: int = 40, ax: Axes | None = None) -> 
     areas = 30 + 170 * strengths / (strengths.max() or 1)
     ax.scatter(points[:, 0], points[:, 1], areas, INK, edgecolors="white", zorder=3)
     for name, (x, y) in zip(names, points, strict=True):
-        offset, alignment = (10, "left") if x > 0 else (-10, "right")
+        is_on_right = x > 0
+        offset = _LABEL_GAP_POINTS if is_on_right else -_LABEL_GAP_POINTS
+        alignment = "left" if is_on_right else "right"
         place: dict[str, Any] = {"textcoords": "offset points", "ha": alignment, "va": "center"}
         ax.annotate(name, (x, y), (offset, 0), size=LABEL_POINTS, parse_math=False, **place)
     ax.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))

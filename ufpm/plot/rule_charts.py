@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, caption, inches_wide, nothing
+from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, caption, check_drawable, inches_wide, nothing
 from ufpm.results.rules import LEFT, RIGHT, Rules
 from ufpm.results.wording import aligned_numbers, plural
 
@@ -33,6 +33,7 @@ def rules(rules: Rules, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
+    check_drawable(rules, Rules)
     if len(rules) == 0:
         return nothing(ax, "rules")
     ax = axes(ax, 6.5, 4.5)
@@ -70,6 +71,7 @@ def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = Non
     -------
     Axes
     """
+    check_drawable(rules, Rules)
     best = rules.top(n, by)
     if len(best) == 0:
         return nothing(ax, "rules")

@@ -12,6 +12,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
 
+from ufpm.core.validation import Allowed, check
 from ufpm.results.wording import printable
 
 INK = "#263238"
@@ -22,6 +23,12 @@ LABEL_POINTS = 9
 POINTS_PER_INCH = 72
 _MARGIN_INCHES = 0.12
 _LONGEST_CAPTION = 50  # shops' product names fit
+
+
+def check_drawable(result: Any, *kinds: type) -> None:
+    """Only the type is shown, since a result prints as a table."""
+    allowed = Allowed(lambda kind: issubclass(kind, kinds), " or ".join(kind.__name__ for kind in kinds))
+    check("The type of the result", type(result), allowed, "A miner has itemsets_, and they have rules().")
 
 
 def axes(ax: Axes | None, width: float, height: float) -> Axes:

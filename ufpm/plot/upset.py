@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ufpm.plot.style import ACCENT, FAINT, INK, LABEL_POINTS, axes, caption, inches_wide, nothing
+from ufpm.plot.style import ACCENT, FAINT, INK, LABEL_POINTS, axes, caption, check_drawable, inches_wide, nothing
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.sets import Sets
 
@@ -31,6 +31,7 @@ def itemsets(itemsets: Itemsets, n: int = 15, ax: Axes | None = None) -> Axes:
     -------
     Axes
     """
+    check_drawable(itemsets, Itemsets)
     top = itemsets.top(n)
     if len(top) == 0:
         return nothing(ax, "itemsets")

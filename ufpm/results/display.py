@@ -18,7 +18,7 @@ class Preview(NamedTuple):
         if not rows:
             return self.title
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-        aligners = [str.ljust if side == "left" else str.rjust for side in self._sides()]
+        aligners = [str.ljust if alignment == "left" else str.rjust for alignment in self._alignments()]
         lines = [self.title]
         for row in [header, *rows]:
             cells = (align(cell, width) for align, cell, width in zip(aligners, row, widths, strict=True))
@@ -40,12 +40,12 @@ class Preview(NamedTuple):
 
     def _html_row(self, tag: str, row: Sequence[str]) -> str:
         cells = (
-            f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
-            for cell, side in zip(row, self._sides(), strict=True)
+            f'<{tag} style="text-align: {alignment}">{html.escape(cell)}</{tag}>'
+            for cell, alignment in zip(row, self._alignments(), strict=True)
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    def _sides(self) -> list[str]:
+    def _alignments(self) -> list[str]:
         return ["left" if isinstance(column, Sets) else "right" for column in self.columns.values()]
 
     def _rows(self) -> list[tuple[str, ...]]:

@@ -110,7 +110,9 @@ class Itemsets(Table):
         """
         rows = []
         for given in sets:
-            if isinstance(given, str | bytes) or not isinstance(given, Iterable) or not (row := set(given)):
+            is_collection = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+            row = set(given) if is_collection else set()
+            if not row:
                 raise ValueError(f"Each of the sets must be a collection of one or more labels, but one is {given!r}.")
             rows.append(row)
         labels = label_array(sorted(set().union(*rows), key=str))

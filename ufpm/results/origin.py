@@ -1,6 +1,6 @@
 """Where a result came from."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -67,23 +67,26 @@ class Origin:
 
     def naming_only(self, labels: Collection[Any]) -> Self:
         """The same, with None for each other label that a parameter names, and without them in the groups."""
-
-        def hidden(value: Any) -> Any:
-            if isinstance(value, list):
-                return [hidden(member) for member in value]
-            return value if value in labels else None
-
-        def hidden_in(parameters: dict[str, Any]) -> dict[str, Any]:
-            naming = (name for name in _LABEL_PARAMETERS if isinstance(parameters.get(name), list))
-            return parameters | {name: hidden(parameters[name]) for name in naming}
-
         groups = [[label for label in group if label in labels] for group in self.exclusive]
-        return replace(
-            self,
-            exclusive=[group for group in groups if len(group) > 1],
-            parameters=hidden_in(self.parameters),
-            rule_parameters=hidden_in(self.rule_parameters),
-        )
+        hidden = self._relabelled(lambda label: label if label in labels else None)
+        return replace(hidden, exclusive=[group for group in groups if len(group) > 1])
+
+    def renamed(self, names: Mapping[Any, Any]) -> Self:
+        """The same under new labels, given by old."""
+        groups = [[names.get(label, label) for label in group] for group in self.exclusive]
+        return replace(self._relabelled(lambda label: _as_json(names.get(label, label))), exclusive=groups)
+
+    def _relabelled(self, change: Callable[[Any], Any]) -> Self:
+        """With a change to each label that a parameter names."""
+
+        def changed(value: Any) -> Any:
+            return [changed(member) for member in value] if isinstance(value, list) else change(value)
+
+        def changed_in(parameters: dict[str, Any]) -> dict[str, Any]:
+            naming = (name for name in _LABEL_PARAMETERS if isinstance(parameters.get(name), list))
+            return parameters | {name: changed(parameters[name]) for name in naming}
+
+        return replace(self, parameters=changed_in(self.parameters), rule_parameters=changed_in(self.rule_parameters))
 
 
 def recorded(parameters: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,25 +1,27 @@
 """Other labels for the same items."""
 
+from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import as_text, label_array
+from ufpm.core.labels import as_text, find_labels, label_array
 from ufpm.io.matching import find_named
+from ufpm.results.origin import Origin
 
 
-def renamed(
-    labels: np.ndarray, groups: list[list[Any]], names: Any, from_text: bool
-) -> tuple[np.ndarray, list[list[Any]]]:
-    """The labels after `Table.rename`, in the same positions; and the exclusive groups, which may hold others."""
-    old = list(dict.fromkeys(chain(labels.tolist(), *groups)))
-    is_mapping = hasattr(names, "keys")  # a dict or a pandas Series
-    new = _by_label(old, list(names.items()), from_text) if is_mapping else _by_column(old, names)
-    _check_distinct(labels.tolist(), new[: len(labels)], from_text)
-    new_by_old = dict(zip(old, new, strict=True))
-    new_groups = [[new_by_old[label] for label in group] for group in groups]
-    return label_array(new[: len(labels)]), new_groups
+def renamed(labels: np.ndarray, origin: Origin, names: Any, *, must_match: bool) -> tuple[np.ndarray, Origin]:
+    """The labels after `Table.rename`, in the same positions, and an origin that uses the new ones too."""
+    # A group may hold labels that are not frequent.
+    old = list(dict.fromkeys(chain(labels.tolist(), *origin.exclusive)))
+    if hasattr(names, "keys"):  # a dict or a pandas Series
+        new = _by_label(old, list(names.items()), origin.from_text, must_match)
+    else:
+        new = _by_column(old, names)
+    new_labels = new[: len(labels)]
+    _check_distinct(labels.tolist(), new_labels, origin.from_text)
+    return label_array(new_labels), origin.renamed(dict(zip(old, new, strict=True)))
 
 
 def _check_distinct(old: list[Any], new: list[Any], from_text: bool) -> None:
@@ -34,9 +36,11 @@ def _check_distinct(old: list[Any], new: list[Any], from_text: bool) -> None:
         old_by_new[key] = label
 
 
-def _by_label(labels: list[Any], pairs: list[tuple[Any, Any]], from_text: bool) -> list[Any]:
+def _by_label(labels: list[Any], pairs: list[tuple[Any, Any]], from_text: bool, must_match: bool) -> list[Any]:
     """A Series made from a table of sales repeats its keys, which is no harm where the names agree."""
-    positions = find_named("names", [label for label, _ in pairs], label_array(labels), from_text)
+    known = label_array(labels)
+    keys = [label for label, _ in pairs]
+    positions = find_named("names", keys, known, from_text) if must_match else find_labels(keys, known, from_text)
     names: dict[int, Any] = {}
     for position, (label, name) in zip(positions.tolist(), pairs, strict=True):
         if position < 0:
@@ -48,7 +52,7 @@ def _by_label(labels: list[Any], pairs: list[tuple[Any, Any]], from_text: bool) 
 
 
 def _by_column(labels: list[Any], names: Any) -> list[Any]:
-    if isinstance(names, str) or not hasattr(names, "__len__"):
+    if isinstance(names, str) or not isinstance(names, Collection):
         raise TypeError(f"rename takes a dict, or an array of names for column numbers, but got {names!r}.")
     names = list(names)
     for label in labels:

@@ -22,7 +22,7 @@ from ufpm.results.significance import is_testable
 from ufpm.results.table import Table
 from ufpm.results.wording import plural
 
-WHOLE, LEFT, RIGHT = range(3)
+WHOLE, LEFT, RIGHT = range(3)  # the roles of a rule's three itemsets, and the columns of `Rules.nodes`
 DEFAULT_MEASURE = "lift"
 _RULES_PER_PASS = 2**15  # few enough that a measure's intermediate arrays stay in the cache
 
@@ -123,11 +123,12 @@ class Rules(Table):
             order = np.lexsort((-self.take(rows).confidence, -merits[rows]))
             return self.nodes[rows[order[:k]]]
 
+        def best_fresh(is_fresh: np.ndarray, k: int) -> np.ndarray:
+            return best_among(np.flatnonzero(is_fresh[self.wholes()]), k)
+
         if diverse:
-            nodes = diverse_rules(self.trie, n, lambda mask, k: best_among(np.flatnonzero(mask[self.wholes()]), k))
-        else:
-            nodes = best_among(np.arange(len(self)), n)
-        return replace(self, nodes=nodes, sorted_by=by)
+            return replace(self, nodes=diverse_rules(self.trie, n, best_fresh), sorted_by=by)
+        return replace(self, nodes=best_among(np.arange(len(self)), n), sorted_by=by)
 
     def recommend(self, baskets: Any, k: int = 5, explain: bool = False) -> list[list[Any]]:
         """For each basket, the labels that it lacks and that its rules point to, best first.
@@ -191,12 +192,12 @@ class Rules(Table):
         origin = self.origin
         return Recommender(known, origin.from_text, origin.exclusive, trie, antecedents, consequents, self.confidence)
 
-    def sets(self, part: int) -> Sets:
+    def sets(self, role: int) -> Sets:
         """The `WHOLE` itemsets, the `LEFT` sides or the `RIGHT` ones.
 
         :meta private:
         """
-        return Sets(*self.trie.members(self.nodes[:, part]), self.labels)
+        return Sets(*self.trie.members(self.nodes[:, role]), self.labels)
 
     def counts(self) -> RuleCounts:
         """What the measures are made of.
@@ -248,7 +249,7 @@ class Rules(Table):
 
     def _stored_columns(self) -> Columns:
         columns: Columns = {}
-        for part, (name, count_name) in enumerate(_STORED.items()):
-            columns[name] = self.sets(part)
-            columns[count_name] = self.trie.counts[self.nodes[:, part]]
+        for role, (name, count_name) in enumerate(_STORED.items()):
+            columns[name] = self.sets(role)
+            columns[count_name] = self.trie.counts[self.nodes[:, role]]
         return columns

@@ -1,14 +1,12 @@
 """The Parquet files of `save` and `load`. docs/results.md describes their format.
 
 A file has the columns of `to_arrow`, for people and other tools. `load` reads only the columns that hold sets as
-positions in the labels, and the counts. Parquet's own checksums cover the pages but not their headers or the footer,
-so one more covers the metadata and all that `load` reads.
+positions in the labels, and the counts. One checksum covers those and the metadata.
 """
 
 import json
 import os
-import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,6 +17,7 @@ import pyarrow as pa
 from ufpm.core.labels import label_array
 from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
+from ufpm.results.checksum import Checksum, value_runs
 from ufpm.results.export import replacing
 from ufpm.results.origin import Origin
 from ufpm.results.sets import Columns, Sets
@@ -30,6 +29,8 @@ _ABOUT = b"ufpm"
 _CHECKSUM = b"ufpm.crc32"
 _OTHER_FORMATS = (".csv", ".json", ".jsonl", ".xlsx")
 _VERSION_1_COLUMNS = ("items", "count", "probability", "std_error")
+# A flipped bit can surface as nearly anything, from a page that does not decompress to a missing key.
+_DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError)
 
 AnyTable = TypeVar("AnyTable", bound=Table)
 
@@ -92,7 +93,7 @@ def save(
         "columns": list(stored_columns(table[:0])),
     }
     about_json = json.dumps(about).encode()
-    checksum = _Checksum(about_json)
+    checksum = Checksum(about_json)
     positions = np.cumsum(is_used, dtype=np.int32) - 1
     names = pa.array(labels) if about["integer_labels"] else pa.array(map(str, labels), pa.string())
     numbers = pa.array(np.arange(len(labels), dtype=np.int32))
@@ -129,32 +130,6 @@ def _used_items(table: Table) -> np.ndarray:
     return is_used
 
 
-class _Checksum:
-    """One CRC-32 for each stream of values, so that it does not matter how the rows were batched."""
-
-    def __init__(self, about_json: bytes) -> None:
-        self._about_json = about_json
-        self._sums: dict[int, int] = {}
-
-    def add(self, columns: Iterable[pa.ChunkedArray]) -> None:
-        streams = [stream for column in columns for stream in _streams(column)]
-        for number, stream in enumerate(streams):
-            self._sums[number] = zlib.crc32(stream.astype("<f8").data, self._sums.get(number, 0))
-
-    def digest(self) -> bytes:
-        sums = np.array(list(self._sums.values()), "<u4")
-        return b"%08x" % zlib.crc32(self._about_json + sums.tobytes())
-
-
-def _streams(column: pa.ChunkedArray) -> Sequence[np.ndarray]:
-    """A column of numbers as it is, and one of lists as their lengths and their entries."""
-    import pyarrow.compute as pc
-
-    if pa.types.is_floating(column.type):
-        return [column.to_numpy()]
-    return [pc.list_value_length(column).to_numpy(), pc.list_flatten(column).to_numpy()]
-
-
 def is_saved(path: str) -> bool:
     """Whether `save` wrote a file."""
     import pyarrow.parquet as pq
@@ -163,10 +138,6 @@ def is_saved(path: str) -> bool:
         return _ABOUT in pq.read_metadata(path).metadata
     except _DAMAGE:
         return False
-
-
-# A flipped bit can surface as nearly anything, from a page that does not decompress to a missing key.
-_DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError)
 
 
 class _WrongFileError(Exception):
@@ -197,7 +168,7 @@ def _read(file: Any, holds: str) -> Stored:
         about = _from_version_1(about, table)
     else:
         table = parquet.read(about["columns"])
-        checksum = _Checksum(metadata[_ABOUT])
+        checksum = Checksum(metadata[_ABOUT])
         checksum.add(table[name] for name in about["columns"])
         if checksum.digest() != metadata[_CHECKSUM]:
             raise ValueError("The checksum differs.")
@@ -228,7 +199,7 @@ def _from_version_1(about: dict[str, Any], table: pa.Table) -> dict[str, Any]:
 def _column(column: pa.ChunkedArray, labels: np.ndarray) -> np.ndarray | Sets:
     if pa.types.is_floating(column.type):
         return column.to_numpy()
-    lengths, items = _streams(column)
+    lengths, items = value_runs(column)
     if np.any(lengths < 1) or np.any(items < 0) or np.any(items >= len(labels)):
         raise ValueError("An itemset does not match its labels.")
     return Sets(offsets(lengths), items, labels)

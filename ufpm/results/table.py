@@ -133,8 +133,8 @@ class Table(ABC):
         names : dict or array
             New labels by old, where those left out stay; or the names of a matrix's columns. No two labels may merge.
         """
-        labels, groups = renamed(self.labels, self.origin.exclusive, names, self.origin.from_text)
-        return replace(self, labels=read_only(labels), origin=replace(self.origin, exclusive=groups))
+        labels, origin = renamed(self.labels, self.origin, names, must_match=len(self) > 0)
+        return replace(self, labels=read_only(labels), origin=origin)
 
     def matches(self, X: Any) -> Any:
         """The probability that each transaction holds all the items of each row.
@@ -186,8 +186,9 @@ class Table(ABC):
 
     def to_arrow(self) -> pa.Table:
         """An Arrow table with the columns of `to_pandas`, and lists of labels. Spark takes its types as they are."""
-        columns = self.columns().items()
-        return pa.table({name: cells.to_arrow() if isinstance(cells, Sets) else cells for name, cells in columns})
+        columns = self.columns()
+        cells = [column.to_arrow() if isinstance(column, Sets) else column for column in columns.values()]
+        return pa.table(cells, names=list(columns))
 
     def to_polars(self) -> "pl.DataFrame":
         """A Polars frame with the columns of `to_pandas`, and lists of labels."""
