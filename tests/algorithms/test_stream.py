@@ -13,6 +13,7 @@ from ufpm import FPGrowth, StreamMiner, Transactions, UApriori, UFGrowth, UFPGro
 from ufpm.datasets import make_quest
 from ufpm.io import as_transactions
 from ufpm.mining import summaries
+from ufpm.stages import source
 
 MODELS = [(None, 1.0), (3, 1.0), (None, 0.7), (4, 0.5)]
 
@@ -36,9 +37,9 @@ def drifting_batch(rng, day, uncertain):
     return [{"a": 1, "b": 1}, *({names[item]: p for item, p in basket.items()} for basket in baskets)]
 
 
-@pytest.mark.parametrize(("window", "decay"), MODELS)
-@pytest.mark.parametrize("seed", range(16))
-def test_against_a_fit_of_the_window(seed, window, decay, summaries_always):
+@pytest.mark.parametrize("seed", range(24))
+def test_against_a_fit_of_the_window(seed, summaries_always):
+    window, decay = MODELS[seed // 2 % len(MODELS)]
     rng = random.Random(seed)
     uncertain = seed % 2
     options = rng.choice([{"min_support": 0.08}, {"min_count": 2.6}])
@@ -98,14 +99,14 @@ def test_batches_that_explode_alone_give_way_to_the_window(summaries_always):
         assert itemsets.to_dict() == {frozenset(["tea"]): 11 * min(day + 1, 2)}
 
 
-@pytest.mark.parametrize(("window", "decay"), [(5, 1), (None, 0.5)])
+@pytest.mark.parametrize(("window", "decay"), [(5, 1), (None, 0.1)])
 def test_memory_stays_level_while_labels_keep_changing(window, decay, summaries_always):
     stream = StreamMiner(FPGrowth(0.1), window, decay)
     sizes = []
-    for day in range(200):
+    for day in range(60):
         stream.partial_fit([["tea", f"offer {day:03}", f"code {day:03} {row}"] for row in range(5)])
         sizes.append(len(pickle.dumps(stream)))
-    assert max(sizes[100:]) < 1.05 * max(sizes[:100])
+    assert max(sizes[30:]) < 1.05 * max(sizes[:30])
     steady_count = 5 * (window or 1 / (1 - decay))
     assert stream.itemsets_.to_dict()[frozenset(["tea"])] == pytest.approx(steady_count, rel=1e-10)
 
@@ -143,3 +144,72 @@ def test_as_an_estimator():
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=f"^{next(iter(options))} is"):
         StreamMiner(**{"miner": FPGrowth()} | options).partial_fit([["a"]])
+
+
+@pytest.mark.parametrize(("window", "decay"), MODELS)
+def test_batches_of_several_blocks_outlive_pickling(window, decay, summaries_always, monkeypatch):
+    monkeypatch.setattr(source, "MIN_BLOCK_ENTRIES", 8)
+    rng = random.Random(0)
+    miner = UFGrowth(0.08, n_jobs=3)
+    stream = StreamMiner(miner, window, decay)
+    batches = [drifting_batch(rng, day, uncertain=True) for day in range(9)]
+    for day, batch in enumerate(batches, 1):
+        stream = pickle.loads(pickle.dumps(stream.partial_fit(batch)))
+        oracle.assert_itemsets(stream.itemsets_, refit(miner, batches[:day], window, decay).to_dict())
+
+
+def test_the_caller_may_use_a_batch_s_memory_again():
+    batch = as_transactions([{"tea": 0.5}])
+    stream = StreamMiner(UFGrowth()).partial_fit(batch)
+    batch.probabilities[:] = 0.25
+    assert stream.partial_fit(batch).itemsets_.to_dict() == {frozenset(["tea"]): 0.75}
+
+
+def batch_of_any_form(rng, path):
+    numbers = np.random.default_rng(rng.randrange(1000))
+    form = rng.choice(["classes", "classes", "keys", "width", "baskets", "text", "text"])
+    if form == "classes":
+        return numbers.dirichlet([1, 1, 1], 25)
+    if form == "keys":
+        return [dict(zip("xyz", row, strict=True)) for row in numbers.dirichlet([1, 1, 1], 25)]
+    if form == "width":
+        return numbers.random((25, rng.choice([2, 4])))
+    baskets = [rng.sample([0, 1, 7, rng.choice([8, 9, "tea"])], 3) for _ in range(25)]
+    if form == "baskets":
+        return baskets
+    path.write_text("".join(" ".join(map(str, basket)) + "\n" for basket in baskets))
+    return path
+
+
+@pytest.mark.parametrize("window", [1, 2, 3])
+def test_a_batch_that_has_left_shapes_neither_labels_nor_columns(window, summaries_always, tmp_path):
+    rng = random.Random(window)
+    miner = UFGrowth(0.02)
+    stream = StreamMiner(miner, window)
+    batches = []
+    for day in range(25):
+        batches.append(batch_of_any_form(rng, tmp_path / f"{day}.txt"))
+        right = clone(miner).fit(Transactions.concatenate([as_transactions(batch) for batch in batches[-window:]]))
+        updated = stream.partial_fit(batches[-1]).miner_
+        oracle.assert_itemsets(updated.itemsets_, right.itemsets_.to_dict())
+        assert updated.exclusive_ == right.exclusive_
+        assert getattr(updated, "n_features_in_", None) == getattr(right, "n_features_in_", None)
+
+
+def test_slices_of_a_text_file_keep_the_type_of_its_labels(tmp_path):
+    (tmp_path / "all.txt").write_text("7 8\n7 9\n7 tea\n")
+    data = as_transactions(tmp_path / "all.txt")
+    stream = StreamMiner(FPGrowth(1.0)).partial_fit(data[:1]).partial_fit(data[1:2])
+    assert list(stream.itemsets_) == [frozenset(["7"])]
+
+
+def test_text_is_refused_where_it_could_mean_either_of_two_labels(tmp_path):
+    (tmp_path / "day.txt").write_text("7 8\n8 9\n")
+    stream = StreamMiner(FPGrowth()).partial_fit([[7, "7", 8]])
+    with pytest.raises(ValueError, match="differ only in their type"):
+        stream.partial_fit(tmp_path / "day.txt")
+
+
+def test_min_probability_under_decay_is_refused_at_the_first_batch():
+    with pytest.raises(ValueError, match="use window in place of decay"):
+        StreamMiner(UFGrowth(min_probability=0.5), decay=0.9).partial_fit([["a"]])

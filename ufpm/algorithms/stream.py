@@ -24,8 +24,6 @@ from ufpm.progress.watch import watch
 from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 
-LEAST_LIVE_SHARE = 0.5  # of the labels: below it, those that have left the window are forgotten
-
 
 class _State(NamedTuple):
     """All that a stream has learned. It is replaced in one step, so an update takes effect whole or not at all."""
@@ -181,6 +179,11 @@ class StreamMiner(BaseEstimator):
         state = state or _State(self.miner, Window(), Summaries.none())
         miner = clone(state.miner)
         check_parameters(miner.get_params(deep=False))
+        if self.decay < 1 and getattr(miner, "min_probability", None) is not None:
+            raise ValueError(
+                "min_probability is about a whole number of transactions, so it has no meaning once they fade. "
+                "Leave it out, or use window in place of decay."
+            )
 
         backend, n_jobs = config.resolve(miner.backend, miner.n_jobs)
         here = backend if isinstance(backend, SerialBackend) else ThreadBackend()
@@ -204,13 +207,15 @@ class StreamMiner(BaseEstimator):
     def _slid(self, state: _State, batch: Transactions, session: Session) -> tuple[Window, Summaries]:
         """The window and its summaries with the new batch, and without what no longer counts."""
         decay = float(plain(self.decay))
-        window = state.window.with_batch(batch, decay, session, state.miner._decimals)
+        grown = state.window.with_batch(batch, decay, session, state.miner._decimals)
+        window = grown
         if self.window is not None:
-            window = window.newest(plain(self.window))
+            window = grown.newest(plain(self.window))
         elif decay < 1:
-            window = window.without_faded(state.least_count * decay)
+            window = grown.without_faded(state.least_count * decay)
         summaries = state.summaries.following(window)
-        live = window.live_labels()
-        if np.count_nonzero(live) < LEAST_LIVE_SHARE * len(live):
-            return window.with_labels(live), summaries.with_labels(live)
+        departed = grown.batches[: -len(window.batches)]
+        if window.has_stale_heading(departed):
+            window, old_positions = window.with_fresh_heading()
+            summaries = summaries.with_labels(old_positions)
         return window, summaries

@@ -53,11 +53,14 @@ class Summaries:
         )
 
     def with_labels(self, kept: np.ndarray) -> "Summaries":
-        """As `Window.with_labels`. The other items keep their order."""
-        kept_ranks = np.zeros(len(kept), bool)
+        """For a window whose labels are those that were at these positions. The items keep their order."""
+        kept_ranks = np.zeros(len(self.ranks), bool)
         kept_ranks[self.ranks[kept]] = True
         new_ranks = np.where(kept_ranks, np.cumsum(kept_ranks) - 1, -1).astype(np.int32)
-        by_batch = tuple(own and own._replace(trie=_renumbered(own.trie, new_ranks)) for own in self.by_batch)
+        by_batch = tuple(
+            None if summary is None else summary._replace(trie=_renumbered(summary.trie, new_ranks))
+            for summary in self.by_batch
+        )
         return replace(self, ranks=new_ranks[self.ranks[kept]], by_batch=by_batch)
 
 
@@ -78,7 +81,8 @@ class Recall:
         if not flist.n_items or self.summaries.updates_to_skip:
             return None
         mean_weight = np.mean([batch.weight for batch in self._window.batches])
-        n_terms = threshold * mean_weight / data.census.total_weight / typical_term(data, flist, self._row_weight())
+        mean_share = threshold * mean_weight / data.census.total_weight
+        n_terms = mean_share / typical_term(data, flist, self._row_weight())
         n_entries = flist.sizes.sum() / len(self._window.batches)
         if n_terms < BETWEEN_UPDATES.least_terms or n_entries < BETWEEN_UPDATES.least_entries:
             return None
@@ -99,7 +103,7 @@ class Recall:
     def _row_weight(self) -> float:
         """The mean weight of a row before it fades."""
         batches = self._window.batches
-        return sum(batch.weight for batch in batches) / sum(batch.runs[-1].stop for batch in batches)
+        return sum(batch.weight for batch in batches) / sum(batch.rows.n_rows for batch in batches)
 
     def _count_all_frequent(self, data: Data, threshold: float, slack: float) -> Trie | None:
         data.session.emit(StageStarted("summarise"))
@@ -145,14 +149,14 @@ class Recall:
             least_max_itemsets=BETWEEN_UPDATES.least_max_itemsets,
         )
         trees = pool.map(lambda run: tree_of([run.rows.rounded(data.decimals)], ranks, len(ranks)), batch.runs)
-        return summariser.summarise(trees, sum(run.n_entries for run in batch.runs), share, pool.n_threads)
+        return summariser.summarise(trees, len(batch.rows.items), share, pool.n_threads)
 
     def _recount(self, data: Data, merged: Merged, summaries: list[Summary]) -> list[Summary]:
         """Make the merged counts exact. The summaries that are returned remember what was counted for them."""
 
         def recount(number: int) -> tuple[np.ndarray, Summary]:
             nodes = merged.unreported[number]
-            rows = self._window.batches[number].runs[0].whole.rounded(data.decimals)
+            rows = self._window.batches[number].rows.rounded(data.decimals)
             counted = count_nodes(merged.trie, nodes, [rows], self.summaries.ranks)
             summary = summaries[number]
             with_counted, _ = unite([summary.trie, _only(merged.trie, nodes, counted)])

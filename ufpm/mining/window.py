@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ufpm.backends.protocol import Block
+from ufpm.core.labels import find_labels, typed_labels
 from ufpm.core.limits import TOLERANCE
+from ufpm.core.rows import Rows
 from ufpm.io.transactions import Transactions
 from ufpm.mining.census import Census, renumbered
 from ufpm.mining.data import Data
@@ -14,36 +16,43 @@ from ufpm.mining.session import Session
 from ufpm.stages.count import BlockCount, count_block, heading_of
 from ufpm.stages.source import RowRun, blocks_of
 
+LEAST_LIVE_SHARE = 0.5  # of the labels: below it, those that have left the window are forgotten
+
 
 @dataclass(frozen=True)
 class Batch:
+    heading: Transactions
+    """The labels and the shape that it came with."""
+    rows: Rows
     """Its items are positions in the window's labels, and its weights are those that it came with."""
-
-    runs: list[RowRun]
+    spans: list[tuple[int, int]]
+    """The rows at which each of its blocks starts and stops."""
     counts: list[BlockCount]
-    """For each of the runs."""
+    """For each of its blocks."""
 
     @staticmethod
-    def of(transactions: Transactions, session: Session, decimals: int | None) -> "Batch":
-        runs = [block.value for block in blocks_of(transactions.rows, session.n_slots)]
-        n_labels = len(transactions.labels)
-        return Batch(runs, session.engine.pool.map(lambda run: count_block(run.rows, n_labels, decimals), runs))
+    def of(heading: Transactions, rows: Rows, n_labels: int, session: Session, decimals: int | None) -> "Batch":
+        runs = [block.value for block in blocks_of(rows, session.n_slots)]
+        counts = session.engine.pool.map(lambda run: count_block(run.rows, n_labels, decimals), runs)
+        return Batch(heading, rows, [(run.start, run.stop) for run in runs], counts)
+
+    @property
+    def runs(self) -> list[RowRun]:
+        return [RowRun(self.rows, start, stop) for start, stop in self.spans]
 
     @cached_property
     def weight(self) -> float:
         return sum(count.total_weight for count in self.counts)
 
     def renumbered(self, new_numbers: np.ndarray) -> "Batch":
-        whole = self.runs[0].whole
-        whole = whole._replace(items=new_numbers[whole.items])
-        runs = [replace(run, whole=whole) for run in self.runs]
-        return Batch(runs, [renumbered(count, new_numbers) for count in self.counts])
+        rows = self.rows._replace(items=new_numbers[self.rows.items])
+        return replace(self, rows=rows, counts=[renumbered(count, new_numbers) for count in self.counts])
 
 
 @dataclass(frozen=True)
 class Window:
     heading: Transactions | None = None
-    """The labels of all the batches."""
+    """The labels of all the batches, and perhaps of some that have left."""
     batches: tuple[Batch, ...] = ()
     """From the oldest."""
     fadings: tuple[float, ...] = ()
@@ -52,11 +61,20 @@ class Window:
     """What the batches that have faded out of sight would still add."""
 
     def with_batch(self, transactions: Transactions, decay: float, session: Session, decimals: int | None) -> "Window":
+        """The labels that the window had keep their positions."""
+        own_heading, rows = _detached(transactions)
+        heading = own_heading
         if self.heading is not None:
-            transactions = Transactions.concatenate([self.heading, transactions])
-        batch = Batch.of(transactions, session, decimals)
+            _check_unambiguous([*(batch.heading for batch in self.batches), own_heading])
+            heading = Transactions.concatenate([self.heading, own_heading])
+            positions = find_labels(own_heading.labels.tolist(), heading.labels, heading.from_text)
+            rows = rows._replace(items=positions[rows.items])
+            previous = self.batches[-1].heading
+            if own_heading.labels_are_columns and _form(own_heading) == _form(previous):
+                own_heading = previous  # so that the same columns are held once
+        batch = Batch.of(own_heading, rows, len(heading.labels), session, decimals)
         fadings = (*(fading * decay for fading in self.fadings), 1.0)
-        return Window(heading_of(transactions), (*self.batches, batch), fadings, self.dropped_weight * decay)
+        return Window(heading, (*self.batches, batch), fadings, self.dropped_weight * decay)
 
     def newest(self, n_batches: int) -> "Window":
         return replace(self, batches=self.batches[-n_batches:], fadings=self.fadings[-n_batches:])
@@ -72,21 +90,34 @@ class Window:
             n_kept -= 1
         return replace(self.newest(n_kept), dropped_weight=dropped_weight)
 
-    def live_labels(self) -> np.ndarray:
-        """A mask of the labels that some batch still holds."""
+    def has_stale_heading(self, departed: tuple[Batch, ...]) -> bool:
+        """Whether the heading is not what the batches would give if they were joined now that these have left."""
         assert self.heading is not None
-        live = np.full(len(self.heading.labels), self.heading.labels_are_columns)
+        if len({batch.heading.from_text for batch in self.batches}) > 1:
+            return True  # only the batches know which of the labels have types of their own
+        if not departed:
+            return False
+        oldest = self.batches[0].heading
+        if any(batch.heading is not oldest and _form(batch.heading) != _form(oldest) for batch in departed):
+            return True
+        if oldest.labels_are_columns:
+            return False
+        live = np.zeros(len(self.heading.labels), bool)
         for batch in self.batches:
             for count in batch.counts:
                 live[count.present] = True
-        return live
+        return bool(np.count_nonzero(live) < LEAST_LIVE_SHARE * len(live))
 
-    def with_labels(self, kept: np.ndarray) -> "Window":
-        """Forget the labels outside a mask, which no batch holds."""
+    def with_fresh_heading(self) -> tuple["Window", np.ndarray]:
+        """The window as if it had seen only these batches; and the position that each of its labels had before."""
         assert self.heading is not None
-        new_numbers = np.cumsum(kept, dtype=np.int32) - 1
-        heading = replace(self.heading, labels=self.heading.labels[kept])
-        return replace(self, heading=heading, batches=tuple(batch.renumbered(new_numbers) for batch in self.batches))
+        distinct_headings = list(dict.fromkeys(batch.heading for batch in self.batches))
+        heading = Transactions.concatenate(distinct_headings)
+        old_positions = find_labels(heading.labels.tolist(), self.heading.labels, self.heading.from_text)
+        new_positions = np.full(len(self.heading.labels), -1, np.int32)
+        new_positions[old_positions] = np.arange(len(old_positions))
+        batches = tuple(batch.renumbered(new_positions) for batch in self.batches)
+        return replace(self, heading=heading, batches=batches), old_positions
 
     def as_data(self, session: Session, decimals: int | None) -> Data:
         """The batches as the weighted data of a fit, with a census that reads none of them again."""
@@ -98,3 +129,37 @@ class Window:
                 blocks.append(Block(0, (number, place), replace(run, scale=fading)))
                 counts[number, place] = count.scaled(fading)
         return Data(session, session.place(blocks), Census(self.heading, counts), decimals)
+
+
+def _detached(transactions: Transactions) -> tuple[Transactions, Rows]:
+    """The heading, and a copy of the rows, since the caller may fill the same arrays with the next batch."""
+    heading = heading_of(transactions)
+    rows = Rows.concatenate([transactions.rows])
+    if heading.labels_are_columns:
+        return heading, rows
+    # A slice of larger data has all of that data's labels.
+    occurs = np.zeros(len(heading.labels), bool)
+    occurs[rows.items] = True
+    labels = heading.labels[occurs]
+    if heading.from_text and typed_labels(labels).dtype != labels.dtype:
+        return heading, rows  # without the others, these would be taken for numbers
+    new_positions = np.cumsum(occurs, dtype=np.int32) - 1
+    return replace(heading, labels=labels), rows._replace(items=new_positions[rows.items])
+
+
+def _form(heading: Transactions) -> tuple[object, ...]:
+    """All that a batch adds to the heading of a window, apart from loose labels."""
+    columns = heading.labels.tolist() if heading.labels_are_columns else None
+    return heading.n_columns, heading.by_position, heading.from_text, heading.labels.dtype, columns
+
+
+def _check_unambiguous(headings: list[Transactions]) -> None:
+    """Text has no types, so a label from text could be either of 7 and "7"."""
+    if not any(heading.from_text for heading in headings):
+        return
+    typed = {label for heading in headings if not heading.from_text for label in heading.labels.tolist()}
+    if len(set(map(str, typed))) < len(typed):
+        raise ValueError(
+            'Some labels differ only in their type, as 7 and "7" do, so those of a text file cannot be matched to '
+            "them. Give the labels of all the batches one type."
+        )
