@@ -46,6 +46,12 @@ def test_a_very_rare_class_stays_with_its_own_classifier():
     assert UFGrowth().fit(X).exclusive_ == [[0, 1], [2, 3, 4], [5, 6, 7]]
 
 
+def test_rows_that_weigh_nothing_do_not_make_columns_vary():
+    X = np.r_[np.full((50, 2), 0.5), [[0.1, 0.9]]]
+    assert UFGrowth().fit(X).exclusive_ == [[0, 1]]
+    assert UFGrowth().fit(X, sample_weight=[1] * 50 + [0]).exclusive_ == []
+
+
 def test_what_is_not_a_set_of_classes():
     one_row_is_off = scores(0)
     one_row_is_off[37, 0] += 0.002

@@ -69,6 +69,17 @@ def test_too_many_itemsets_leave_no_folder(backend, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("kind", ["all", "closed"])
+def test_a_part_that_is_lost_leaves_no_folder(kind, tmp_path):
+    class LosesParts(Remote):
+        def write(self, dataset, *arguments):
+            return super().write(dataset[1:], *arguments)
+
+    with pytest.raises(RuntimeError, match="lost or repeated"):
+        FPGrowth(kind=kind, backend=LosesParts()).export(PRECISE, tmp_path / "parts")
+    assert not list(tmp_path.iterdir())
+
+
 def test_an_existing_folder_is_refused_before_any_work(tmp_path):
     backend = Remote()
     with pytest.raises(FileExistsError):

@@ -55,3 +55,9 @@ def test_bad_weights(weights):
 def test_a_probability_of_reaching_a_count_needs_whole_weights():
     with pytest.raises(ValueError, match=r"min_probability.*whole"):
         UFGrowth(min_probability=0.5).fit([{"a": 0.5}] * 2, sample_weight=[1, 1.5])
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_weights_whose_sum_overflows_are_refused():
+    with pytest.raises(ValueError, match="more than a float can hold"):
+        FPGrowth().fit([["tea"], ["tea"]], sample_weight=[1e308, 1e308])

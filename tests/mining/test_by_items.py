@@ -9,7 +9,7 @@ from engines import Remote
 from ufpm import FPGrowth, UFGrowth
 from ufpm.datasets import make_quest
 from ufpm.mining import by_items, group
-from ufpm.stages import source
+from ufpm.stages import growth, source
 from ufpm.testing import assert_as_serial
 from ufpm.tree import Tree
 
@@ -38,12 +38,13 @@ def test_many_small_trees_are_merged(monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["all", "closed"])
-def test_a_further_round_sends_only_the_rows_that_its_children_need(kind):
+def test_a_further_round_sends_only_the_rows_that_its_children_need(kind, monkeypatch):
+    monkeypatch.setattr(growth, "CHILDREN_PER_ROUND", 16)
     rng = np.random.default_rng(0)
-    deep = [[*rng.choice(np.arange(1000, 1022), 17, replace=False)] for _ in range(100)]
-    X = [*map(list, make_quest(20_000, n_items=1000, random_state=0)), *deep]
-    plain = assert_as_serial(FPGrowth(min_count=12, kind=kind, task_budget=math.inf), X, Remote(40)).report_
-    with_children = assert_as_serial(FPGrowth(min_count=12, kind=kind, task_budget=400_000), X, Remote(40)).report_
+    deep = [[*rng.choice(np.arange(1000, 1016), 13, replace=False)] for _ in range(100)]
+    X = [*map(list, make_quest(3000, n_items=1000, random_state=0)), *deep]
+    plain = assert_as_serial(FPGrowth(min_count=12, kind=kind, task_budget=math.inf), X, Remote(16)).report_
+    with_children = assert_as_serial(FPGrowth(min_count=12, kind=kind, task_budget=200_000), X, Remote(16)).report_
     assert with_children.n_rounds > 1
     assert plain.shuffled_bytes < with_children.shuffled_bytes < 1.5 * plain.shuffled_bytes
 

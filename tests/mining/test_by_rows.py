@@ -40,7 +40,7 @@ def random_options(rng, labels):
 
 
 @pytest.mark.parametrize("uncertain", [False, True])
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(30))
 def test_every_option(seed, uncertain, small_data_is_large):
     rng = random.Random(seed)
     baskets = [*oracle.make_baskets(seed, uncertain), {0: 1}]

@@ -10,8 +10,11 @@ import pytest
 from engines import Remote
 
 import ufpm
-from ufpm import FPGrowth, UApriori, UFGrowth
+from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
+from ufpm.backends.protocol import Block, Input, Split
 from ufpm.datasets import make_quest
+from ufpm.mining import by_items
+from ufpm.stages import source
 from ufpm.stages.wire import Parcel, unwrap
 from ufpm.tree import NODE
 
@@ -34,16 +37,33 @@ class Lossy(Remote):
 
 @pytest.mark.parametrize("copies", [0, 2])
 @pytest.mark.parametrize(
-    "miner", [FPGrowth(0.02, task_budget=50_000), FPGrowth(0.02, partition="rows"), UApriori(0.1)], ids=repr
+    "miner", [FPGrowth(0.1, task_budget=100), FPGrowth(0.1, partition="rows"), UApriori(0.1)], ids=repr
 )
-def test_no_task_can_be_lost_or_repeated_unnoticed(miner, copies):
+def test_no_task_can_be_lost_or_repeated_unnoticed(miner, copies, monkeypatch):
+    monkeypatch.setattr(source, "MIN_BLOCK_ENTRIES", 8)
+    monkeypatch.setattr(by_items, "MAX_ROUNDS", 3)
+    X = np.random.default_rng(0).random((60, 6)) < 0.6
     faultless = Lossy(10_000, copies)
-    miner.set_params(backend=faultless).fit(DATA)
+    report = miner.set_params(backend=faultless).fit(X).report_
+    assert report.n_rounds > 1 or not miner.task_budget
     n_calls = 10_000 - faultless.n_calls_before
     assert n_calls > 6
     for n_calls_before in range(n_calls):
         with pytest.raises(RuntimeError, match="lost or repeated"):
-            miner.set_params(backend=Lossy(n_calls_before, copies)).fit(DATA)
+            miner.set_params(backend=Lossy(n_calls_before, copies)).fit(X)
+
+
+@pytest.mark.parametrize("partition", ["items", "rows"])
+def test_empty_splits_change_no_sample(partition):
+    class Reads(Remote):
+        def read(self, X):
+            pieces = np.split(np.arange(len(X)), [0, 150, 150])
+            return Input([Block(0, (n,), Split("file", piece, X.__getitem__)) for n, piece in enumerate(pieces)])
+
+    X = make_quest(400, n_items=30, uncertain=True, random_state=0)
+    miner = UFPGrowth(0.02, n_samples=3, random_state=0, partition=partition)
+    right = miner.fit(X).itemsets_.to_dict()
+    assert miner.set_params(backend=Reads()).fit(X).itemsets_.to_dict() == right
 
 
 def test_a_block_that_is_lost_in_a_shuffle_is_noticed():

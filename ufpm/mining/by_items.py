@@ -32,6 +32,13 @@ WORKERS_FOR_SHORTEST_ROUND = 64
 LONGEST_FIRST_ROUND = 8
 
 
+class KeptGroups(NamedTuple):
+    trees: Dataset
+    search: Search
+    n_itemsets: int | None
+    """None if there was no limit to count them for."""
+
+
 class ItemSettings(NamedTuple):
     """The estimators' parameters of these names."""
 
@@ -63,16 +70,17 @@ def grow_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) 
     return assemble(growth.segments, growth.n_nodes, goal, n_groups > 1, session.engine.pool)
 
 
-def keep_groups(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> tuple[Dataset, Search]:
-    """Leave each group's trees with a worker, once the goal's limit is known to hold. Also gives their search."""
+def keep_groups(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> KeptGroups:
+    """Leave each group's trees with a worker, once the goal's limit is known to hold."""
     shard = _plan_shards(data, flist, goal, settings.n_groups)
     search = replace(_plan_search(data, goal, shard.group_of, None), round_budget=math.inf)
     counted: list[Block] = []
     data.session.emit(WorkPlanned(flist.n_items))
     groups = data.session.run(data.blocks, shard, KeepGroups(search), _count_groups(shard))
     trees = data.session.keep(groups, counted.append)
-    goal.check_size(sum(block.value for block in counted))
-    return trees, search
+    n_itemsets = sum(block.value for block in counted)
+    goal.check_size(n_itemsets)
+    return KeptGroups(trees, search, int(n_itemsets) if counted else None)
 
 
 def _plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> Shard:

@@ -26,6 +26,8 @@ class Census:
             raise ValueError("The input is empty: it has no transactions.")
         if not self.total_weight:
             raise ValueError("Every weight is zero, so there is nothing to count.")
+        if np.isinf(self.total_weight):
+            raise ValueError("The weights add up to more than a float can hold. Divide them all by one large number.")
 
     @staticmethod
     def of_splits(splits: dict[Order, SplitCount], from_text: bool) -> "Census":

@@ -1,6 +1,7 @@
 """Itemsets as a folder of parts, which the workers write."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block
 from ufpm.core.goal import Found, Goal
 from ufpm.core.trie import Trie
@@ -47,9 +49,11 @@ def write_search(search: OneSearch, partitioning: Partitioning, origin: Origin, 
     if found := partitioning.try_rows(data, flist, goal):
         return write_gathered(data.session, presenter.itemsets(choose(found, goal)), folder)
     schema = presenter.itemsets(Found(Trie.empty(), None)).to_arrow().schema
-    trees, growth = keep_groups(data, flist, goal, partitioning.items)
+    groups = keep_groups(data, flist, goal, partitioning.items)
     data.session.emit(StageStarted(_WriteGrown.name))
-    return data.session.engine.write(trees.handle, _WriteGrown(growth, presenter), folder, schema)
+    n_written = data.session.engine.write(groups.trees.handle, _WriteGrown(groups.search, presenter), folder, schema)
+    _check_all_written(groups.n_itemsets, n_written, folder)
+    return n_written
 
 
 def write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLike[str]) -> int:
@@ -57,7 +61,20 @@ def write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLi
     schema = itemsets[:0].to_arrow().schema
     session.emit(StageStarted(_WriteColumns.name))
     blocks = [Block(0, (number,), batch.columns()) for number, batch in enumerate(itemsets.batches())]
-    return session.engine.write(session.engine.place(blocks), _WriteColumns(), folder, schema)
+    n_written = session.engine.write(session.engine.place(blocks), _WriteColumns(), folder, schema)
+    _check_all_written(len(itemsets), n_written, folder)
+    return n_written
+
+
+def _check_all_written(n_due: int | None, n_written: int, folder: str | os.PathLike[str]) -> None:
+    """A table has no place for receipts, so lost work shows only in the number of its rows."""
+    if n_due is None or n_written == n_due:
+        return
+    problem = f"The backend lost or repeated part of the work: {n_due} itemsets were due, but it wrote {n_written}."
+    if is_url(folder):
+        raise RuntimeError(f"{problem} Remove {folder}, which only looks finished.")
+    shutil.rmtree(folder)
+    raise RuntimeError(f"{problem} The folder was removed.")
 
 
 class _Presenter(NamedTuple):

@@ -34,6 +34,8 @@ class SumRuns:
     def _sum(self, block: Block) -> Block:
         ranks = self.reader.ranks_of(block.value)
         rows = block.value.rows
+        if rows.weights is not None:
+            rows = rows.take(np.flatnonzero(rows.weights))
         rows = rows.filter(ranks[rows.items] >= 0)
         columns = ranks[rows.items]
         values = np.ones(len(columns)) if rows.probabilities is None else rows.probabilities
@@ -42,8 +44,6 @@ class SumRuns:
 
         cells = np.repeat(np.arange(rows.n_rows) * n_runs, np.diff(rows.indptr)) + self.run_of_column[columns]
         sums = np.bincount(cells, values, rows.n_rows * n_runs).reshape(rows.n_rows, n_runs)
-        if rows.weights is not None:
-            sums = sums[rows.weights > 0]
 
         lowest = np.ones(n_columns)
         highest = np.zeros(n_columns)

@@ -108,10 +108,10 @@ class ParseAndCount:
         except BadRow as bad_row:
             return [Block(FOR_DRIVER, block.order, outcome._replace(bad_row=bad_row))]
         count = count_block(transactions.rows, len(transactions.labels), self.decimals)
-        return [
-            Block(FOR_DRIVER, block.order, outcome._replace(heading=heading_of(transactions), counted=count)),
-            Block(KEPT, block.order, RowRun.of(transactions.rows, transactions.labels)),
-        ]
+        counted = Block(FOR_DRIVER, block.order, outcome._replace(heading=heading_of(transactions), counted=count))
+        if not count.n_rows:  # the census has no place for it
+            return [counted]
+        return [counted, Block(KEPT, block.order, RowRun.of(transactions.rows, transactions.labels))]
 
 
 def heading_of(transactions: Transactions) -> Transactions:
