@@ -190,16 +190,16 @@ class TestApacheHadoop:
             assert engine.write(engine.place(BLOCKS[:1]), as_table, tmp_path / "a table", SCHEMA) == 1
         assert read_folder(tmp_path / "a table") == [{"labels": [BLOCKS[0].value], "count": 0.5}]
 
-    def test_u_apriori_with_a_failed_attempt_by_rows(self, hadoop, tmp_path):
-        faulty = faults.Faulty(SEEING_THE_TESTS, faults.fail_the_attempt, str(tmp_path / "struck"), "summarise")
-        fitted = assert_as_serial(UApriori(min_count=100, max_len=2, partition="rows"), VISITS, faulty)
-        assert (tmp_path / "struck").exists()
-        assert fitted.report_.partition == "rows"
-
-    def test_ufp_growth_on_a_local_file(self, hadoop, tmp_path):
+    def test_a_local_file_with_a_failed_attempt_by_rows(self, hadoop, tmp_path):
         lines = [" ".join(f"{item}:{p}" for item, p in basket.items()) + "\n" for basket in VISITS]
         (tmp_path / "my visits.txt").write_text("".join(lines))
-        assert_as_serial(UFPGrowth(min_count=30, n_samples=2, random_state=0), tmp_path / "my visits.txt", "hadoop")
+        faulty = faults.Faulty(SEEING_THE_TESTS, faults.fail_the_attempt, str(tmp_path / "struck"), "merge")
+        miner = UFPGrowth(min_count=100, n_samples=2, random_state=0, partition="rows")
+        assert assert_as_serial(miner, tmp_path / "my visits.txt", faulty).report_.partition == "rows"
+        assert (tmp_path / "struck").exists()
+
+    def test_u_apriori(self, hadoop):
+        assert_as_serial(UApriori(min_count=30, max_len=2), VISITS, "hadoop")
 
     def test_ctrl_c_kills_the_job(self, hadoop):
         def interrupt_once_running():

@@ -193,7 +193,7 @@ def test_bad_data_frames(spark, backend):
         UFGrowth(backend=backend).fit(spark.createDataFrame([({"a": 0.5},), ({},), ({"b": 1.5},)]))
     with pytest.raises(ValueError, match="no transactions"):
         UFGrowth(backend=backend).fit(spark.createDataFrame([], "items array<int>"))
-    with pytest.raises(TypeError, match='backend="spark"'):
+    with pytest.raises(TypeError, match="A Spark DataFrame"):
         UFGrowth(backend="serial").fit(spark.createDataFrame([], "items array<int>"))
 
 
