@@ -18,10 +18,13 @@ from ufpm.io.objects import are_keyed, from_objects
 from ufpm.io.options import Options
 from ufpm.io.reader import read
 from ufpm.io.spark_frames import is_spark_frame
+from ufpm.io.threads import limited_to
 from ufpm.io.transactions import Transactions
 
 
-def as_transactions(X: Any, *, lists_are_baskets: bool = False, spill: bool = False) -> Transactions:
+def as_transactions(
+    X: Any, *, lists_are_baskets: bool = False, spill: bool = False, n_threads: int | None = None
+) -> Transactions:
     """Convert any accepted input to transactions, without changing it.
 
     Parameters
@@ -33,6 +36,8 @@ def as_transactions(X: Any, *, lists_are_baskets: bool = False, spill: bool = Fa
         Take equal lists of the integers 0 and 1 for baskets, where otherwise they might be a matrix.
     spill : bool, default=False
         Keep the arrays of a large file in temporary files that are mapped into memory.
+    n_threads : int, optional
+        The most threads to convert on. By default as many as Arrow uses. More than eight are never used.
 
     Returns
     -------
@@ -46,12 +51,13 @@ def as_transactions(X: Any, *, lists_are_baskets: bool = False, spill: bool = Fa
     >>> list(as_transactions(np.array([[0.5, 0], [1, 1]])))
     [{0: 0.5}, {0: 1.0, 1: 1.0}]
     """
-    if isinstance(X, Transactions):
-        transactions = X
-    elif is_path(X):
-        transactions = read(X, Options(), spill)
-    else:
-        transactions = Transactions._of(_convert(X, lists_are_baskets))
+    with limited_to(n_threads):
+        if isinstance(X, Transactions):
+            transactions = X
+        elif is_path(X):
+            transactions = read(X, Options(), spill)
+        else:
+            transactions = Transactions._of(_convert(X, lists_are_baskets))
     if len(transactions) == 0:
         raise ValueError("The input is empty: it has no transactions. If it is a generator, it may be used up.")
     return transactions

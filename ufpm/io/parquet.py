@@ -9,6 +9,7 @@ import pyarrow as pa
 from ufpm.io.columns import Columns
 from ufpm.io.lists import holds_baskets
 from ufpm.io.sources import InputFile, kind_of_start
+from ufpm.io.threads import allowed_threads
 from ufpm.io.typed_files import TypedFile
 
 _BATCH_VALUES = 2**20
@@ -21,7 +22,8 @@ def starts_as_parquet(start: bytes) -> bool:
 def open_parquet(source: InputFile) -> TypedFile:
     def batches(names: list[str]) -> Iterator[Columns]:
         with _opened(source) as file:
-            for batch in file.iter_batches(_rows_per_batch(file.metadata), columns=names):
+            use_threads = allowed_threads() > 1
+            for batch in file.iter_batches(_rows_per_batch(file.metadata), columns=names, use_threads=use_threads):
                 yield {name: batch[name] for name in names}
 
     with _opened(source) as file:
