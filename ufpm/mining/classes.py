@@ -42,9 +42,9 @@ def _likely_runs(census: Census) -> list[np.ndarray]:
     errors = np.abs(sum_before[stops] - sum_before[starts] - 1)
     likely = (errors <= SUM_TOLERANCE) & (stops - starts > 1)
 
-    first_rows = next(iter(census.blocks.values())).first_rows
-    for number in range(first_rows.n_rows):
-        row = first_rows.between(number, number + 1)
+    leading_rows = next(iter(census.blocks.values())).leading_rows
+    for number in range(leading_rows.n_rows):
+        row = leading_rows.between(number, number + 1)
         if likely.any() and row.total_weight > 0:
             sum_before = np.append(0, np.cumsum(np.bincount(row.items, row.probabilities, len(means))))
             likely &= np.abs(sum_before[stops] - sum_before[starts] - 1) <= SUM_TOLERANCE

@@ -20,7 +20,7 @@ from ufpm.io.transactions import Transactions
 from ufpm.mining.census import Census
 from ufpm.mining.ranking import FList
 from ufpm.mining.session import Dataset, Session
-from ufpm.progress.events import Learned, Listener, StageStarted, ignore
+from ufpm.progress.events import Learned, Listener, StageStarted, discard
 from ufpm.sampling import Sampler
 from ufpm.stages.count import Count, ParseAndCount, heading_of
 from ufpm.stages.source import Fetch, Reader, blocks_of
@@ -81,7 +81,7 @@ def open_data(
     decimals: int | None = None,
     backend: str | Backend | None = None,
     n_jobs: int | None = None,
-    emit: Listener = ignore,
+    emit: Listener = discard,
     new_folder: str | os.PathLike[str] | None = None,
 ) -> Iterator[Data]:
     """Start the backend, and give `X` as counted blocks until the backend is released.

@@ -49,5 +49,5 @@ Event = StageStarted | TasksTimed | Shuffled | WorkPlanned | Advanced | Learned 
 Listener = Callable[[Event], None]
 
 
-def ignore(event: Event) -> None:
+def discard(event: Event) -> None:
     """The listener of work that nobody watches."""

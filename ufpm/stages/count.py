@@ -14,7 +14,7 @@ from ufpm.pool import Pool
 from ufpm.stages.receipts import FOR_DRIVER, KEPT
 from ufpm.stages.source import RowRun
 
-N_FIRST_ROWS = 3  # enough to rule out nearly all columns that add up to 1 by chance
+N_LEADING_ROWS = 3  # enough to rule out nearly all columns that add up to 1 by chance
 
 
 class Uncertainty(NamedTuple):
@@ -49,7 +49,7 @@ class BlockCount(NamedTuple):
     heaviest_weight: float
     whole_weights: bool
     uncertainty: Uncertainty | None
-    first_rows: Rows
+    leading_rows: Rows
 
     def scaled(self, factor: float) -> "BlockCount":
         """The count of the same rows, with their weights multiplied."""
@@ -140,7 +140,7 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
         heaviest_weight=float(weights.max(initial=0)),
         whole_weights=bool((weights == np.trunc(weights)).all()),
         uncertainty=_first_uncertainty(rows),
-        first_rows=unrounded.between(0, min(N_FIRST_ROWS, rows.n_rows)),
+        leading_rows=unrounded.between(0, min(N_LEADING_ROWS, rows.n_rows)),
     )
 
 

@@ -1,5 +1,6 @@
 """The blocks of transactions that the map stages read."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -61,7 +62,7 @@ class RowRun:
 def blocks_of(rows: Rows, n_slots: int) -> list[Block]:
     """The driver's own data, cut so that every slot gets equally many blocks."""
     n_entries = len(rows.items)
-    blocks_per_slot = -(-n_entries // (n_slots * MAX_BLOCK_ENTRIES))
+    blocks_per_slot = math.ceil(n_entries / (n_slots * MAX_BLOCK_ENTRIES))
     n_blocks = max(min(n_slots * blocks_per_slot, n_entries // MIN_BLOCK_ENTRIES), 1)
     inner_cuts = np.searchsorted(rows.indptr, np.arange(1, n_blocks) * n_entries // n_blocks)
     cuts = sorted({0, *inner_cuts.tolist(), rows.n_rows})
