@@ -22,34 +22,18 @@ Extend = Callable[[Data, FList, Goal], Found]
 
 def search_around_certain_items(data: Data, flist: FList, goal: Goal, extend: Extend) -> Found:
     """What `choose` needs of ``extend(data, flist, goal)``, which is simply called where there are no such items."""
-    if goal.kind == "all" or goal.max_len is not None or data.precise:
+    if goal.kind == "all" or data.precise:
         return extend(data, flist, goal)
     is_certain = _in_every_result(flist, goal, data.census.total_weight)
-    if not is_certain.any():
+    if not _worth_leaving_out(int(is_certain.sum()), goal):
         return extend(data, flist, goal)
 
-    certain = np.flatnonzero(is_certain)
-    others = np.flatnonzero(~is_certain)
-    meets_any_of = certain[-1] >= goal.any_of_from
-    flist_of_others, goal_of_others = _restricted(flist, replace(goal, any_of_from=0) if meets_any_of else goal, others)
+    flist_of_others, goal_of_others = _without(is_certain, flist, goal)
     found = choose(extend(data, flist_of_others, goal_of_others), goal_of_others)
-    nodes = np.flatnonzero(found.mask())
-    indptr, items = found.trie.members(nodes)
-    lengths = np.diff(indptr)
-    counts = found.trie.counts[nodes]
-
-    count_of_all = flist.counts[certain].min()
-    spoilers = reaches(flist.counts[others], count_of_all) if goal.kind == "closed" else np.ones(len(others), bool)
-    if meets_any_of and not spoilers.any():  # the certain items are a result by themselves
-        lengths = np.append(lengths, 0)
-        counts = np.append(counts, count_of_all)
-
-    row_starts = np.repeat(offsets(lengths)[:-1], len(certain))
-    with_certain = np.insert(others[items], row_starts, np.tile(certain, len(lengths)))
-    trie, results = Trie.from_rows(offsets(lengths + len(certain)), with_certain, counts)
-    chosen = np.zeros(len(trie), bool)
-    chosen[results] = True
-    return Found(trie, chosen & (trie.lengths >= goal.min_len), goal.kind)
+    longest = found.trie.lengths[found.mask()].max(initial=0)
+    if longest == goal_of_others.max_len:  # so `max_len` leaves some results no room for all the certain items
+        return extend(data, flist, goal)
+    return _with_certain_items(found, is_certain, flist, goal)
 
 
 def _in_every_result(flist: FList, goal: Goal, total_weight: float) -> np.ndarray:
@@ -60,11 +44,49 @@ def _in_every_result(flist: FList, goal: Goal, total_weight: float) -> np.ndarra
     return certain
 
 
-def _restricted(flist: FList, goal: Goal, kept: np.ndarray) -> tuple[FList, Goal]:
-    """The F-list of only some ranks, and the goal for it, with no limit that depends on the other items."""
+def _worth_leaving_out(n_certain: int, goal: Goal) -> bool:
+    """Under `max_len` the search without them may be in vain, so it must be the shallower one."""
+    return n_certain > 0 if goal.max_len is None else 1 < n_certain <= goal.max_len
+
+
+def _meet_any_of(is_certain: np.ndarray, goal: Goal) -> bool:
+    return bool(is_certain[goal.any_of_from :].any())
+
+
+def _without(is_certain: np.ndarray, flist: FList, goal: Goal) -> tuple[FList, Goal]:
+    """The F-list of the other items, and the goal for it. Its `max_len` is the first length that would not fit."""
+    others = np.flatnonzero(~is_certain)
     new_ranks = np.full(flist.n_items + 1, -1, np.int32)  # the last cell is for the rank -1
-    new_ranks[kept] = np.arange(len(kept))
-    restricted = FList(flist.labels[kept], flist.counts[kept], flist.sizes[kept], new_ranks[flist.ranks])
-    groups = tuple(tuple(new_ranks[list(group)].tolist()) for group in goal.exclusive)
-    any_of_from = int(np.searchsorted(kept, goal.any_of_from))
-    return restricted, replace(goal.candidates(kind=goal.kind), min_len=1, exclusive=groups, any_of_from=any_of_from)
+    new_ranks[others] = np.arange(len(others))
+    flist_of_others = FList(flist.labels[others], flist.counts[others], flist.sizes[others], new_ranks[flist.ranks])
+    goal_of_others = replace(
+        goal.candidates(kind=goal.kind),
+        min_len=1,
+        max_len=None if goal.max_len is None else goal.max_len - int(is_certain.sum()) + 1,
+        exclusive=tuple(tuple(new_ranks[list(group)].tolist()) for group in goal.exclusive),
+        any_of_from=0 if _meet_any_of(is_certain, goal) else int(np.searchsorted(others, goal.any_of_from)),
+    )
+    return flist_of_others, goal_of_others
+
+
+def _with_certain_items(found: Found, is_certain: np.ndarray, flist: FList, goal: Goal) -> Found:
+    """The results among the other items, with the certain ones added to each."""
+    certain = np.flatnonzero(is_certain)
+    others = np.flatnonzero(~is_certain)
+    nodes = np.flatnonzero(found.mask())
+    indptr, items = found.trie.members(nodes)
+    lengths = np.diff(indptr)
+    counts = found.trie.counts[nodes]
+
+    count_of_all = flist.counts[certain].min()
+    spoilers = reaches(flist.counts[others], count_of_all) if goal.kind == "closed" else np.ones(len(others), bool)
+    if _meet_any_of(is_certain, goal) and not spoilers.any():  # the certain items are a result by themselves
+        lengths = np.append(lengths, 0)
+        counts = np.append(counts, count_of_all)
+
+    row_starts = np.repeat(offsets(lengths)[:-1], len(certain))
+    with_certain = np.insert(others[items], row_starts, np.tile(certain, len(lengths)))
+    trie, results = Trie.from_rows(offsets(lengths + len(certain)), with_certain, counts)
+    chosen = np.zeros(len(trie), bool)
+    chosen[results] = True
+    return Found(trie, chosen & (trie.lengths >= goal.min_len), goal.kind)
