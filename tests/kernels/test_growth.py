@@ -209,6 +209,14 @@ def test_a_dense_base_of_many_panels(simd_path):
     assert grown.forms == {"dense"} and len(grown.itemsets) > 600
 
 
+def test_a_heavy_full_row_does_not_make_sparse_rows_dense():
+    """Millions of such rows would take far more memory as a matrix than they came in."""
+    X = np.vstack([np.full(100, 0.5), np.eye(100) * 0.9])
+    grown = Grown(X, 10**5, [10**6] + [1] * 100, max_len=2)
+    assert grown.forms == {"flat"}
+    assert len(grown.itemsets) == 100 + math.comb(100, 2)
+
+
 @pytest.mark.parametrize("faint", [1e-9, 2e-4])
 def test_faint_cells_are_counted_exactly_for_little_work(faint, simd_path):
     rng = np.random.default_rng(0)

@@ -142,12 +142,22 @@ def test_growth_takes_over_from_a_level_that_would_not_fit(lengths_counted, monk
 
 
 @pytest.mark.parametrize("Miner", [UFGrowth, UApriori])
+@pytest.mark.parametrize("max_len", [None, 62])
 @pytest.mark.parametrize(("kind", "n_itemsets"), [("closed", 4), ("maximal", 1)])
-def test_items_that_are_certain_in_every_row_do_not_double_the_search(Miner, kind, n_itemsets, monkeypatch):
+def test_items_that_are_certain_in_every_row_do_not_double_the_search(Miner, kind, n_itemsets, max_len, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ITEMSETS", 1000)
     X = np.column_stack([np.ones((10, 60)), np.full((10, 2), 0.9)])
-    miner = Miner(kind=kind, max_itemsets=1000).fit(X, sample_weight=0.9 ** np.arange(10))
+    miner = Miner(kind=kind, max_len=max_len, max_itemsets=1000).fit(X, sample_weight=0.9 ** np.arange(10))
     assert len(miner.itemsets_) == n_itemsets
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+@pytest.mark.parametrize("any_of", [None, ["a"], ["x"]], ids=str)
+@pytest.mark.parametrize("max_len", range(2, 7))
+def test_certain_items_under_every_max_len(kind, any_of, max_len):
+    baskets = [{"a": 1, "b": 1, "c": 1, **rest} for rest in [{"x": 0.9, "y": 0.8}, {"x": 0.5}, {"z": 0.7}]]
+    options = {"min_count": 0.6, "kind": kind, "any_of": any_of, "max_len": max_len}
+    assert_itemsets(UFGrowth(**options).fit(baskets).itemsets_, oracle.mine(baskets, **options))
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -209,6 +219,30 @@ def test_long_sums_stay_far_inside_the_tolerance(Miner, n_others):
     X = sparse.csr_array((values.ravel(), columns.ravel(), np.arange(0, 4 * n + 1, 4)))
     counts = Miner(min_count=1000).fit(X).itemsets_.to_dict()
     assert [counts[frozenset(range(size))] for size in (1, 2, 3)] == pytest.approx([1e5, 1e4, 1e3], rel=2e-12)
+
+
+@pytest.mark.parametrize("rows_differ", [False, True])
+@pytest.mark.parametrize("weight", [0.1, 1e15 + 1])
+def test_the_weights_of_merged_rows_do_not_drift(weight, rows_differ):
+    """Added one by one, these would be off by 1e-12, and a few million by more than the tolerance."""
+    n = 200_000
+    X = np.ones((n, 3))
+    X[:, 2] = np.linspace(0.1, 0.2, n) if rows_differ else 0.1
+    rare = sparse.eye_array(n, 50) * 0.9  # keeps the base sparse
+    miner = UFGrowth(min_count=weight / 2, backend="serial", partition="items")
+    counts = miner.fit(sparse.hstack([X, rare]), sample_weight=np.full(n, weight)).itemsets_.to_dict()
+    assert counts[frozenset([0, 1])] == pytest.approx(n * weight, rel=1e-14)
+
+
+@pytest.mark.parametrize("n_jobs", [2, 3, 8])
+def test_threads_share_the_pairs_of_a_dense_root(n_jobs, simd_path):
+    X = np.random.default_rng(0).random((530, 203))
+    X[:, [7, 70, 140, 202]] **= 0.1  # so that there are triples too
+    products = X.T @ X
+    pairs = {frozenset(pair): products[pair] for pair in zip(*np.nonzero(np.triu(products, 1) >= 235), strict=True)}
+    shared = UFGrowth(min_count=235, backend="threads", n_jobs=n_jobs, partition="items").fit(X).itemsets_
+    assert {itemset: n for itemset, n in shared.to_dict().items() if len(itemset) == 2} == pytest.approx(pairs)
+    assert_itemsets(shared, UFGrowth(min_count=235, backend="serial").fit(X).itemsets_.to_dict())
 
 
 def test_rounding_is_opt_in_and_transform_follows_it():

@@ -51,11 +51,15 @@ def test_a_root_is_prepared_then_finished_then_searched():
     trees = tuple(tree.indexed(np.ones(4, bool), whole_rows=False) for _ in range(2))
     root = _kernels.Root(trees, compile_goal(Goal(0.1)), precise=False)
     root.prepare(0)
-    for too_early in (lambda: _kernels.Search(root), root.finish, lambda: root.prepare(2)):
+    for too_early in (lambda: _kernels.Search(root), root.finish, lambda: root.plan(2), lambda: root.prepare(2)):
         with pytest.raises(ValueError):
             too_early()
     root.prepare(1)
+    assert root.plan(2) == 1
+    with pytest.raises(ValueError, match="not counted"):
+        root.finish()
+    root.count_share(0)
     root.finish()
-    for too_late in (root.finish, lambda: root.prepare(0)):
+    for too_late in (root.finish, lambda: root.prepare(0), lambda: root.plan(2), lambda: root.count_share(0)):
         with pytest.raises(ValueError):
             too_late()

@@ -14,7 +14,7 @@ enum class Form { tree, flat, dense, masks };
 // What can be relied on in the rows of a search.
 struct Traits {
   bool precise;        // every probability is 1
-  bool whole_weights;  // so that, on precise data, no sum is rounded
+  bool whole_weights;  // and small enough that, on precise data, no sum is rounded
   // Every row outweighs the tolerance of any count. On precise data, an extension that reaches its prefix's count
   // is then in all the prefix's rows.
   bool every_row_shows;

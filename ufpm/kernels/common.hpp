@@ -18,8 +18,8 @@ inline void require(bool holds, const char* complaint) {
 }
 
 constexpr int kCacheLine = 64;
-constexpr uint64_t kGoldenRatio =
-    0x9E3779B97F4A7C15;  // 2**64 over it: a factor that spreads any bits over the top ones
+// 2**64 over the golden ratio: a factor that spreads any bits over the top ones.
+constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 // For filters with no branch: write every value to out[n], then keep it or not with `n += one_if(wanted)`.
 // The processor cannot foresee which values pass, and a wrong guess costs more than many wasted writes.
@@ -116,6 +116,17 @@ class Meter {
 // Long sums are taken in runs of this many terms, which keeps rounding far below the threshold's tolerance.
 constexpr size_t kSumRun = 1 << 14;
 
+// Up to here, a double holds every whole number.
+constexpr double kLargestExactSum = 0x1p53;
+
+// Kahan's way, for a long sum that cannot be cut into runs. `excess` starts at 0, and keeps what rounding has added.
+inline void add_compensated(double term, double& sum, double& excess) {
+  const double corrected = term - excess;
+  const double before = sum;
+  sum += corrected;
+  excess = (sum - before) - corrected;
+}
+
 // One sum for each item, to which terms come in any order.
 class Sums {
  public:
@@ -131,7 +142,8 @@ class Sums {
   uint64_t terms(size_t item) const { return terms_[item]; }
 
  private:
-  Vec<double> partial_, total_;
+  Vec<double> partial_;
+  Vec<double> total_;
   Vec<uint64_t> terms_;
 };
 

@@ -37,6 +37,26 @@ class DenseBase final : public Base {
     count_pairs(kept, context);
   }
 
+  // `finish` in three steps, so that threads can share the second. Returns how many shares would have any work.
+  size_t plan_shares(Extensions& kept, Context& context) {
+    keep_hopeful_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
+    if (n_columns() < 2) return 0;
+    start_pairs(context);
+    return round_up(n_columns(), kPanel) / kPanel;
+  }
+
+  void count_share(Share share) {
+    Matrix view;
+    view.borrow(matrix_);
+    Meter meter;
+    view.add_pairs(widths_.data(), false, share, pairs_, meter);
+  }
+
+  void finish_pairs(const Extensions& kept, Context& context) {
+    const bool children_get_bases = kept.most_added > 2;
+    if (is_tall() && children_get_bases) sum_squares_of_children(widths_.data(), context);
+  }
+
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
     const double* pairs = pairs_[column];
     out.resize(column);
@@ -127,14 +147,19 @@ class DenseBase final : public Base {
   }
 
   void count_pairs(const Extensions& kept, Context& context) {
-    constexpr size_t kFewColumns = 16;  // their pairs cost little more than a screen
     if (n_columns() < 2) return;
+    start_pairs(context);
+    matrix_.add_pairs(widths_.data(), false, Share{0, 1}, pairs_, context.meter);
+    finish_pairs(kept, context);
+  }
+
+  // Settles which pairs to count.
+  void start_pairs(Context& context) {
+    constexpr size_t kFewColumns = 16;  // their pairs cost little more than a screen
     int32_t* widths = room(widths_, n_columns());
     std::iota(widths, widths + n_columns(), 0);
     if (n_columns() > kFewColumns && is_tall()) screen_by_heavy_rows(widths, context);
-    matrix_.sum_pairs(widths, false, pairs_, context.meter);
-    const bool children_get_bases = kept.most_added > 2;
-    if (is_tall() && children_get_bases) sum_squares_of_children(widths, context);
+    pairs_.clear(n_columns());
   }
 
   // Scores are often tiny and not zero, so most rows weigh next to nothing here but cannot be dropped. They add at most
@@ -150,9 +175,7 @@ class DenseBase final : public Base {
 
     double light_weight = 0;
     for (double weight : weights) light_weight += weight > light ? 0 : weight;
-    heavy_rows_.height = matrix_.height;
-    heavy_rows_.weights = matrix_.weights;
-    heavy_rows_.columns = matrix_.columns;
+    heavy_rows_.borrow(matrix_);
     heavy_rows_.keep_rows_above(light, n_heavy, context.indices, context.meter);
     heavy_rows_.sum_pairs(widths, false, pairs_, context.meter);
     const double needed = context.threshold * (1 - kRounding) - light_weight;

@@ -35,25 +35,32 @@ class Lists {
 
  private:
   Vec<T> values_;
-  Vec<size_t> starts_, stops_;
+  Vec<size_t> starts_;
+  Vec<size_t> stops_;
 };
 
 // Calls `visit(node, weight)` with the weight of the transactions through each node, children first.
+// A node may have any number of children. Where their sum could drift, `excess` has a zero for each node.
 template <class Visit>
-void weigh_nodes(Span<Node> nodes, Span<End> ends, double* through, Visit visit) {
+void weigh_nodes(Span<Node> nodes, Span<End> ends, double* through, double* excess, Visit visit) {
   std::fill_n(through, nodes.size, 0.0);
   for (const End& end : ends) through[end.node] += end.weight;
   for (size_t i = nodes.size; i--;) {
     visit(nodes[i], through[i]);
     if (!nodes[i].link) continue;
     const size_t parent = i + nodes[i].to_parent();
-    through[parent] += through[i];
+    if (excess) {
+      add_compensated(through[i], through[parent], excess[parent]);
+    } else {
+      through[parent] += through[i];
+    }
   }
 }
 
 // Two or more consecutive nodes that share nothing, and are not linked yet.
 struct FlatRow {
-  Node *first, *stop;
+  Node* first;
+  Node* stop;
   double weight;
 };
 

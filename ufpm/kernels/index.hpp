@@ -64,8 +64,9 @@ class IndexedTree {
   }
 
   // Of the rows that the tree stands for. Whole weights are repeated rows; others say nothing of how many there were.
-  double n_entries() const {
-    if (whole_weights) return weight_of_entries;
+  double n_entries() const { return whole_weights ? weight_of_entries : n_entries_of_distinct_rows(); }
+
+  double n_entries_of_distinct_rows() const {
     size_t n = 0;
     for (size_t r = 0; r < rows.size; ++r) n += rows[r].climb([](const Node&) {});
     return double(n);
@@ -127,10 +128,13 @@ class IndexedTree {
   void count_nodes(Span<End> ends) {
     through_.resize(nodes.size);
     n_lone_.assign(in_group.size(), 0);
-    weigh_nodes(nodes, ends, through_.data(), [&](const Node& node, double weight) {
-      tally(node, weight);
-      n_lone_[node.item] += one_if(is_lone(node, weight));
-    });
+    const bool may_drift = ends.size > kSumRun && !(whole_weights && total_weight <= kLargestExactSum);
+    Vec<double> excess(may_drift ? nodes.size : 0, 0.0);
+    weigh_nodes(nodes, ends, through_.data(), may_drift ? excess.data() : nullptr,
+                [&](const Node& node, double weight) {
+                  tally(node, weight);
+                  n_lone_[node.item] += one_if(is_lone(node, weight));
+                });
   }
 
   void link_whole_rows() {

@@ -45,6 +45,12 @@ class Matrix {
     clear_rows(n_rows, height);
   }
 
+  void borrow(const Matrix& from) {
+    height = from.height;
+    weights = from.weights;
+    columns = from.columns;
+  }
+
   // The row's first cell. The others follow `height` apart.
   double* own_row(size_t row) { return cells_.data() + row; }
 
@@ -85,8 +91,15 @@ class Matrix {
   // For each column i and each j < widths[i], the sum of weight * cell i * cell j, the last squared or not.
   void sum_pairs(const int32_t* widths, bool squared, PairTable& out, Meter& meter) {
     out.clear(columns.size());
+    add_pairs(widths, squared, Share{0, 1}, out, meter);
+  }
+
+  // Adds a share of those sums to the table. Threads may add different shares at once, each through its own Matrix.
+  void add_pairs(const int32_t* widths, bool squared, Share share, PairTable& out, Meter& meter) {
     const size_t n_products = std::accumulate(widths, widths + columns.size(), columns.size());
-    const auto add = [&](const DenseRows& rows) { simd->add_pairs(rows, widths, squared, out.data(), out.stride()); };
+    const auto add = [&](const DenseRows& rows) {
+      simd->add_pairs(rows, widths, squared, share, out.data(), out.stride());
+    };
     in_passes(n_products, meter, add);
   }
 

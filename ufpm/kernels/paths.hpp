@@ -199,7 +199,7 @@ class PathBase final : public Base {
       for (const End& end : tree.ends) to.header_.link_whole({&tree.nodes[end.node], end.weight}, is_branch);
     } else {
       const auto link = [&](const Node& node, double weight) { to.header_.link_prefix(node, weight); };
-      weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()), link);
+      weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()), nullptr, link);
     }
     to.prefixes_repeat_ = prefixes_repeat(tree.nodes.size(), double(kept.n_entries()));
     return &to;

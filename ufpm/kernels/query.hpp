@@ -70,10 +70,10 @@ struct Query {
   // A row of weight w stands for w independent rows.
   Vec<double> distributions(size_t cap, double negligible) const {
     require(cap >= 1 && cap <= INT32_MAX, "the cap is out of range");
-    constexpr double kMostRepeats = 0x1p53;  // past this, a double cannot tell whole numbers from others
     for (size_t row = 0; row < rows.size(); ++row) {
       const double weight = rows.weight(row);
-      require(weight == std::floor(weight) && weight <= kMostRepeats, "a distribution needs whole weights up to 2**53");
+      require(weight == std::floor(weight) && weight <= kLargestExactSum,
+              "a distribution needs whole weights up to 2**53");
     }
     Vec<double> out(n_wanted() * (cap + 1));
     Trials trials(cap, negligible);

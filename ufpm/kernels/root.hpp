@@ -8,7 +8,7 @@
 namespace ufpm {
 
 // It reads the group's trees, unless they are well enough filled for a copy to pay. Threads make it together: they
-// call `prepare` for each tree, and then one calls `finish`.
+// call `prepare` for each tree, one calls `plan`, they call `count_share` for each share, and one calls `finish`.
 class Root {
  public:
   const Goal goal;
@@ -50,11 +50,26 @@ class Root {
     prepared_[tree] = true;
   }
 
+  // Returns into how many shares the pairs of a dense base are cut. Other forms have none.
+  size_t plan(size_t n_threads) {
+    require(n_threads > 0 && !planned_, "the root is planned, or has no thread");
+    require(all_set(prepared_), "a tree is not prepared");
+    if (form == Form::dense) counted_.assign(std::min(n_threads, dense_.plan_shares(extensions, *context_)), false);
+    planned_ = true;
+    return counted_.size();
+  }
+
+  void count_share(size_t share) {
+    require(share < counted_.size() && !counted_[share], "no such share is left to count");
+    dense_.count_share({int(share), int(counted_.size())});
+    counted_[share] = true;
+  }
+
   void finish() {
     require(!base, "the root is finished");
-    require(std::count(prepared_.begin(), prepared_.end(), false) == 0, "a tree is not prepared");
+    require(planned_ && all_set(counted_), "a share is not counted");
     if (form == Form::dense) {
-      dense_.finish(extensions, *context_);
+      if (!counted_.empty()) dense_.finish_pairs(extensions, *context_);
       base = &dense_;
     } else if (form == Form::masks) {
       for (const IndexedTree* tree : trees_) masks_.write(tree->rows, context_->new_columns.data(), context_->meter);
@@ -72,11 +87,15 @@ class Root {
 
  private:
   std::vector<IndexedTree*> trees_;
-  Vec<uint8_t> prepared_;           // bytes and not bits, since threads write them at once
+  Vec<uint8_t> prepared_;  // bytes and not bits, since threads write them at once
+  Vec<uint8_t> counted_;   // likewise, for each share
+  bool planned_ = false;
   std::optional<Context> context_;  // only while a copy is made: it is as wide as all the items
   PathBase paths_;
   DenseBase dense_;
   MaskBase masks_;
+
+  static bool all_set(const Vec<uint8_t>& flags) { return std::count(flags.begin(), flags.end(), false) == 0; }
 
   static Traits traits_of(const std::vector<IndexedTree*>& trees, bool precise, double tolerance) {
     double total_weight = 0;
@@ -88,7 +107,7 @@ class Root {
       whole_weights &= tree->whole_weights;
     }
     const double hidden = 2 * tolerance * total_weight;  // once for the comparison, and once for rounding
-    return {precise, whole_weights, lightest_row > hidden};
+    return {precise, whole_weights && total_weight <= kLargestExactSum, lightest_row > hidden};
   }
 
   void list_frequent_items() {
@@ -101,24 +120,30 @@ class Root {
     extensions.most_added = goal.max_len;
   }
 
+  // A dense base has a cell for every item of every row, so there a heavy row must not speak for the light ones.
+  double mean_length() const {
+    double sum_of_lengths = 0;
+    double n_rows = 0;
+    for (const IndexedTree* tree : trees_) {
+      sum_of_lengths += traits.precise ? tree->weight_of_entries : tree->n_entries_of_distinct_rows();
+      n_rows += traits.precise ? tree->total_weight : tree->rows.size;
+    }
+    return sum_of_lengths / n_rows;
+  }
+
   void start_base() {
-    double total_weight = 0;
-    double weight_of_entries = 0;
     double n_entries = 0;
     size_t n_nodes = 0;
     size_t n_rows = 0;
     for (const IndexedTree* tree : trees_) {
-      total_weight += tree->total_weight;
-      weight_of_entries += tree->weight_of_entries;
       n_entries += tree->n_entries();
       n_nodes += tree->nodes.size;
       n_rows += tree->rows.size;
     }
-    const double mean_length = weight_of_entries / total_weight;
     paths_.adopt(trees_, n_items, prefixes_repeat(n_nodes, n_entries));
 
     const size_t n_columns = extensions.list.size();
-    if (n_columns) form = choose_form({n_columns, n_rows, mean_length / n_items, false}, traits);
+    if (n_columns) form = choose_form({n_columns, n_rows, mean_length() / n_items, false}, traits);
     if (form == Form::flat) return;
     context_.emplace(goal, traits, n_items);
     renumber_columns(extensions, *context_);

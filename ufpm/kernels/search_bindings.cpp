@@ -79,6 +79,8 @@ void bind(nb::module_& m) {
       .def(nb::init<const std::vector<IndexedTree*>&, const Goal&, bool>(), "trees"_a, "goal"_a, "precise"_a,
            nb::keep_alive<1, 2>())
       .def("prepare", &Root::prepare, WithoutGil())
+      .def("plan", &Root::plan, WithoutGil())
+      .def("count_share", &Root::count_share, WithoutGil())
       .def("finish", &Root::finish, WithoutGil());
 
   nb::class_<Search>(m, "Search")

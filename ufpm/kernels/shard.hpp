@@ -136,7 +136,12 @@ class Sharder {
       if (last_sent_[group] == n_rows_) continue;
       last_sent_[group] = n_rows_;
       ++n_sent;
-      trees_[group].add(path.data, whole_rows_ ? path.size : length, weight);
+      const size_t n_nodes = whole_rows_ ? path.size : length;
+      if (weight == 1) {
+        trees_[group].add(path.data, n_nodes, weight);
+      } else {
+        trees_[group].add_without_drift(path.data, n_nodes, weight);
+      }
       meter_.spend(length);
     }
   }

@@ -117,10 +117,10 @@ void add_panel(const DenseRows& rows, const int32_t* widths, int first, int stop
   }
 }
 
-void add_pairs(const DenseRows& rows, const int32_t* widths, bool squared, double* out, size_t stride) {
-  constexpr int kPanel = 64;  // columns, whose runs of rows stay in the second cache while all the others pass by
+void add_pairs(const DenseRows& rows, const int32_t* widths, bool squared, Share share, double* out, size_t stride) {
   const auto add = squared ? add_panel<true> : add_panel<false>;
-  for (int first = 0; first < rows.n_columns; first += kPanel) add(rows, widths, first, first + kPanel, out, stride);
+  for (int first = share.number * kPanel; first < rows.n_columns; first += share.n_shares * kPanel)
+    add(rows, widths, first, first + kPanel, out, stride);
 }
 
 constexpr int kByteBits = 8;

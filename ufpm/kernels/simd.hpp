@@ -10,6 +10,8 @@ namespace ufpm {
 constexpr size_t kPadding = 8;
 // The loops over dense columns take so many at once, and may read and write up to the next multiple.
 constexpr int kColumnsAtOnce = 4;
+// `add_pairs` takes a panel of so many columns at a time, which stays in the second cache while the others pass by.
+constexpr int kPanel = 64;
 // `place` takes so many values at once, and `count_bits` so many bits.
 constexpr int kValuesAtOnce = 16;
 // `distribute` takes the trials of a series in twos, which halves its passes over the cells.
@@ -32,14 +34,21 @@ struct DenseRows {
   size_t stop;
 };
 
+// One thread's part of the panels: every so many, from the one of this number.
+struct Share {
+  int number;
+  int n_shares;
+};
+
 struct Simd {
   // out = a * b. Returns how many products are not zero.
   size_t (*multiply)(const double* a, const double* b, size_t n, double* out);
   // out[i] += the sum of weight * column i * column i.
   void (*add_squares)(const DenseRows& rows, double* out);
   // out[i * stride + j] += the sum of weight * column i * column j, the last squared or not, for each j < widths[i].
-  // Other cells of the same tiles are overwritten.
-  void (*add_pairs)(const DenseRows& rows, const int32_t* widths, bool squared, double* out, size_t stride);
+  // Other cells of the same tiles are overwritten. Only the j in the share's panels are touched.
+  void (*add_pairs)(const DenseRows& rows, const int32_t* widths, bool squared, Share share, double* out,
+                    size_t stride);
   // counts[b] = the weight of the rows that have bit b, for each b below the width.
   void (*count_bits)(const MaskRow* rows, size_t n, int width, double* counts);
   // places[i] = how many values are below values[i].

@@ -6,7 +6,8 @@
 namespace ufpm {
 
 struct Tally {
-  double count, n_rows;  // both doubles, so that one vector addition updates them
+  double count;
+  double n_rows;  // a double too, so that one vector addition updates both
 
   void add(double weight) {
     count += weight;

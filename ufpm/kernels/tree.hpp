@@ -57,6 +57,7 @@ class Tree {
     nodes.clear();
     ends.clear();
     end_of_.clear();
+    excess_.clear();
     forks_.assign(kFirstSlots, kNone);
     n_forks_ = 0;
   }
@@ -67,8 +68,30 @@ class Tree {
     ends.reserve(n_ends);
   }
 
-  // Nodes merge on equal item and probability.
   void add(const Node* path, size_t length, double weight) {
+    const size_t end = insert(path, length);
+    ends[end].weight += weight;
+  }
+
+  // The same, where any number of equal paths may come with weights that do not add up exactly.
+  void add_without_drift(const Node* path, size_t length, double weight) {
+    const size_t end = insert(path, length);
+    if (end >= excess_.size()) excess_.resize(ends.size(), 0.0);
+    add_compensated(weight, ends[end].weight, excess_[end]);
+  }
+
+ private:
+  static constexpr int32_t kNone = -1;
+  static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
+  static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
+  static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
+  Vec<int32_t> end_of_;                       // each node's place in `ends`, or kNone
+  Vec<int32_t> forks_;                        // a hash table of the nodes that do not follow their parent
+  size_t n_forks_;
+  Vec<double> excess_;  // what rounding has added to the weight of each end
+
+  // Returns the path's place in `ends`. Nodes merge on equal item and probability.
+  size_t insert(const Node* path, size_t length) {
     int32_t at = kNone;
     for (const Node* stop = path + length; path != stop; ++path) {
       // The first child of a node usually follows it; only the others are in the hash table.
@@ -91,17 +114,8 @@ class Tree {
       end = int32_t(ends.size());
       ends.push_back({at, 0});
     }
-    ends[end].weight += weight;
+    return end;
   }
-
- private:
-  static constexpr int32_t kNone = -1;
-  static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
-  static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
-  static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
-  Vec<int32_t> end_of_;                       // each node's place in `ends`, or kNone
-  Vec<int32_t> forks_;                        // a hash table of the nodes that do not follow their parent
-  size_t n_forks_;
 
   int32_t parent_of(int32_t node) const { return nodes[node].link ? node + nodes[node].to_parent() : kNone; }
   bool is_child(int32_t node, int32_t parent, const Node& like) const {
@@ -135,7 +149,8 @@ class Tree {
   }
 
   int32_t append(int32_t parent, const Node* path, const Node* stop) {
-    const size_t first = nodes.size(), length = stop - path;
+    const size_t first = nodes.size();
+    const size_t length = stop - path;
     require(first + length <= INT32_MAX, "a tree has over 2**31 nodes; raise n_groups");
     nodes.resize(first + length);
     end_of_.resize(first + length, kNone);

@@ -23,8 +23,17 @@ def build_roots(
     roots = {group: _kernels.Root(tuple(islice(indexed, len(trees[group]))), compiled, precise) for group in trees}
     jobs_of_roots = [partial(roots[group].prepare, tree) for group in trees for tree in range(len(trees[group]))]
     pool.map(call, jobs_of_roots)
+    _count_pairs(list(roots.values()), pool)
     pool.map(_kernels.Root.finish, roots.values())
     return roots
+
+
+def _count_pairs(roots: list[_kernels.Root], pool: Pool) -> None:
+    """A dense root counts all its pairs at once, which may be most of a fit, so every thread takes a share."""
+    n_shares = pool.map(lambda root: root.plan(pool.n_threads), roots)
+    jobs = [partial(root.count_share, share) for root, n in zip(roots, n_shares, strict=True) for share in range(n)]
+    if jobs:
+        pool.map(call, jobs)
 
 
 def compile_goal(goal: Goal) -> _kernels.Goal:
