@@ -38,7 +38,7 @@ def open_json(source: InputFile, options: Options) -> TypedFile | None:
     rows = values
     is_lines = bool(re.search(r"\.(jsonl|ndjson)\b", source.name.lower()))
     if len(values) == 1 and not is_lines:
-        rows = _json_rows(values[0])
+        rows = _json_rows(values[0], source.name)
     if not rows:
         return None
     if not all(isinstance(row, dict) for row in rows):
@@ -69,15 +69,22 @@ def _json_values(text: str, name: str) -> list[Any]:
     return values
 
 
-def _json_rows(document: Any) -> list[Any]:
+def _json_rows(document: Any, name: str) -> list[Any]:
     if isinstance(document, list):
         return document if all(isinstance(row, list | dict | None) for row in document) else [document]
     if not isinstance(document, dict):
         return [document]
-    tables = [value for value in document.values() if _is_rows(value)]
-    if len(tables) == 1:  # as in {"count": 2, "transactions": [...]}
+    collections = [value for value in document.values() if isinstance(value, list | dict)]
+    tables = [value for value in collections if _is_rows(value)]
+    if len(tables) == len(collections) == 1:  # as in {"count": 2, "transactions": [...]}
         return tables[0]
-    if all(isinstance(value, list | dict) for value in document.values()):
+    lengths = set(map(len, collections))
+    if tables or (len(lengths) == 1 and 1 < len(collections) < min(lengths)):
+        raise ValueError(
+            f"{name}: its keys {shown(list(document))} could be ids, or the parts of a table. Load it yourself, and "
+            "pass the items() of a dict of baskets, or a data frame."
+        )
+    if len(collections) == len(document):
         return [{"id": key, "items": basket} for key, basket in document.items()]
     return [document]
 
@@ -93,7 +100,8 @@ def _json_column(values: list[Any]) -> Column:
 
 def open_arff(source: InputFile, options: Options) -> TypedFile | None:
     """Weka's format, as a table of categories. An attribute with one possible value is a boolean."""
-    # SciPy's reader takes no sparse rows, strings, double quotes or accents, so this is scikit-learn's.
+    # SciPy's reader takes no sparse rows, strings, double-quoted names or accents, so this is the copy of liac-arff
+    # that scikit-learn keeps for fetch_openml.
     from sklearn.externals import _arff
 
     text = _ARFF_DATE.sub(r"\1string", _ARFF_ATTRIBUTE.sub(r"\1", _text(source, options)))

@@ -57,7 +57,7 @@ def check_cells(survey: Survey, options: Options) -> None:
     elif survey.repeated:
         label = shown(min(survey.repeated))
         reason = f"its rows are equally wide and repeat {label}, like a table of categories or padded baskets."
-    elif item_sep := inner_separator(survey.counts, may_be_space=False):
+    elif item_sep := inner_separator(survey.counts, may_be_space=False) or _separator_in_quotes(survey):
         reason = f"its cells, as in {example}, could each be a whole basket."
         split: Reading = {"item_sep": item_sep}
         if survey.sep == " " and options.sep is None:  # quoted baskets hid their separator, so spaces were taken
@@ -75,6 +75,15 @@ def check_cells(survey: Survey, options: Options) -> None:
         # A table's reader would ask again whether the first row is a header.
         offered = [reading | {"header": False} if {"item", "layout"} & set(reading) else reading for reading in offered]
     raise LayoutError(f"{reason} {_AS_BASKETS}", offered)
+
+
+def _separator_in_quotes(survey: Survey) -> str | None:
+    """The separator of rows that were each quoted whole, as a spreadsheet saves a single column."""
+    for sep in ",;":
+        holding = [basket for basket in survey.baskets if sep in "".join(basket)]
+        if len(holding) > 1 and survey.sep == " " and all(extent(basket) == 1 for basket in holding):
+            return sep
+    return None
 
 
 def _is_id_and_item(column: Profile, survey: Survey) -> bool:

@@ -32,6 +32,9 @@ def guess_notation(baskets: Sequence[Row], options: Options) -> tuple[str, bool]
     if numbers and len(numbers) == len(cells):
         if not all(map(str.isdigit, numbers)) or set(numbers) <= {"0", "1"}:
             return "suffix", False
+        if options.layout == "auto" and len(cells) == len(rows):
+            reason = f"its cells could be separated by colons, as in {shown(cells[0])}."
+            raise LayoutError(reason, [{"sep": ":"}, {"layout": "baskets"}])
         if options.layout == "auto":
             raise LayoutError(
                 f"every item ends in a number, as in {shown(cells[0])}, but they are not probabilities from 0 to 1. "

@@ -170,7 +170,8 @@ class Survey:
         is_code = len(shapes) == 1 and has_digit(column.cells[0]) and not any(shape(cell) in shapes for cell in others)
         if is_code and (column.is_distinct or column.in_runs):
             return True
-        if n_rows < MANY_ROWS or (column.is_whole and column is not self.columns[0]):
+        may_be_items = column is not self.columns[0] and not (self.is_table and len(self.columns) > 2)
+        if n_rows < MANY_ROWS or (column.is_whole and may_be_items):
             return False
         others_recur = 2 * len(others) <= others.total()
         has_many = column.is_distinct or len(column.counts) >= _MANY_VALUES
@@ -251,17 +252,24 @@ class Survey:
 
     def _table_readings(self, key: Profile | None, options: Options) -> Iterator[Reading]:
         """As one row per purchase, and as categories."""
+        first = self.columns[0]
+        lacks_orders = not options.keys and (key is None or key.is_distinct)
+        if lacks_orders and len(self.columns) <= _NARROW and first.is_varied and not first.is_measure:
+            key = first  # a long table in no order
         as_long: list[Reading] = []
         if options.keys or (key and len(key.counts) < len(key.cells)):
             as_long = [_keyed_by(key) | items for items in self._item_readings(key)]
         times = [column for column in self.columns if column.is_time and column is not key]
         if as_long and key and times and not key.in_runs:  # a customer and a day
             as_long.insert(1, as_long[0] | {"transaction": [key.name, times[0].name]})
-        if key is None or key.in_runs or (key.is_varied and len(self.free) < _NARROW):
+        if key is None or key.in_runs or (key.is_varied and len(self.free) <= _NARROW):
             yield from as_long[:2]
         ids = [column for column in self.apart if column.is_distinct and not column.is_measure]
         if len(self.columns) > len(ids) + 1:
-            yield {"layout": "table"} | _dropping(options, ids if len(self.rows) >= MANY_ROWS else [])
+            as_table = {"layout": "table"} | _dropping(options, ids if len(self.rows) >= MANY_ROWS else [])
+            if "?" in self.counts:
+                yield as_table | {"missing": "skip"}
+            yield as_table
         yield from as_long
 
     def _key(self) -> Profile | None:
@@ -272,20 +280,22 @@ class Survey:
             return has_short_runs, not column.is_time, len(column.counts)
 
         candidates = [column for column in self.apart if column.position != LAST and not column.is_measure]
+        if not self._most_rows_have_words:  # among numbers, those of items and times are as many as the ids
+            candidates = [column for column in candidates if column is self.columns[0] or not column.is_whole]
         if self.is_table and (not candidates or self.names):
-            candidates += [column for column in self.columns if column.in_runs and not column.is_measure]
-        candidates = [column for column in candidates if not self._is_length(column)]
-        if not candidates and self.names and self.is_table and 0 < len(self.columns) <= _NARROW:
-            first = self.columns[0]
-            candidates = [first] if first.is_varied and not first.is_measure else []
-        return max(candidates, key=merit, default=None)
+            # A matrix's rare item stands in runs too.
+            possible = self.columns[:1] + [column for column in self.columns[1:] if not column.holds_scores]
+            candidates += [column for column in possible if column.in_runs and not column.is_measure]
+        return max((column for column in candidates if not self._is_length(column)), key=merit, default=None)
 
     def _item_readings(self, key: Profile | None) -> Iterator[Reading]:
         """The likeliest columns of items: those of words that change from row to row, the most varied first."""
 
         def merit(column: Profile) -> tuple[bool, bool, int]:
             varies = column.n_runs > (key.n_runs if key and key.in_runs else 1)
-            return varies, not column.is_numeric, len(column.counts)
+            # Of numbers with many values the first is best, since times and amounts come after an item's code.
+            variety = min(len(column.counts), _MANY_VALUES) if column.is_numeric else len(column.counts)
+            return varies, not column.is_numeric, variety
 
         others = [column for column in self.columns if column is not key]
         fractions = [column for column in others if column.holds_scores and any(map(is_fraction, column.counts))]

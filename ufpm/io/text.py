@@ -172,7 +172,10 @@ def _no_probability(name: str, value: Any, format: Format) -> str:
     reason = f"column {shown(name)} holds {shown(value)}, but must hold booleans or probabilities from 0 to 1."
     if format.layout != "matrix":
         return reason
-    return f'{reason} drop={name!r} leaves the column out, and layout="table" makes items of categories and numbers.'
+    return (
+        f"{reason} If it holds no item, drop={name!r} leaves it out. For categories and measurements, use "
+        'layout="table". For quantities bought, load the file as a data frame X and pass X > 0.'
+    )
 
 
 def _as_column(codes: np.ndarray, starts: np.ndarray, characters: np.ndarray) -> pa.DictionaryArray:
