@@ -87,3 +87,8 @@ def test_labels_of_a_text_file_match_however_they_are_typed(tmp_path):
 def test_exclusive_needs_groups(exclusive):
     with pytest.raises(ValueError, match="a list of lists of labels"):
         FPGrowth(exclusive=exclusive).fit([["m"], ["f"]])
+
+
+def test_rules_remember_the_groups():
+    rules = FPGrowth(exclusive=[["cat", "dog"]]).fit([["cat", "toy"], ["dog", "toy"]]).itemsets_.rules()
+    assert rules.recommend([["cat", "toy"], ["toy"]]) == [[], ["cat", "dog"]]

@@ -13,7 +13,8 @@ import ufpm
 from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
 from ufpm.backends.protocol import Block, Input, Split
 from ufpm.datasets import make_quest
-from ufpm.mining import by_items
+from ufpm.io import as_transactions
+from ufpm.mining import by_items, data
 from ufpm.stages import source
 from ufpm.stages.wire import Parcel, unwrap
 from ufpm.tree import NODE
@@ -122,3 +123,21 @@ def test_arrays_cross_in_the_narrowest_type_and_arrive_unchanged(values, most_by
     arrived = unwrap(pickle.loads(pickle.dumps(parcel, protocol)))["values"]
     assert (arrived.dtype, arrived.tobytes()) == (values.dtype, values.tobytes())
     assert parcel.n_bytes < len(values) * most_bytes + 600
+
+
+@pytest.mark.parametrize(("backend", "n_threads"), [("serial", 1), ("threads", 3)])
+def test_a_file_is_read_on_the_threads_of_the_fit(backend, n_threads, tmp_path, monkeypatch):
+    allowed = set()
+
+    def watched(X, **options):
+        allowed.add(options.get("n_threads"))
+        return as_transactions(X, **options)
+
+    monkeypatch.setattr(data, "as_transactions", watched)
+    path = tmp_path / "baskets.txt"
+    path.write_text("7 8\n7 9\n")
+    miner = FPGrowth(backend=backend, n_jobs=3)
+    miner.fit(path)
+    miner.fit(path, sample_weight=[1, 2])
+    ufpm.StreamMiner(miner).partial_fit(path)
+    assert allowed == {n_threads}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -153,7 +153,7 @@ class Miner(ItemsetTransformer):
         goal = self._goal(data)
         choice = choose_items(data, self.any_of, self.ignore, self.exclusive)
         self.itemsets_ = self._itemsets(data, goal, choice)
-        self.exclusive_ = [data.census.labels[group].tolist() for group in choice.exclusive]
+        self.exclusive_ = [list(group) for group in self.itemsets_.origin.exclusive]
         self.n_transactions_ = data.census.n_rows
         self.report_ = report
         self._note_columns(data.census.heading)
@@ -162,7 +162,9 @@ class Miner(ItemsetTransformer):
         flist, found, extras = self._mine(data, goal, choice)
         data.session.emit(StageStarted("aggregate"))
         found = choose(found, constrain(goal, flist, choice))
-        return Itemsets.from_fit(found.trie, found.chosen, flist.labels, self._origin(data.census), **extras)
+        groups = [data.census.labels[group].tolist() for group in choice.exclusive]
+        origin = replace(self._origin(data.census), exclusive=groups)
+        return Itemsets.from_fit(found.trie, found.chosen, flist.labels, origin, **extras)
 
     def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
         return self._search(data, goal, choice)

@@ -190,7 +190,7 @@ class StreamMiner(BaseEstimator):
         report = Report()
         with advising_on_memory(), watch(report, miner.verbose) as emit, here.start(n_jobs) as engine:
             emit(StageStarted("read"))
-            batch = fetch(X, sample_weight, miner.backend)
+            batch = fetch(X, sample_weight, miner.backend, engine.pool.n_threads)
             emit(StageStarted("count"))
             session = Session(engine, emit)
             window, summaries = self._slid(state, batch, session)

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.backends import Backend, SparkBackend, config
+from ufpm.backends import Backend, SerialBackend, SparkBackend, config
+from ufpm.backends.local import thread_count
 from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block, Input
 from ufpm.core.goal import Found, Goal
@@ -88,25 +89,27 @@ def open_data(
 
     If there is to be a `new_folder`, one that exists is refused before the workers read anything.
     """
-    chosen_backend, n_threads = config.resolve(backend, n_jobs, X)
+    chosen_backend, chosen_n_jobs = config.resolve(backend, n_jobs, X)
+    n_threads = 1 if isinstance(chosen_backend, SerialBackend) else thread_count(chosen_n_jobs)
     emit(StageStarted("read"))
-    X = _prepared(X, sample_weight)
-    with chosen_backend.start(n_threads) as engine:
+    X = _prepared(X, sample_weight, n_threads)
+    with chosen_backend.start(chosen_n_jobs) as engine:
         if new_folder is not None:
             engine.check_new(new_folder)
         session = Session(engine, emit)
         if splits := engine.read(X):
             data = _count_splits(session, splits, decimals)
         else:
-            data = _count_transactions(session, as_transactions(X, spill=True).weighted(None), decimals)
+            transactions = as_transactions(X, spill=True, n_threads=n_threads).weighted(None)
+            data = _count_transactions(session, transactions, decimals)
         emit(Learned({"n_transactions": data.census.n_rows}))
         yield data
 
 
-def fetch(X: Any, sample_weight: Any, backend: str | Backend | None) -> Transactions:
+def fetch(X: Any, sample_weight: Any, backend: str | Backend | None, n_threads: int) -> Transactions:
     """Bring to this process anything that a fit takes. What lies on a cluster is read there."""
     if not is_spark_frame(X) and not is_url(X):
-        return as_transactions(X).weighted(sample_weight)
+        return as_transactions(X, n_threads=n_threads).weighted(sample_weight)
     with open_data(X, sample_weight, backend=SparkBackend(X.sparkSession) if is_spark_frame(X) else backend) as data:
         heading = data.census.heading
         reader = data.reader(np.arange(len(heading.labels), dtype=np.int32))
@@ -129,12 +132,12 @@ def _count_splits(session: Session, splits: Input, decimals: int | None) -> Data
     return Data(session, blocks, census, decimals)
 
 
-def _prepared(X: Any, sample_weight: Any) -> Any:
+def _prepared(X: Any, sample_weight: Any, n_threads: int) -> Any:
     """`X` with its weights. What only the driver can read is read now, so that bad input starts no cluster."""
     if is_spark_frame(X):
         return X if sample_weight is None else with_weights(X, sample_weight)
     if sample_weight is not None or _is_in_memory(X):
-        return as_transactions(X, spill=True).weighted(sample_weight)
+        return as_transactions(X, spill=True, n_threads=n_threads).weighted(sample_weight)
     return X
 
 
