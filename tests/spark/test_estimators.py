@@ -111,14 +111,14 @@ def test_no_baskets(sales):
     assert not any(predictions(model, sales).values())
 
 
-def test_a_pipeline_is_saved_and_loaded(spark_context, model, sales, tmp_path):
+def test_a_pipeline_is_saved_and_loaded(model, sales, tmp_path):
     Pipeline(stages=[FPGrowth(**SETTINGS)]).save(str(tmp_path / "pipeline"))
     Pipeline.load(str(tmp_path / "pipeline")).fit(sales).save(str(tmp_path / "model"))
     [loaded] = PipelineModel.load(str(tmp_path / "model")).stages
     assert_alike(loaded, model, sales)
 
 
-def test_loading_the_wrong_thing(spark_context, model, tmp_path):
+def test_loading_the_wrong_thing(model, tmp_path):
     path = tmp_path / "model"
     model.save(str(path))
     with pytest.raises(ValueError, match=r"holds a .*FPGrowthModel"):

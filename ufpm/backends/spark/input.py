@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import expr, unwrap_udt
 from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import ArrayType, MapType, UserDefinedType
+from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
 
 from ufpm.backends import splits
 from ufpm.backends.output import is_url
@@ -133,7 +133,8 @@ def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFram
     for field in rows.schema:
         if isinstance(field.dataType, UserDefinedType):  # an ML vector, whose struct keeps a sparse one sparse
             rows = rows.withColumn(field.name, unwrap_udt(expr(field.name)))
-    no_rows = to_arrow_schema(rows.schema[len(split_keys) :]).empty_table()
+    values = StructType(rows.schema.fields[len(split_keys) :])
+    no_rows = to_arrow_schema(values).empty_table()
     _to_transactions(no_rows.rename_columns(columns))  # so that bad columns are refused before any job runs
     return rows, columns
 
