@@ -30,7 +30,7 @@ def samples_needed(threshold: float, epsilon: float, delta: float) -> int:
 
 def standard_error(counts: np.ndarray, n_samples: float) -> np.ndarray:
     """An upper bound: the variance of a sum of trials is at most its mean."""
-    return np.sqrt(counts / n_samples)
+    return np.sqrt(counts) / math.sqrt(n_samples)
 
 
 @dataclass(frozen=True)

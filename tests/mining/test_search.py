@@ -222,9 +222,9 @@ def test_long_sums_stay_far_inside_the_tolerance(Miner, n_others):
 
 
 @pytest.mark.parametrize("rows_differ", [False, True])
-@pytest.mark.parametrize("weight", [0.1, 1e15 + 1])
+@pytest.mark.parametrize("weight", [0.1, 1e17 / 3], ids=["fractional", "huge"])
 def test_the_weights_of_merged_rows_do_not_drift(weight, rows_differ):
-    """Added one by one, these would be off by 1e-12, and a few million by more than the tolerance."""
+    """Added one by one, these would be off by nearly 1e-12, and millions by more than the tolerance."""
     n = 200_000
     X = np.ones((n, 3))
     X[:, 2] = np.linspace(0.1, 0.2, n) if rows_differ else 0.1
@@ -243,6 +243,14 @@ def test_threads_share_the_pairs_of_a_dense_root(n_jobs, simd_path):
     shared = UFGrowth(min_count=235, backend="threads", n_jobs=n_jobs, partition="items").fit(X).itemsets_
     assert {itemset: n for itemset, n in shared.to_dict().items() if len(itemset) == 2} == pytest.approx(pairs)
     assert_itemsets(shared, UFGrowth(min_count=235, backend="serial").fit(X).itemsets_.to_dict())
+
+
+def test_min_probability_refuses_a_distribution_that_would_not_fit():
+    X = np.array([[0.5]])
+    with pytest.raises(ValueError, match="at most 100,000,000"):
+        UFGrowth(0.5, min_probability=0.4).fit(X, sample_weight=[2e9])
+    beyond_doubt = UFGrowth(0.4, min_probability=0.4).fit(X, sample_weight=[2e9])
+    assert beyond_doubt.itemsets_.probability.tolist() == [1]
 
 
 def test_rounding_is_opt_in_and_transform_follows_it():

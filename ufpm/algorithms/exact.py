@@ -15,6 +15,8 @@ from ufpm.mining.ranking import ItemChoice
 from ufpm.results.parts import OneSearch
 from ufpm.stages.match import Tails
 
+MAX_TAIL_THRESHOLD = 100_000_000  # a distribution has a cell for each count up to the threshold: 800 MB
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ExactMiner(Miner):
@@ -42,6 +44,11 @@ class ExactMiner(Miner):
         tails = Tails(at_least, float(plain(self.min_probability)))
         flist, found, _ = self._search(data, goal.candidates(tails.least_count()), choice)
         in_doubt = found.mask() & ~tails.certain(found.trie.counts)
+        if at_least > MAX_TAIL_THRESHOLD and in_doubt.any():
+            raise ValueError(
+                f"The threshold is {at_least:,} transactions, and min_probability works out probabilities for at most "
+                f"{MAX_TAIL_THRESHOLD:,}. Leave it out: counts this large hardly differ from the expected ones."
+            )
         probability = np.ones(len(found.trie))
         probability[in_doubt] = count(data, flist.ranks, found.trie, in_doubt, tails, stage_name="tails")
         likely = found.mask() & reaches(probability, tails.level)
