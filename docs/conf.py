@@ -10,7 +10,7 @@ release = ufpm.__version__
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc", "sphinx_gallery.gen_gallery"]
 exclude_patterns = ["_build", "measured/*.md"]
-myst_heading_anchors = 2
+myst_heading_anchors = 3
 
 html_theme = "furo"
 html_title = "ufpm"

@@ -1,40 +1,16 @@
 """Counting given itemsets, in any data and on any backend."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from ufpm.core.trie import Trie
-from ufpm.io.matching import ranks_in
-from ufpm.mining.census import Census
-from ufpm.mining.data import Data, open_data
+from ufpm.mining.data import Data
 from ufpm.stages.match import Counts, Match, Statistic, Total
 
 CELLS_PER_BATCH = 2**24
 CELLS_FOR_DRIVER = 2**20  # the driver adds up so many in less time than reducers take to start
 CELLS_PER_REDUCER = 2**14
-
-
-class Counted(NamedTuple):
-    counts: np.ndarray
-    """For each node of the trie."""
-    census: Census
-
-
-def count_itemsets(
-    X: Any,
-    trie: Trie,
-    labels: np.ndarray,
-    *,
-    from_text: bool = False,
-    sample_weight: Any = None,
-    decimals: int | None = None,
-) -> Counted:
-    """Count every node of a trie, whose items are positions in `labels`, on the configured backend."""
-    with open_data(X, sample_weight, decimals=decimals) as data:
-        ranks = ranks_in(labels, data.census.heading, from_text)
-        return Counted(count(data, ranks, trie), data.census)
 
 
 def count(
