@@ -68,3 +68,42 @@ def test_the_columns_of_a_table_in_json_are_not_baskets(tmp_path, orient):
     path.write_text(json.dumps(table.to_dict(orient)))
     with pytest.raises(ValueError, match="parts of a table"):
         read_transactions(path)
+
+
+@pytest.mark.parametrize("kind", ["{0,1}", "{false,true}", "numeric"])
+def test_sparse_arff_of_zeros_and_ones_can_be_a_matrix(tmp_path, kind):
+    one = "true" if "true" in kind else "1"
+    attributes = "".join(f'@attribute "{name}" {kind}\n' for name in ["thé vert", "jam"])
+    path = tmp_path / "shop.arff"
+    path.write_text(f"@relation shop\n{attributes}@data\n{{0 {one}}}\n{{0 {one}, 1 {one}}}\n", encoding="utf-8")
+    assert baskets_of(path, layout="matrix") == [{"thé vert"}, {"thé vert", "jam"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps([["tea"], ["jam"]], indent=2), "@relation r\n@attribute tea {t}\n@attribute jam {t}\n@data\nt,?\n?,t"],
+)
+def test_json_and_arff_without_their_extension_are_not_mined_as_lines(tmp_path, text):
+    path = tmp_path / "download"
+    path.write_text(text)
+    assert baskets_of(path) == [{"tea"}, {"jam"}]
+
+
+def test_a_long_table_is_first_read_with_its_probabilities(tmp_path):
+    path = tmp_path / "visits.csv"
+    path.write_text("who,what,p\n" + "".join(f"{n},flu,0.5\n{n},ache,0.25\n" for n in range(20)))
+    with pytest.raises(LayoutError) as doubt:
+        read_transactions(path)
+    assert read_transactions(path, **doubt.value.options[0])[0] == {"flu": 0.5, "ache": 0.25}
+
+
+def test_lists_beside_a_category_are_the_baskets(tmp_path):
+    lines = ["mon,['tea']", "tue,['jam']", "tue,['tea']", "mon,['jam']"] * 10
+    assert first_advice(tmp_path / "days.csv", lines)[:2] == [{"tea"}, {"jam"}]
+
+
+def test_a_header_is_doubted_when_columns_are_given_by_position(tmp_path):
+    path = tmp_path / "sales.csv"
+    path.write_text("who,what\n" + "".join(f"{who},tea\n{who},jam\n" for who in "abcdefghijkl"))
+    with pytest.raises(LayoutError, match="could be a header"):
+        read_transactions(path, transaction=0, item=1)

@@ -16,6 +16,7 @@ from ufpm.io.long import column_of_baskets
 from ufpm.io.options import Options, as_several
 from ufpm.io.sources import InputFile
 from ufpm.io.typed_files import TypedFile
+from ufpm.io.values import cell_number, is_probability
 
 _ARFF_ATTRIBUTE = re.compile(r"(?im)^[ \t]*(@attribute\s.*?(?:\}|\s(?:numeric|real|integer|string)))[ \t]*(%.*)?$")
 _ARFF_DATE = re.compile(r"(?im)^([ \t]*@attribute\s+(?:'.*?'|\".*?\"|\S+)\s+)date\b.*$")
@@ -74,7 +75,7 @@ def _json_rows(document: Any, name: str) -> list[Any]:
         return document if all(isinstance(row, list | dict | None) for row in document) else [document]
     if not isinstance(document, dict):
         return [document]
-    collections = [value for value in document.values() if isinstance(value, list | dict)]
+    collections: list[Any] = [value for value in document.values() if isinstance(value, list | dict)]
     tables = [value for value in collections if _is_rows(value)]
     if len(tables) == len(collections) == 1:  # as in {"count": 2, "transactions": [...]}
         return tables[0]
@@ -113,8 +114,13 @@ def open_arff(source: InputFile, options: Options) -> TypedFile | None:
         return None
     table = {}
     for (name, kind), values in zip(document["attributes"], zip(*document["data"], strict=True), strict=True):
-        is_flag = isinstance(kind, list) and len(kind) == 1
-        table[name] = pa.array([value is not None for value in values] if is_flag else values)
+        if isinstance(kind, list) and len(kind) == 1:
+            table[name] = pa.array([value is not None for value in values])
+        elif isinstance(kind, list) and options.layout == "matrix" and all(map(is_probability, kind)):
+            numbers = {category: cell_number(category) for category in kind}
+            table[name] = pa.array([numbers.get(value) for value in values], pa.float64())
+        else:
+            table[name] = pa.array(values)
     return _whole(source.name, table)
 
 

@@ -164,12 +164,6 @@ def _usual_long_table(rows: list[Row], format: Format, options: Options) -> tupl
     """With no columns named, they are an id, an item and perhaps a probability."""
     top = _from(rows, find_header(rows, "long", options, []))
     header = _has_names(top) if options.header is None else options.header
-    survey = survey_of(top, header, format.sep, [])
-    columns = survey.columns if survey else []
-    swapped = len(top) > headings.MANY_ROWS and len(columns) > 1 and columns[1].in_runs and not columns[0].in_runs
-    if survey and not options.columns and (swapped or extent(top[0]) not in (2, 3)):
-        readings = [reading | {"header": header} for reading in survey.readings(options) if "item" in reading]
-        raise LayoutError("transaction= and item= must name the columns of ids and items.", readings)
     options = replace(with_usual_columns(options, extent(top[0])), header=header)
     return _long(rows, format, options, []), options
 

@@ -138,8 +138,6 @@ def is_stranger(row: Row, body: Sequence[Row]) -> bool:
     below = set(chain.from_iterable(body))
     if any(cell in below for cell in cells if not cell.isdigit()):
         return False
-    if not any(map(has_digit, cells)):
-        return True
     shapes = set(shape("\n".join(below)).split("\n"))
     return 2 * sum(shape(cell) in shapes for cell in cells) <= len(cells)
 
