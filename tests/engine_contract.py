@@ -62,16 +62,21 @@ class EngineContract:
         folder = tmp_path / "new" / "my table"
         dataset = engine.place(BLOCKS)
         engine.check_new(folder)
-        assert engine.write(dataset, as_table, folder, SCHEMA) == len(BLOCKS)
+        engine.write(dataset, as_table, folder, SCHEMA, len(BLOCKS))
         with pytest.raises(FileExistsError, match="my table"):
-            engine.write(dataset, as_table, folder, SCHEMA)
+            engine.write(dataset, as_table, folder, SCHEMA, len(BLOCKS))
         assert read_folder(folder) == [{"labels": [block.value], "count": 0.5} for block in BLOCKS]
 
     def test_writing_no_rows(self, engine, tmp_path):
-        assert engine.write(engine.place([]), nothing, tmp_path / "new", SCHEMA) == 0
+        engine.write(engine.place([]), nothing, tmp_path / "new", SCHEMA, 0)
         assert read_folder(tmp_path / "new") == []
+
+    def test_a_missing_row_leaves_no_folder(self, engine, tmp_path):
+        with pytest.raises(RuntimeError, match="lost or repeated"):
+            engine.write(engine.place(BLOCKS[:1]), as_table, tmp_path / "new", SCHEMA, 2)
+        assert not (tmp_path / "new").exists()
 
     def test_a_failed_write_leaves_no_folder(self, engine, tmp_path):
         with pytest.raises(Exception, match="no table"):
-            engine.write(engine.place(BLOCKS), fail, tmp_path / "new", SCHEMA)
+            engine.write(engine.place(BLOCKS), fail, tmp_path / "new", SCHEMA, len(BLOCKS))
         assert not (tmp_path / "new").exists()

@@ -69,15 +69,24 @@ def test_too_many_itemsets_leave_no_folder(backend, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("kind", ["all", "closed"])
-def test_a_part_that_is_lost_leaves_no_folder(kind, tmp_path):
+@pytest.mark.parametrize("options", [{}, {"max_itemsets": math.inf}, {"kind": "closed"}], ids=str)
+def test_a_part_that_is_lost_leaves_no_folder(options, tmp_path):
     class LosesParts(Remote):
         def write(self, dataset, *arguments):
             return super().write(dataset[1:], *arguments)
 
     with pytest.raises(RuntimeError, match="lost or repeated"):
-        FPGrowth(kind=kind, backend=LosesParts()).export(PRECISE, tmp_path / "parts")
+        FPGrowth(backend=LosesParts(), **options).export(PRECISE, tmp_path / "parts")
     assert not list(tmp_path.iterdir())
+
+
+def test_swapped_arguments_are_named(tmp_path):
+    with pytest.raises(ValueError, match="takes the data first") as caught:
+        FPGrowth().export(tmp_path / "parts", PRECISE)
+    assert len(str(caught.value)) < 300
+    (tmp_path / "baskets.txt").write_text("tea jam\n")
+    with pytest.raises(FileExistsError, match="takes the data first"):
+        FPGrowth().export(tmp_path / "parts", tmp_path / "baskets.txt")
 
 
 def test_an_existing_folder_is_refused_before_any_work(tmp_path):

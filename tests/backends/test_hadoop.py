@@ -187,7 +187,7 @@ class TestApacheHadoop:
 
     def test_writing_to_this_machine(self, hadoop, tmp_path):
         with SEEING_THE_TESTS.start(1) as engine:
-            assert engine.write(engine.place(BLOCKS[:1]), as_table, tmp_path / "a table", SCHEMA) == 1
+            engine.write(engine.place(BLOCKS[:1]), as_table, tmp_path / "a table", SCHEMA, 1)
         assert read_folder(tmp_path / "a table") == [{"labels": [BLOCKS[0].value], "count": 0.5}]
 
     def test_a_local_file_with_a_failed_attempt_by_rows(self, hadoop, tmp_path):

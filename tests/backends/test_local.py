@@ -112,7 +112,7 @@ def test_each_batch_is_written_before_the_next_is_made(tmp_path):
 
     with SerialBackend().start(1) as engine:
         dataset = engine.place([Block(0, (), None)])
-        assert engine.write(dataset, mapper, tmp_path / "new", pa.schema({"n": pa.int64()})) == 2_500_000
+        engine.write(dataset, mapper, tmp_path / "new", pa.schema({"n": pa.int64()}), 2_500_000)
 
 
 def test_a_retried_task_writes_nothing_twice(tmp_path):
@@ -122,7 +122,7 @@ def test_a_retried_task_writes_nothing_twice(tmp_path):
             return super().run(*arguments)
 
     with Retrying().start(1) as engine:
-        engine.write(engine.place(BLOCKS), as_table, tmp_path / "new", SCHEMA)
+        engine.write(engine.place(BLOCKS), as_table, tmp_path / "new", SCHEMA, len(BLOCKS))
     assert len(read_folder(tmp_path / "new")) == len(BLOCKS)
 
 

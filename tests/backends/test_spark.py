@@ -140,13 +140,15 @@ def test_writing_to_a_url(backend, tmp_path):
     with backend.start(1) as engine:
         dataset = engine.place(BLOCKS)
         with pytest.raises(Exception, match="no table"):
-            engine.write(dataset, fail, f"file://{tmp_path}/failed", SCHEMA)
-        assert engine.write(dataset, as_table, f"file://{folder}", SCHEMA) == len(BLOCKS)
+            engine.write(dataset, fail, f"file://{tmp_path}/failed", SCHEMA, len(BLOCKS))
+        with pytest.raises(RuntimeError, match="lost or repeated"):
+            engine.write(dataset, as_table, f"file://{tmp_path}/short", SCHEMA, len(BLOCKS) + 1)
+        engine.write(dataset, as_table, f"file://{folder}", SCHEMA, len(BLOCKS))
         for existing in (folder, tmp_path):
             with pytest.raises(FileExistsError):
-                engine.write(dataset, as_table, f"file://{existing}", SCHEMA)
+                engine.write(dataset, as_table, f"file://{existing}", SCHEMA, len(BLOCKS))
     assert len(read_folder(folder)) == len(BLOCKS)
-    assert not (tmp_path / "failed" / "_SUCCESS").exists()
+    assert [mark.parent for mark in tmp_path.glob("*/_SUCCESS")] == [folder]
 
 
 def test_no_fetch_is_much_larger_than_its_bound(backend, monkeypatch):

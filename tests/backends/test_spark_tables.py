@@ -6,7 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 from oracle import assert_itemsets, make_baskets, mine
 
-from ufpm import FPGrowth, Transactions, UFGrowth
+from ufpm import FPGrowth, Itemsets, Transactions, UFGrowth
+from ufpm.cli import main
 from ufpm.testing import assert_as_serial
 
 pytest.importorskip("pyspark")
@@ -70,6 +71,30 @@ def test_a_long_table_by_url(spark, tmp_path):
         pq.write_table(pa.table({"id": [1, 1], "item": [5, 5 + store]}), folder / "0.parquet")
     frame = read_long((tmp_path / "stores").as_uri(), transaction=["store", "id"], item="item")
     assert_itemsets(FPGrowth(min_count=1).fit(frame).itemsets_, mine([{5: 1, 6: 1}, {5: 1, 7: 1}], 1))
+
+
+def test_the_command_mines_a_long_table_by_url(spark, tmp_path):
+    (tmp_path / "sales.csv").write_text("id,item\n1,tea\n1,jam\n2,tea\n")
+    options = ["--transaction", "id", "--item", "item", "--backend", "spark", "--output", str(tmp_path / "out.parquet")]
+    assert not main(["mine", (tmp_path / "sales.csv").as_uri(), *options])
+    assert sorted(pq.read_table(tmp_path / "out.parquet")["count"].to_pylist()) == [1, 1, 2]
+
+
+def test_chosen_itemsets_and_rules_are_counted_in_a_data_frame(spark):
+    baskets = [["tea", "jam"], ["tea", "jam", "bun"], ["tea"], ["bun"]]
+    frame = spark.createDataFrame([(basket,) for basket in baskets], "items array<string>")
+    chosen = Itemsets.of([["tea", "jam"], ["bun"]], frame)
+    assert chosen.to_dict() == {frozenset(["tea", "jam"]): 2, frozenset(["bun"]): 2}
+    pairs = FPGrowth(min_count=2, kind="maximal").fit(baskets).itemsets_
+    assert sorted(pairs.rules(0.5, data=frame).confidence) == pytest.approx([2 / 3, 1])
+
+
+def test_results_go_straight_into_a_data_frame(spark):
+    if spark.version.startswith("3."):
+        pytest.skip("createDataFrame takes Arrow from Spark 4.0")
+    itemsets = FPGrowth(min_count=1).fit([["tea", "jam"], ["tea"]]).itemsets_
+    for table in (itemsets.to_arrow(), itemsets.rules(0.5).to_arrow()):
+        assert [row.asDict() for row in spark.createDataFrame(table).collect()] == table.to_pylist()
 
 
 def test_float_lists_and_vectors_are_matrices(spark):

@@ -17,7 +17,7 @@ from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import Backend
 from ufpm.core import limits
 from ufpm.core.goal import ANY_COUNT, Found, Goal
-from ufpm.core.validation import plain
+from ufpm.core.validation import Allowed, check, plain
 from ufpm.mining.by_items import ItemSettings
 from ufpm.mining.census import Census
 from ufpm.mining.certain import search_around_certain_items
@@ -33,6 +33,8 @@ from ufpm.results.origin import Origin
 from ufpm.results.parts import OneSearch, write_gathered, write_search
 
 DEFAULT_SUPPORT = 0.1
+
+_PATH_TYPE = Allowed(lambda kind: issubclass(kind, str | os.PathLike), "str or a path")
 
 
 class Mined(NamedTuple):
@@ -123,6 +125,7 @@ class Miner(ItemsetTransformer):
         int
             The number of itemsets.
         """
+        check("The type of folder", type(folder), _PATH_TYPE, "export takes the data first, and then the folder.")
         miner = copy(self)  # which may note what it learns, as UFPGrowth does of its samples
         with miner._open(X, sample_weight, Report(), new_folder=folder) as data:
             goal = miner._goal(data)

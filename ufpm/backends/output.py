@@ -16,7 +16,17 @@ def is_url(path: object) -> bool:
 
 
 def folder_exists_error(folder: object) -> FileExistsError:
-    return FileExistsError(f"{folder} exists already. Give a new folder, or remove that one.")
+    # No advice to remove it: if the arguments were swapped, it is the user's data.
+    return FileExistsError(f"{folder} exists already. export takes the data first, and then a folder that is new.")
+
+
+def check_row_count(n_due: int, n_written: int) -> None:
+    """A table has no place for receipts, so lost work shows only in the number of its rows."""
+    if n_written != n_due:
+        raise RuntimeError(
+            f"The backend lost or repeated part of the work: {n_due} rows were due, but it wrote {n_written}. "
+            "Look in the cluster's logs for skipped records."
+        )
 
 
 class PartsFolder:

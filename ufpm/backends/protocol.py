@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import pyarrow as pa
 
-from ufpm.backends.output import PartsFolder
+from ufpm.backends.output import PartsFolder, check_row_count
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
 
@@ -95,18 +95,21 @@ class Engine(ABC):
         """Raise FileExistsError if `write` would, so that no work is spent first."""
         PartsFolder(folder, pa.schema([])).check_new()
 
-    def write(self, dataset: Any, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema) -> int:
-        """Have the workers write a table into a new folder or URL, and return its number of rows.
+    def write(
+        self, dataset: Any, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
+    ) -> None:
+        """Have the workers write a table of `n_rows` rows into a new folder or URL.
 
         `mapper` is called as in `run`. It yields blocks whose values are record batches of that schema, and each is
-        written as it comes. ``_SUCCESS`` is written last, and a failure removes the folder.
+        written as it comes. ``_SUCCESS`` is written last, and only if just so many rows were. Any other number is a
+        RuntimeError, and a failure removes the folder.
         """
         parts = PartsFolder(folder, schema)
         with parts.creating():
             written = self.collect(self.run(dataset, _WriteDraft(mapper, parts)))
             drafts = [block.value for block in sorted(written, key=Block.key)]
-            parts.keep([path for path, n_rows in drafts if n_rows])
-        return sum(n_rows for _, n_rows in drafts)
+            check_row_count(n_rows, sum(length for _, length in drafts))
+            parts.keep([path for path, length in drafts if length])
 
 
 @dataclass(frozen=True)

@@ -35,8 +35,7 @@ LONGEST_FIRST_ROUND = 8
 class KeptGroups(NamedTuple):
     trees: Dataset
     search: Search
-    n_itemsets: int | None
-    """None if there was no limit to count them for."""
+    n_itemsets: int
 
 
 class ItemSettings(NamedTuple):
@@ -71,7 +70,7 @@ def grow_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) 
 
 
 def keep_groups(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> KeptGroups:
-    """Leave each group's trees with a worker, once the goal's limit is known to hold."""
+    """Leave each group's trees with a worker, and count the itemsets that they will give."""
     shard = _plan_shards(data, flist, goal, settings.n_groups)
     search = replace(_plan_search(data, goal, shard.group_of, None), round_budget=math.inf)
     counted: list[Block] = []
@@ -80,7 +79,7 @@ def keep_groups(data: Data, flist: FList, goal: Goal, settings: ItemSettings) ->
     trees = data.session.keep(groups, counted.append)
     n_itemsets = sum(block.value for block in counted)
     goal.check_size(n_itemsets)
-    return KeptGroups(trees, search, int(n_itemsets) if counted else None)
+    return KeptGroups(trees, search, int(n_itemsets))
 
 
 def _plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> Shard:

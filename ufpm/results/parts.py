@@ -1,7 +1,6 @@
 """Itemsets as a folder of parts, which the workers write."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block
 from ufpm.core.goal import Found, Goal
 from ufpm.core.trie import Trie
@@ -51,9 +49,9 @@ def write_search(search: OneSearch, partitioning: Partitioning, origin: Origin, 
     schema = presenter.itemsets(Found(Trie.empty(), None)).to_arrow().schema
     groups = keep_groups(data, flist, goal, partitioning.items)
     data.session.emit(StageStarted(_WriteGrown.name))
-    n_written = data.session.engine.write(groups.trees.handle, _WriteGrown(groups.search, presenter), folder, schema)
-    _check_all_written(groups.n_itemsets, n_written, folder)
-    return n_written
+    writer = _WriteGrown(groups.search, presenter)
+    data.session.engine.write(groups.trees.handle, writer, folder, schema, groups.n_itemsets)
+    return groups.n_itemsets
 
 
 def write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLike[str]) -> int:
@@ -61,20 +59,8 @@ def write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLi
     schema = itemsets[:0].to_arrow().schema
     session.emit(StageStarted(_WriteColumns.name))
     blocks = [Block(0, (number,), batch.columns()) for number, batch in enumerate(itemsets.batches())]
-    n_written = session.engine.write(session.engine.place(blocks), _WriteColumns(), folder, schema)
-    _check_all_written(len(itemsets), n_written, folder)
-    return n_written
-
-
-def _check_all_written(n_due: int | None, n_written: int, folder: str | os.PathLike[str]) -> None:
-    """A table has no place for receipts, so lost work shows only in the number of its rows."""
-    if n_due is None or n_written == n_due:
-        return
-    problem = f"The backend lost or repeated part of the work: {n_due} itemsets were due, but it wrote {n_written}."
-    if is_url(folder):
-        raise RuntimeError(f"{problem} Remove {folder}, which only looks finished.")
-    shutil.rmtree(folder)
-    raise RuntimeError(f"{problem} The folder was removed.")
+    session.engine.write(session.engine.place(blocks), _WriteColumns(), folder, schema, len(itemsets))
+    return len(itemsets)
 
 
 class _Presenter(NamedTuple):

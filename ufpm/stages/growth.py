@@ -113,7 +113,8 @@ class _Round:
             found.segments.clear()
         with self._lock:
             self._growth.add(found)
-            self._search.goal.check_size(self._growth.n_itemsets, self._growth.n_nodes)
+            n_nodes_held = self._growth.n_nodes if self._search.holds_results else 0
+            self._search.goal.check_size(self._growth.n_itemsets, n_nodes_held)
             if self._search.emit:
                 self._search.emit(Advanced(found.n_items, found.n_itemsets))
 

@@ -22,7 +22,7 @@ NODES_PER_PIECE = 2**17
 
 @dataclass(frozen=True)
 class KeepGroups:
-    """Keeps each group's trees. Under a limit it also counts their itemsets, so a refusal comes before any file."""
+    """Keeps each group's trees, and counts their itemsets. So a refusal comes before any file, and a lost part shows."""
 
     name = "grow"
     search: Search
@@ -30,8 +30,6 @@ class KeepGroups:
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         trees = trees_by_group(blocks, len(self.search.group_of), pool)
         kept = [Block(KEPT, (group,), own) for group, own in trees.items()]
-        if self.search.goal.max_itemsets == np.inf:
-            return kept
         counting = replace(self.search, holds_results=False)
         growth = counting.run(trees, [counting.first_task(group) for group in trees], pool)
         return [*kept, Block(FOR_DRIVER, (min(trees),), growth.n_itemsets)]

@@ -22,7 +22,7 @@ from ufpm.backends import splits
 from ufpm.backends.hadoop import lines
 from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles
 from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
-from ufpm.backends.output import PartsFolder, folder_exists_error, is_url
+from ufpm.backends.output import PartsFolder, check_row_count, folder_exists_error, is_url
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.worker import pack
 from ufpm.pool import Pool
@@ -37,7 +37,7 @@ _SETTINGS = LOSSLESS_SETTINGS | {
 _TABLE_SETTINGS = {
     "stream.map.output": "keyonlytext",  # or every line would end in a tab
     "mapreduce.output.fileoutputformat.compress": "false",
-    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "true",
+    "mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",  # the driver does, once it has counted the rows
 }
 _BYTES_COUNTER = ("File Output Format Counters", "Bytes Written")
 _CAUSE_CHARACTERS = 3000
@@ -146,27 +146,31 @@ class HadoopEngine(Engine):
         elif self._cluster_files(name).exists(name):
             raise folder_exists_error(name)
 
-    def write(self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema) -> int:
+    def write(
+        self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
+    ) -> None:
         """As JSON Lines, which are a job's own output: Hadoop's committer keeps one attempt at each part."""
         name = os.fspath(folder)
         if not is_url(name):
             with PartsFolder(name, schema).creating():
                 output = self._new_output()
-                n_rows = self._write_table(dataset, mapper, output)
+                self._write_table(dataset, mapper, output, n_rows)
                 self._files.bring_parts(output, Path(name).resolve())
-            return n_rows
+            return
         self.check_new(name)
+        cluster = self._cluster_files(name)
         try:
-            return self._write_table(dataset, mapper, name)
+            self._write_table(dataset, mapper, name, n_rows)
+            cluster.mark_finished(name)
         except BaseException:
             with suppress(OSError):  # the first error is the one to see
-                self._cluster_files(name).remove(name)
+                cluster.remove(name)
             raise
 
-    def _write_table(self, dataset: Dataset, mapper: Stage, output: str) -> int:
+    def _write_table(self, dataset: Dataset, mapper: Stage, output: str, n_rows: int) -> None:
         plan = Plan(mapper, None, 1, self._n_jobs, dataset.text)
         counters = self._run_job(plan, dataset.path, output, ["--writes-table", *_as_options(_TABLE_SETTINGS)])
-        return counters.get(ROWS_COUNTER, 0)
+        check_row_count(n_rows, counters.get(ROWS_COUNTER, 0))
 
     def _run_job(self, plan: Plan, input: str, output: str, options: list[str]) -> Counters:
         plan_file = self._scratch / f"{next(self._names)}.plan"

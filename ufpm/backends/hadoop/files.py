@@ -14,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 from mrjob.hadoop import fully_qualify_hdfs_path
 
+from ufpm.backends.output import SUCCESS
 from ufpm.backends.splits import literal
 from ufpm.io import HEAD_LINES, is_data_file, refuse_table_formats
 
@@ -93,6 +94,13 @@ class HadoopFiles:
 
     def exists(self, url: str) -> bool:
         return self._fs.exists(literal(url))
+
+    def mark_finished(self, url: str) -> None:
+        """By ``-put``: ``-touchz`` would keep the escapes of a path that does not exist yet."""
+        with tempfile.TemporaryDirectory() as folder:
+            mark = Path(folder, SUCCESS)
+            mark.touch()
+            self._hadoop("fs", "-put", "-f", mark.as_uri(), literal(url))
 
     def remove(self, url: str) -> None:
         self._hadoop("fs", "-rm", "-r", "-f", "-skipTrash", literal(url))

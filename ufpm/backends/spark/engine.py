@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import expr
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from ufpm.backends.output import PartsFolder, is_url
+from ufpm.backends.output import PartsFolder, check_row_count, is_url
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.spark import files, rows
 from ufpm.backends.spark import session as sessions
@@ -89,7 +89,7 @@ class SparkEngine(Engine):
         pieces = [piece._replace(content=piece.content.obj) for piece in whole_blocks]
         # Spark deals the rows of each frame out to as many tasks as it has slots.
         waves = list(batched(pieces, lambda piece: piece.size, BYTES_PER_PLACED_TASK * self._n_slots)) or [[]]
-        frames = [self._session.createDataFrame(wave, rows.SCHEMA, verifySchema=False) for wave in waves]
+        frames = [self._session.createDataFrame(wave, rows.SCHEMA) for wave in waves]
         frame = reduce(lambda earlier, later: earlier.union(later), frames)
         if self.n_workers > self._n_slots:
             frame = _deal(frame, self.n_workers, "block")
@@ -129,20 +129,29 @@ class SparkEngine(Engine):
         else:
             super().check_new(folder)
 
-    def write(self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema) -> int:
+    def write(
+        self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
+    ) -> None:
         if is_url(folder):
-            columns = from_arrow_schema(schema)
-            step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
-            with running_jobs(self._session, _name_of(mapper)):
-                return files.write_parquet(self._session, map_batches(dataset.frame, step, columns), os.fspath(folder))
-        if sessions.shares_files(self._session):
-            return super().write(dataset, mapper, folder, schema)
-        # Only the driver sees this folder, so the rows pass through it, a fetch at a time.
-        parts = PartsFolder(folder, schema)
+            self._write_to_url(dataset, mapper, os.fspath(folder), schema, n_rows)
+        elif sessions.shares_files(self._session):
+            super().write(dataset, mapper, folder, schema, n_rows)
+        else:
+            self._write_through_driver(dataset, mapper, PartsFolder(folder, schema), n_rows)
+
+    def _write_to_url(self, dataset: Dataset, mapper: Stage, url: str, schema: pa.Schema, n_rows: int) -> None:
+        columns = from_arrow_schema(schema)
+        step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
+        with running_jobs(self._session, _name_of(mapper)):
+            files.write_parquet(self._session, map_batches(dataset.frame, step, columns), url, n_rows)
+
+    def _write_through_driver(self, dataset: Dataset, mapper: Stage, parts: PartsFolder, n_rows: int) -> None:
+        """For a folder that only the driver sees. The rows pass through it a fetch at a time."""
         with parts.creating():
-            draft, n_rows = parts.write_draft(block.value for block in self.collect(self.run(dataset, mapper)))
+            batches = (block.value for block in self.collect(self.run(dataset, mapper)))
+            draft, n_written = parts.write_draft(batches)
+            check_row_count(n_rows, n_written)
             parts.keep([draft])
-        return n_rows
 
     def _cache(self, dataset: Dataset, level: StorageLevel = _ONE_COPY) -> Dataset:
         """Unlike a local checkpoint, a cache outlives an executor: Spark computes the lost blocks again."""

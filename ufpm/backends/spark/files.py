@@ -10,7 +10,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.functions import expr
 
-from ufpm.backends.output import folder_exists_error
+from ufpm.backends.output import check_row_count, folder_exists_error
 from ufpm.backends.spark.session import context_of
 from ufpm.backends.splits import literal, name_order
 from ufpm.io import refuse_table_formats
@@ -19,6 +19,7 @@ from ufpm.io.spark_frames import quoted
 
 _PARTITION_FOLDERS = re.compile(r"(/[^/]+=[^/]*)*$")
 _HIDDEN_LOGS = "{_delta_log,.hoodie,_spark_metadata}"
+_MARK_SUCCESS = "mapreduce.fileoutputcommitter.marksuccessfuljobs"
 
 
 def reader(session: SparkSession) -> DataFrameReader:
@@ -96,23 +97,28 @@ def check_new(session: SparkSession, url: str) -> None:
     raise folder_exists_error(url)
 
 
-def write_parquet(session: SparkSession, table: DataFrame, url: str) -> int:
-    """Write a new folder, and count its rows. Spark's committer keeps one attempt at each part, and marks the end."""
+def write_parquet(session: SparkSession, table: DataFrame, url: str, n_rows: int) -> None:
+    """Write a new folder, which must come to so many rows. Spark's committer keeps one attempt at each part."""
     check_new(session, url)
-    writer = table.write.option("mapreduce.fileoutputcommitter.marksuccessfuljobs", "true")
     try:
-        writer.parquet(url)
+        table.write.option(_MARK_SUCCESS, "false").parquet(url)
     except AnalysisException:  # nothing has run, and a folder that is there is someone else's
         raise
     except BaseException:
-        with suppress(Exception):  # the first error is the one to see
-            _remove(session, url)
+        _remove(session, url)
         raise
-    return session.read.schema(table.schema).parquet(literal(url)).count()
+    try:
+        check_row_count(n_rows, reader(session).schema(table.schema).parquet(literal(url)).count())
+        # Connect has no file system to call, so _SUCCESS comes from a job that adds no rows.
+        table.limit(0).write.option(_MARK_SUCCESS, "true").parquet(url, mode="append")
+    except BaseException:
+        _remove(session, url)
+        raise
 
 
 def _remove(session: SparkSession, url: str) -> None:
     """Connect cannot, so there a failure leaves the folder, without ``_SUCCESS``."""
     if context := context_of(session):
-        path = context._jvm.org.apache.hadoop.fs.Path(url)
-        path.getFileSystem(context._jsc.hadoopConfiguration()).delete(path, True)
+        with suppress(Exception):  # the first error is the one to see
+            path = context._jvm.org.apache.hadoop.fs.Path(url)
+            path.getFileSystem(context._jsc.hadoopConfiguration()).delete(path, True)
