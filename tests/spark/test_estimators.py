@@ -56,6 +56,13 @@ def assert_alike(ours, theirs, frame):
     assert ours.transform(frame).dtypes == theirs.transform(frame).dtypes
 
 
+def test_a_rule_at_exactly_the_least_confidence_is_kept(spark):
+    # As a ratio of supports, 0.6 / 0.8, this confidence is just below 0.75.
+    frame = spark.createDataFrame([([1, 2],)] * 3 + [([2],), ([],)], "items array<int>")
+    found = rules(FPGrowth(minConfidence=0.75).fit(frame))
+    assert found[frozenset([2]), 1, "confidence"] == pytest.approx(0.75)
+
+
 def test_the_results_are_mllibs(mllib, model, sales):
     theirs = mllib(**SETTINGS).fit(sales)
     assert_alike(model, theirs, sales)

@@ -19,6 +19,8 @@ from ufpm.results.rules import LEFT, RIGHT, Rules
 from ufpm.results.table import ROWS_PER_BATCH, Table
 from ufpm.spark.labels import ItemType
 
+_ColumnsOf = Callable[[Any], list[Any]]  # from a slice of a table
+
 _BASKETS_PER_BATCH = 2**11  # a basket may get thousands of labels, and a batch's strings must fit 32-bit offsets
 
 
@@ -51,7 +53,7 @@ def _rule_columns(rules: Rules) -> list[Any]:
 
 
 def _expanded(
-    session: SparkSession, table: Table, columns_of: Callable[[Any], list[Any]], schema: StructType, n_partitions: Any
+    session: SparkSession, table: Table, columns_of: _ColumnsOf, schema: StructType, n_partitions: int | None
 ) -> DataFrame:
     """Every task gets the whole table, which is compact, and the numbers of the first rows of its slices."""
     n_partitions = n_partitions or min(len(table) // ROWS_PER_BATCH + 1, count_slots(session))
@@ -63,7 +65,7 @@ def _expanded(
 @dataclass(frozen=True)
 class _Expand:
     table: Table
-    columns_of: Callable[[Any], list[Any]]
+    columns_of: _ColumnsOf
     slice_length: int
     schema: pa.Schema
 

@@ -28,6 +28,9 @@ class MinedModel(Model, MiningParams, MLReadable, MLWritable):
         self._session = session
         self._last_rules: tuple[float, Rules] | None = None
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}: uid={self.uid}, {len(self.itemsets):,} itemsets"
+
     @property
     def freqItemsets(self) -> DataFrame:
         """The columns ``items`` and ``freq``."""
@@ -41,7 +44,8 @@ class MinedModel(Model, MiningParams, MLReadable, MLWritable):
         return frames.rule_frame(self._session, self._rules(), self.item_type, self.getNumPartitions())
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        items, prediction = self.getItemsCol(), self.getPredictionCol()
+        items = self.getItemsCol()
+        prediction = self.getPredictionCol()
         if prediction in dataset.columns:
             raise ValueError(f"The column {prediction!r} exists already. Drop it, or set predictionCol.")
         item_type = ItemType.of_column(dataset, items, self.basket_types)
@@ -73,7 +77,8 @@ class FPGrowthModel(MinedModel):
 
     def _find_rules(self, min_confidence: float) -> Rules:
         rules = super()._find_rules(min_confidence)
-        return rules[rules.confidence >= min_confidence]  # MLlib allows nothing for rounding
+        counts = rules.counts()
+        return rules[counts.count / counts.left_count >= min_confidence]  # as in MLlib, to the last bit
 
 
 class UFGrowthModel(MinedModel):
