@@ -22,7 +22,7 @@ NODES_PER_PIECE = 2**17
 
 @dataclass(frozen=True)
 class KeepGroups:
-    """Keeps each group's trees, and counts their itemsets. So a refusal comes before any file, and a lost part shows."""
+    """Keeps each group's trees, and counts their itemsets. So a refusal precedes any file, and a lost part shows."""
 
     name = "grow"
     search: Search
