@@ -93,7 +93,7 @@ def test_every_member_of_a_gzip_file_is_read_and_a_cut_off_one_refused(tmp_path)
     path = tmp_path / "baskets.txt.gz"
     path.write_bytes(gzip.compress(b"a b\n" * 100) + gzip.compress(b"a c\n" * 300))
     assert miner.fit(path).n_transactions_ == 400
-    whole = gzip.compress("".join(f"item{row % 7} item{7 + row % 97}\n" for row in range(1_500_000)).encode(), 1)
+    whole = gzip.compress(b"tea jam bun\njam\nbun tea\n" * 750_000, 1)
     path.write_bytes(whole[:-1000])
     with pytest.raises(ValueError, match=r"baskets\.txt\.gz is cut off"):
         miner.fit(path)
