@@ -45,6 +45,10 @@ class Step(NamedTuple):
     stage: Stage
     reduces: bool
 
+    def run(self, payloads: Iterable[bytes], n_jobs: int) -> Iterator[Packed]:
+        """For a third party's engine: run on pickled blocks, and yield the part and the pickle of each result."""
+        return map(pack, self.run_on_blocks(map(unpack, payloads), n_jobs))
+
     def run_on_blocks(self, blocks: Iterable[Sized], n_jobs: int) -> Iterator[Block]:
         with Pool(thread_count(n_jobs)) as pool:
             limit = float("inf") if self.reduces else BLOCK_BYTES * pool.n_threads
