@@ -1,8 +1,10 @@
+import logging
 import warnings
 
 import ufpm
 
 warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
+logging.getLogger("ufpm").setLevel(logging.WARNING)  # the theme has every logger speak at INFO
 
 project = "ufpm"
 copyright = "The ufpm maintainers"

@@ -239,3 +239,8 @@ def test_a_tuple_may_be_one_consequent_or_several():
     itemsets = FPGrowth().fit([[("size", 4), "size", "red"]]).itemsets_
     assert {right for _, right in itemsets.rules(consequent=("size", 4))} == {frozenset([("size", 4)])}
     assert len({right for _, right in itemsets.rules(consequent=("size", "red"))}) == 3
+
+
+def test_confidence_is_the_exact_ratio_of_whole_counts():
+    rules = FPGrowth().fit([[1, 2]] * 3 + [[2], []]).itemsets_.rules(consequent=[1])
+    assert rules.confidence.tolist() == [0.75]

@@ -39,7 +39,9 @@ class RuleCounts:
 
     @cached_property
     def confidence(self) -> np.ndarray:
-        return _divide(self.support, self.left)
+        # From the counts, since 3 of 4 is then exactly 0.75, and a ratio of supports need not be.
+        is_certain = (self.support == self.left) & (self.left > 0)
+        return np.where(is_certain, 1.0, _divide(self.count, self.left_count))
 
     @cached_property
     def by_chance(self) -> np.ndarray:
