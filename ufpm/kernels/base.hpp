@@ -61,6 +61,8 @@ struct Context {
   Vec<double> numbers;
   Vec<MaskRow> chosen;  // the rows of the column last counted, if they are masks
   size_t n_chosen = 0;
+  // Of the paths last counted: their root mean square length over their mean length, or 1 if that is unknown.
+  double unevenness = 1;
   Carry carry;
   std::set<Form> forms_used;
 

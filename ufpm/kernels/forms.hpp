@@ -17,6 +17,7 @@ struct Shape {
   size_t n_rows;
   double fill;  // the share of the cells that are not zero
   bool prefixes_repeat;
+  double unevenness = 1;  // as in Context
 };
 
 // Trees and masks add up the weights of their rows in one run, whose rounding must stay within the tolerance.
@@ -33,13 +34,16 @@ inline bool suits_masks(const Shape& shape) {
 }
 
 inline bool suits_dense(const Shape& shape) {
-  constexpr size_t kCellsInCache = 1 << 16;
+  constexpr size_t kCellsInCache = 1 << 17;
   constexpr double kLeastFillInCache = 0.15;
-  constexpr double kLeastFill = 0.3;       // which also keeps the cells about as small as the nodes that they copy
+  constexpr double kLeastFill = 0.3;       // which also keeps the cells not much larger than the nodes that they copy
   constexpr size_t kSmallTable = 1 << 22;  // a larger table of pairs must not outweigh the cells
   const size_t n_cells = shape.n_columns * shape.n_rows;
   if (shape.n_columns * shape.n_columns > std::max(kSmallTable, n_cells)) return false;
-  return shape.fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
+  // A path costs the square of its length in pairs, so a few long ones are as dear as a fuller base.
+  constexpr double kMostUnevenness = 3;  // which bounds the cells that are spent on one entry
+  const double fill = shape.fill * std::min(shape.unevenness, kMostUnevenness);
+  return fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
 }
 
 inline bool suits_tree(const Shape& shape) {
@@ -70,7 +74,7 @@ inline Base* PathBase::project(int32_t column, Extensions& kept, Context& contex
   const size_t n_rows = n_paths(column);
   if (!n_rows) return nullptr;  // no row holds two of the items
   const double fill = double(kept.n_entries()) / (n_columns * n_rows);
-  const Form form = choose_form({n_columns, n_rows, fill, prefixes_repeat_}, context.traits);
+  const Form form = choose_form({n_columns, n_rows, fill, prefixes_repeat_, context.unevenness}, context.traits);
   context.forms_used.insert(form);
   renumber_columns(kept, context);
   Base* base = nullptr;

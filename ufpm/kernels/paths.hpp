@@ -1,6 +1,7 @@
 // Any data: paths of nodes, merged into a tree where they share prefixes and left as flat rows where they do not.
 #pragma once
 
+#include <cmath>
 #include <numeric>
 
 #include "base.hpp"
@@ -23,8 +24,9 @@ class PathBase final : public Base {
   }
 
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
-    constexpr size_t kColumnsPerRow = 32;  // past this, looking at every column costs more than the counting
+    constexpr size_t kColumnsPerRow = 8;  // past this, looking at every column costs more than the counting
     const size_t width = context.whole_rows ? items_.size() : column;
+    context.unevenness = 1;
     if (has_pairs_) return list_frequent(pairs_.data() + pairs_before(column), width, column, context, out);
     const size_t n_rows = n_paths(column);
     if (width > kColumnsPerRow * n_rows && n_rows <= kSumRun) return count_few_rows(column, width, context, out);
@@ -76,12 +78,19 @@ class PathBase final : public Base {
   // Counting.
 
   void tally_items(int32_t column, size_t width, Context& context) const {
-    const auto add = [tallies = context.tallies.data()](Path path) {
-      return path.climb([&](const Node& node) { tallies[node.item].add(path.weight * node.probability); });
+    size_t n_entries = 0;
+    double sum_of_squares = 0;
+    const auto add = [&, tallies = context.tallies.data()](Path path) {
+      const size_t length =
+          path.climb([&](const Node& node) { tallies[node.item].add(path.weight * node.probability); });
+      n_entries += length;
+      sum_of_squares += double(length * length);
+      return length;
     };
     context.carry.start(context.tallies.data(), width, n_paths(column));
     each_path(column, context, add, [&] { context.carry.after_run(); });
     context.carry.finish();
+    if (n_entries) context.unevenness = std::sqrt(sum_of_squares * n_paths(column)) / n_entries;
   }
 
   void list_frequent(const Tally* tallies, size_t width, int32_t own, Context& context, Vec<Extension>& out) const {

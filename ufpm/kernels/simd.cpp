@@ -76,24 +76,38 @@ void add_squares(const DenseRows& rows, double* out) {
   }
 }
 
-// The pairs of `kHeight` columns from i with those from j, summed in registers.
-template <int kHeight, bool kSquared>
+// The pairs of `kHeight` columns from i with `kWidth` columns from j, summed in registers.
+template <int kHeight, int kWidth, bool kSquared>
 void add_tile(const DenseRows& rows, int i, int j, double* out, size_t stride) {
   const double* const* left = rows.columns + i;
   const double* const* right = rows.columns + j;
   Lanes sums[kHeight][kColumnsAtOnce] = {};
   for (size_t r = rows.first; r < rows.stop; r += kLanes) {
-    Lanes cells[kColumnsAtOnce];
-    for (int b = 0; b < kColumnsAtOnce; ++b) {
+    Lanes cells[kWidth];
+    for (int b = 0; b < kWidth; ++b) {
       const Lanes plain = load(right[b] + r);
       cells[b] = kSquared ? plain * plain : plain;
     }
     for (int a = 0; a < kHeight; ++a) {
       const Lanes scaled = load(rows.weights + r) * load(left[a] + r);
-      for (int b = 0; b < kColumnsAtOnce; ++b) sums[a][b] += scaled * cells[b];
+      for (int b = 0; b < kWidth; ++b) sums[a][b] += scaled * cells[b];
     }
   }
   for (int a = 0; a < kHeight; ++a) add_totals(sums[a], out + (i + a) * stride + j);
+}
+
+// The pairs of `kHeight` columns from i with those from `first` to `stop`. Returns the next i.
+// Most bases have only a few columns, so the last tile is no wider than it has to be.
+template <int kHeight, bool kSquared>
+int add_band(const DenseRows& rows, const int32_t* widths, int i, int first, int stop, double* out, size_t stride) {
+  constexpr int kNarrow = kColumnsAtOnce / 2;
+  int width = 0;
+  for (int a = i; a < i + kHeight && a < rows.n_columns; ++a) width = widths[a] > width ? widths[a] : width;
+  if (width < stop) stop = width;
+  int j = first;
+  for (; j + kNarrow < stop; j += kColumnsAtOnce) add_tile<kHeight, kColumnsAtOnce, kSquared>(rows, i, j, out, stride);
+  if (j < stop) add_tile<kHeight, kNarrow, kSquared>(rows, i, j, out, stride);
+  return i + kHeight;
 }
 
 // The pairs of every column with those from `first` to `stop`.
@@ -101,19 +115,17 @@ template <bool kSquared>
 void add_panel(const DenseRows& rows, const int32_t* widths, int first, int stop, double* out, size_t stride) {
   constexpr int kShort = 2;
   constexpr int kTall = kLanes == 8 ? 4 : kShort;  // as many sums as there are registers for
-  const int n_columns = rows.n_columns;
-  for (int i = first; i < n_columns;) {
+  for (int i = first; i < rows.n_columns;) {
+    const int n_left = rows.n_columns - i;
     if (widths[i] <= first) {
       ++i;
-      continue;
+    } else if (n_left > kShort) {
+      i = add_band<kTall, kSquared>(rows, widths, i, first, stop, out, stride);
+    } else if (n_left == kShort) {
+      i = add_band<kShort, kSquared>(rows, widths, i, first, stop, out, stride);
+    } else {
+      i = add_band<1, kSquared>(rows, widths, i, first, stop, out, stride);
     }
-    const bool tall = n_columns - i > kShort;
-    const int height = tall ? kTall : kShort;
-    const auto add = tall ? add_tile<kTall, kSquared> : add_tile<kShort, kSquared>;
-    int width = 0;
-    for (int a = i; a < i + height && a < n_columns; ++a) width = widths[a] > width ? widths[a] : width;
-    for (int j = first; j < width && j < stop; j += kColumnsAtOnce) add(rows, i, j, out, stride);
-    i += height;
   }
 }
 
