@@ -84,6 +84,12 @@ def test_auto_goes_by_the_shape_of_the_data(small_data_is_large):
     assert choice(X[np.argsort(np.diff(X.indptr))], 0.005, "threads") == "items"
 
 
+def test_faint_cells_do_not_make_a_low_threshold_look_high(small_data_is_large):
+    rng = np.random.default_rng(0)
+    X = np.where(rng.random((3000, 30)) < 0.05, rng.random((3000, 30)), 1e-6)
+    assert "summarise" not in UFGrowth(min_count=2, n_jobs=2).fit(X).report_.stages
+
+
 def test_sorted_rows_are_dealt_out_once_on_a_cluster(small_data_is_large):
     X = make_quest(30_000, n_items=50, uncertain=True, random_state=0)
     as_they_are, sorted_rows = Remote(7), Remote(7)

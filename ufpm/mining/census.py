@@ -67,6 +67,11 @@ class Census:
         return all(block.whole_weights for block in self.blocks.values())
 
     @property
+    def typical_probability(self) -> float:
+        weighted = sum(block.typical_probability * block.total_weight for block in self.blocks.values())
+        return weighted / self.total_weight
+
+    @property
     def longest_row(self) -> int:
         return max(block.longest_row for block in self.blocks.values())
 

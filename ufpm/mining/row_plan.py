@@ -14,11 +14,11 @@ from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
 from ufpm.stages.source import MAX_BLOCK_ENTRIES
 
-DEVIATIONS_OF_SLACK = 2.5
+DEVIATIONS_OF_SLACK = 2.2
 LEAST_SLACK = 0.6  # below this, the itemsets found by chance cost more than the recounts that they save
 MOST_SLACK = 0.95  # so that a portion that explodes has some room
 
-GOOD_TERMS = 64  # in one process, blocks are joined until a portion's share has so many
+GOOD_TERMS = 48  # in one process, blocks are joined until a portion's share has so many
 MAX_PORTION_ENTRIES = 2**23
 LARGE_ENTRIES = 2**26  # the trees of more would take gigabytes
 MOST_UNLIKENESS = 0.02  # of `Census.unlikeness`: blocks whose item counts are a seventh off need many recounts
@@ -35,11 +35,11 @@ class _Demands(NamedTuple):
 
 
 # In one process, items cost only their trees. On a cluster they cost a shuffle of several times the data.
-_IN_ONE_PROCESS = _Demands(least_entries=2**22, least_terms=32, itemsets_per_entry=1 / 4, least_max_itemsets=2**16)
-_AT_A_HIGH_PRICE = _Demands(least_entries=2**21, least_terms=8, itemsets_per_entry=1, least_max_itemsets=2**16)
+_IN_ONE_PROCESS = _Demands(least_entries=2**22, least_terms=24, itemsets_per_entry=1 / 4, least_max_itemsets=2**16)
+_AT_A_HIGH_PRICE = _Demands(least_entries=2**21, least_terms=6, itemsets_per_entry=1, least_max_itemsets=2**16)
 _ON_REQUEST = _Demands(least_entries=0, least_terms=0, itemsets_per_entry=1, least_max_itemsets=2**20)
 # A stream's summaries serve many updates. Its entries are those of one batch: fewer are mined sooner than merged.
-BETWEEN_UPDATES = _Demands(least_entries=2**12, least_terms=8, itemsets_per_entry=1, least_max_itemsets=2**14)
+BETWEEN_UPDATES = _Demands(least_entries=2**12, least_terms=6, itemsets_per_entry=1, least_max_itemsets=2**14)
 
 
 class RowPlan(NamedTuple):
@@ -62,7 +62,7 @@ def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> Ro
     engine = data.session.engine
     demands = _demands(data, flist, requested)
     n_entries = _count_entries(data, flist)
-    n_terms = threshold / typical_term(data, flist, data.census.total_weight / data.census.n_rows)
+    n_terms = threshold / typical_term(data, data.census.total_weight / data.census.n_rows)
     n_portions = _count_portions(data, n_entries, n_terms)
     if n_terms / n_portions < demands.least_terms:
         return None
@@ -77,13 +77,12 @@ def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> Ro
     return RowPlan(slack, portion_entries, demands.itemsets_per_entry, demands.least_max_itemsets, deals)
 
 
-def typical_term(data: Data, flist: FList, row_weight: float) -> float:
+def typical_term(data: Data, row_weight: float) -> float:
     """What such a row adds to the count of a pair that it holds. A sampled row adds the noise of its draws, too."""
-    mean_weight = data.census.total_weight / data.census.n_rows
-    mean_probability = min(flist.counts.sum() / flist.sizes.sum() / mean_weight, 1)
+    of_pair = data.census.typical_probability**2
     if data.sampler is None:
-        return row_weight * mean_probability**2
-    return row_weight * (mean_probability**2 * data.n_samples + 1)
+        return row_weight * of_pair
+    return row_weight * (of_pair * data.n_samples + 1)
 
 
 def slack_for(n_terms: float) -> float:

@@ -82,7 +82,7 @@ class Recall:
             return None
         mean_weight = np.mean([batch.weight for batch in self._window.batches])
         mean_share = threshold * mean_weight / data.census.total_weight
-        n_terms = mean_share / typical_term(data, flist, self._row_weight())
+        n_terms = mean_share / typical_term(data, self._row_weight())
         n_entries = flist.sizes.sum() / len(self._window.batches)
         if n_terms < BETWEEN_UPDATES.least_terms or n_entries < BETWEEN_UPDATES.least_entries:
             return None

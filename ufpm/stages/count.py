@@ -15,6 +15,7 @@ from ufpm.stages.receipts import FOR_DRIVER, KEPT
 from ufpm.stages.source import RowRun
 
 N_LEADING_ROWS = 3  # enough to rule out nearly all columns that add up to 1 by chance
+N_ENTRIES_GLANCED = 2**12  # enough for an estimate that only plans the work
 
 
 class Uncertainty(NamedTuple):
@@ -48,6 +49,8 @@ class BlockCount(NamedTuple):
     total_weight: float
     heaviest_weight: float
     whole_weights: bool
+    typical_probability: float
+    """That of the entries from which the counts mostly come: their mean, weighted by themselves."""
     uncertainty: Uncertainty | None
     leading_rows: Rows
 
@@ -139,9 +142,17 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
         total_weight=rows.total_weight,
         heaviest_weight=float(weights.max(initial=0)),
         whole_weights=bool((weights == np.trunc(weights)).all()),
+        typical_probability=_typical_probability(rows),
         uncertainty=_first_uncertainty(rows),
         leading_rows=unrounded.between(0, min(N_LEADING_ROWS, rows.n_rows)),
     )
+
+
+def _typical_probability(rows: Rows) -> float:
+    if rows.probabilities is None or not len(rows.probabilities):
+        return 1
+    some = rows.probabilities[:N_ENTRIES_GLANCED]
+    return float(np.average(some, weights=some))
 
 
 def _first_uncertainty(rows: Rows) -> Uncertainty | None:
