@@ -129,7 +129,7 @@ def sheets_as_text(source: InputFile, options: Options) -> list[InputFile]:
     try:
         import python_calamine
     except ImportError:
-        raise ImportError(f'{source.name} is a workbook. To read it, pip install "ufpm[excel]".') from None
+        raise ImportError(f'{source.name} is a workbook. In a clone of ufpm: pip install ".[excel]"') from None
     with source.open() as data:
         content = io.BytesIO(data.read())
     try:

@@ -23,7 +23,7 @@ from ufpm.io.typed_files import TypedFile, complete_options, typed_parts
 
 _MOST_READINGS = 3
 _MOST_TRIALS = 12
-_TRIAL_PARTS = 24  # a way of reading is tried on this many blocks, about 80 MB, before it is offered
+_TRIAL_PARTS = 42  # a way of reading is tried on this many blocks, about 80 MB, before it is offered
 _PREVIEWED = 2
 
 

@@ -20,7 +20,7 @@ HEAD_LINES = 1000
 
 # Chunks grow, so that a small file is still shared among threads and a large one has few dictionaries to merge.
 _FIRST_CHUNK_BYTES = 2**20
-_LARGEST_CHUNK_BYTES = 2**22
+_LARGEST_CHUNK_BYTES = 2**21
 _START_BYTES = 2**12
 
 _EXTENSIONS = {"json": "json", "jsonl": "json", "ndjson": "json", "arff": "arff"}

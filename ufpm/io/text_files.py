@@ -5,10 +5,8 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ufpm import _kernels
 from ufpm._kernels import CellRole
@@ -29,8 +27,9 @@ _PLANNING_LINES = 4 * TOP_ROWS
 
 
 class _Chunk(NamedTuple):
-    file: str
-    starts_file: bool
+    source: InputFile
+    number: int
+    """Its place among the chunks of that file."""
     text: bytes
     plan: CellPlan
 
@@ -86,18 +85,24 @@ def text_parts(sources: Sequence[InputFile], format: Format, options: Options) -
 
     lines_before = 0
     for chunk, parsed in in_order(parse, chain.from_iterable(_planned(source, format, options) for source in sources)):
-        if chunk.starts_file:
+        starts_file = chunk.number == 0
+        if starts_file:
             lines_before = 0
         if isinstance(parsed, BadRow):
-            raise parsed.locate(chunk.file, lines_before)
-        locate = partial(_locate, chunk, parsed.lines, lines_before)
-        yield Part(chunk.file, chunk.starts_file, parsed.entries, parsed.columns, locate)
+            raise parsed.locate(chunk.source.name, lines_before)
+        locate = partial(_locate, chunk.source, chunk.number, lines_before, format, options)
+        yield Part(chunk.source.name, starts_file, parsed.entries, parsed.columns, locate)
         lines_before += parsed.n_lines
 
 
-def _locate(chunk: _Chunk, row_lines: np.ndarray, lines_before: int, error: BadRow) -> ValueError:
-    line = int(row_lines[error.row])
-    return error.at(line, lines.line_text(chunk.text, line)).locate(chunk.file, lines_before)
+def _locate(
+    source: InputFile, number: int, lines_before: int, format: Format, options: Options, error: BadRow
+) -> ValueError:
+    """The error for a row that proved bad only beside later ones. Its chunk is read again, so that no text is held."""
+    chunk = next(islice(_planned(source, format, options), number, None))
+    text = lines.clean(chunk.text)
+    line = int(parse_chunk(text, format, chunk.plan, options).lines[error.row])
+    return error.at(line, lines.line_text(text, line)).locate(source.name, lines_before)
 
 
 def _planned(source: InputFile, format: Format, options: Options) -> Iterator[_Chunk]:
@@ -120,7 +125,7 @@ def _planned(source: InputFile, format: Format, options: Options) -> Iterator[_C
     if format.cells_span_lines:
         texts = _whole_rows(texts, format.sep)
     for number, text in enumerate(texts):
-        yield _Chunk(source.name, number == 0, text, plan)
+        yield _Chunk(source, number, text, plan)
 
 
 def _whole_rows(chunks: Iterator[bytes], sep: str) -> Iterator[bytes]:
