@@ -211,11 +211,13 @@ def test_urls(spark, backend, tmp_path):
         FPGrowth(backend=backend).fit(f"file://{tmp_path}/missing")
 
 
-def test_a_cut_off_file_is_an_error(backend, tmp_path):
+def test_a_cut_off_file_is_an_error(spark, backend, tmp_path):
     whole = gzip.compress("".join(f"{row} {row % 7}\n" for row in range(400_000)).encode())
     (tmp_path / "cut.gz").write_bytes(whole[:-1000])
-    with pytest.raises(ValueError, match=r"cut\.gz"):
+    with pytest.raises(ValueError, match="cut off") as caught:
         FPGrowth(backend=backend).fit(tmp_path / "cut.gz")
+    spark_names_the_file = not spark.version.startswith("3.")
+    assert ("cut.gz" in str(caught.value)) == spark_names_the_file
 
 
 def test_large_results_come_in_pieces_and_are_counted_as_they_come(backend, monkeypatch):

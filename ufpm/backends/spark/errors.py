@@ -21,6 +21,7 @@ _KNOWN: list[tuple[str, type[Exception], str]] = [
     (r"\[PATH_NOT_FOUND\] (.*)", FileNotFoundError, _UNREADABLE + " {}"),
     (r"(Encountered error while reading file .*)", ValueError, _UNREADABLE + " {}"),
     (r"\[FAILED_READ_FILE[\w.]*\] (.*)", ValueError, _UNREADABLE + " {}"),
+    (r"EOFException: (Unexpected end of input stream)", ValueError, _UNREADABLE + " {}."),  # Spark 3.5 names no file
     (r"\[CANNOT_MERGE_SCHEMAS\] ((?s:.*?)root\n(?s:.*?)root\n.*)", ValueError, "The parts' columns differ. {}"),
 ]
 
