@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 from benchmarks.clicks import N_ROWS, make_clicks
 from benchmarks.simulation import SimulatedCluster
-from benchmarks.suite import Suite, best_time, check_agree, summary, time_fit
+from benchmarks.suite import Suite, best_time, check_agree, summary
 from ufpm import FPGrowth, _kernels
 from ufpm.core.goal import Goal
 from ufpm.pool import Pool
@@ -15,7 +15,7 @@ from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Searcher, Task
 from ufpm.tree import Tree
 
-CLICKS_COUNT = 50
+CLICKS_COUNT = 330  # about a minute of work
 SPARK_START_UP = 0.15  # seconds, for a wave of tasks that have nothing to do
 N_TASKS_PREDICTED = 150
 PREDICTORS = ["depth", "nodes", "header size", "ufpm's estimate", "best possible"]
@@ -64,25 +64,21 @@ def _measure_items(tree: Tree, goal: Goal, precise: bool) -> tuple[np.ndarray, l
 
 
 def children(suite: Suite) -> None:
-    """A long search of skewed data with and without children, simulated.
-
-    Maximal itemsets make a long search with a short answer, so that moving results does not hide the balance.
-    """
-    searches = {"clicks": (make_clicks(suite.rows(N_ROWS)), CLICKS_COUNT)}
-    searches |= {case.name: (suite.matrix(case), case.skewed) for case in suite.cases[-1:] if case.skewed}
+    """The growth stage of a long search with and without children, simulated on data of Kosarak's shape."""
+    X = make_clicks(suite.rows(N_ROWS))
+    miner = FPGrowth(min_count=CLICKS_COUNT, kind="maximal", backend="serial").fit(X)
+    answer = summary(miner.itemsets_)
+    alone = miner.report_.stages["grow"]
     rows = []
-    for name, (X, count) in searches.items():
-        miner = FPGrowth(min_count=count, kind="maximal", backend="serial")
-        alone, reference = time_fit(miner, X, repeats=1)
-        for n_workers in (32, 160):
-            row = {"data": name, "one thread": alone, "simulated workers": n_workers}
-            for method, budget in [("plain PFP", math.inf), ("children", None)]:
-                cluster = SimulatedCluster(n_workers)
-                miner.set_params(task_budget=budget, backend=cluster).fit(X)
-                check_agree(method, summary(miner.itemsets_), reference)
-                row[method] = cluster.seconds(SPARK_START_UP)
-            row["rounds"] = miner.report_.n_rounds
-            row["PFP / children"] = row["plain PFP"] / row["children"]
-            row["children / ideal"] = row["children"] * n_workers / alone
-            rows.append(row)
+    for n_workers in (32, 160):
+        row = {"simulated workers": n_workers, "ideal": alone / n_workers}
+        for method, budget in [("plain PFP", math.inf), ("children", None)]:
+            cluster = SimulatedCluster(n_workers)
+            miner.set_params(task_budget=budget, backend=cluster, partition="items").fit(X)
+            check_agree(method, answer, miner.itemsets_)
+            row[method] = cluster.seconds_of_growth(SPARK_START_UP)
+        row["rounds"] = miner.report_.n_rounds
+        row["PFP / children"] = row["plain PFP"] / row["children"]
+        row["children / ideal"] = row["children"] / row["ideal"]
+        rows.append(row)
     suite.table("children", rows)

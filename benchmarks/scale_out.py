@@ -41,7 +41,7 @@ def engines(suite: Suite) -> None:
     if suite.uses_clusters and "HADOOP_HOME" in os.environ:
         backends["Hadoop, YARN"] = HadoopBackend()
     rows = []
-    for n_transactions in (500_000, 2_000_000):
+    for n_transactions in (200_000, 2_000_000):
         X = suite.quest(n_transactions)
         reference = UFGrowth(suite.quest_support).fit(X).itemsets_
         for partition in PARTITIONS:

@@ -61,10 +61,14 @@ class SimulatedCluster(Engine):
     def select(self, dataset: list[Packed], part: int) -> Iterator[Block]:
         return self.collect([packed for packed in dataset if packed[0] == part])
 
-    def seconds(self, start_up: float = 0) -> float:
-        """The time of the whole fit, if each wave takes `start_up` to start and finish."""
+    def seconds(self) -> float:
+        """The time of the whole fit, on an engine whose waves start at once."""
         network = self._bytes_on_one_link / BYTES_PER_SECOND
-        return self._seconds_of_driver + network + sum(start_up + wave.seconds for wave in self.waves)
+        return self._seconds_of_driver + network + sum(wave.seconds for wave in self.waves)
+
+    def seconds_of_growth(self, start_up: float) -> float:
+        """The time of the growth stage's waves alone, if each takes `start_up` to start and finish."""
+        return sum(start_up + wave.seconds for wave in self.waves if wave.stage == "grow")
 
     def _wave(self, step: Any, tasks: list[list[Any]]) -> list[Packed]:
         self._bytes_on_one_link += len(pickle.dumps(step))
