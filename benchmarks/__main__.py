@@ -58,6 +58,8 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.experiments) - EXPERIMENTS.keys():
         parser.error(f"no such experiment: {', '.join(unknown)}")
+    # MLlib serializes its trees by recursion, and Online Retail's longest rows overflow Java's usual stack.
+    os.environ.setdefault("SPARK_SUBMIT_OPTS", "-Xss64m")
     arguments.out.mkdir(parents=True, exist_ok=True)
     (arguments.out / "machine.md").write_text(describe_machine())
     suite = Suite(arguments.data, arguments.out, arguments.limit, arguments.tiny, not arguments.no_clusters)

@@ -17,9 +17,9 @@ def _cases(suite: Suite) -> Iterator[tuple[str, ufpm.Transactions, float]]:
     if suite.data is None:
         yield "quest-sparse", ufpm.datasets.make_quest(suite.rows(200_000), random_state=0), suite.quest_support
         return
-    yield "retail", ufpm.read_transactions(suite.data / "retail.dat*"), 0.0002
+    yield "retail", ufpm.read_transactions(suite.data / "retail.dat*"), 0.0005
     sales = ufpm.read_transactions(suite.data / "online-retail.parquet", transaction="InvoiceNo", item="StockCode")
-    yield "online-retail", sales, 0.005
+    yield "online-retail", sales, 0.01
 
 
 def _job(estimator: Any, baskets: Any) -> tuple[int, int]:
