@@ -66,7 +66,8 @@ def _measure_items(tree: Tree, goal: Goal, precise: bool) -> tuple[np.ndarray, l
 def children(suite: Suite) -> None:
     """The growth stage of a long search with and without children, simulated on data of Kosarak's shape."""
     X = make_clicks(suite.rows(N_ROWS))
-    miner = FPGrowth(min_count=CLICKS_COUNT, kind="maximal", backend="serial").fit(X)
+    min_count = min(CLICKS_COUNT, X.shape[0] // 20)  # so that tiny data has frequent items too
+    miner = FPGrowth(min_count=min_count, kind="maximal", backend="serial", partition="items").fit(X)
     answer = summary(miner.itemsets_)
     alone = miner.report_.stages["grow"]
     rows = []
@@ -74,7 +75,7 @@ def children(suite: Suite) -> None:
         row = {"simulated workers": n_workers, "ideal": alone / n_workers}
         for method, budget in [("plain PFP", math.inf), ("children", None)]:
             cluster = SimulatedCluster(n_workers)
-            miner.set_params(task_budget=budget, backend=cluster, partition="items").fit(X)
+            miner.set_params(task_budget=budget, backend=cluster).fit(X)
             check_agree(method, answer, miner.itemsets_)
             row[method] = cluster.seconds_of_growth(SPARK_START_UP)
         row["rounds"] = miner.report_.n_rounds
