@@ -10,7 +10,7 @@ import numpy as np
 
 from ufpm.core.labels import as_text
 from ufpm.core.validation import Allowed, check, whole
-from ufpm.io.columns import Column, Columns, as_list, encode_column, relabel
+from ufpm.io.columns import Column, Columns, as_list, encode_column, is_number, relabel, to_arrow
 from ufpm.io.entries import Entries, tidy
 from ufpm.io.errors import shown
 from ufpm.io.long import column_of_baskets
@@ -49,12 +49,18 @@ def from_categories(table: Columns, bins: Any) -> Entries:
         if column_of_baskets(column):
             raise ValueError(f"Column {shown(name)} holds whole baskets. Pass it alone, or leave it out with drop=.")
         own_codes, distinct = encode_column(column)
-        values = _values(distinct)
-        if _are_numbers(values):
-            own_bins = bins.get(name, DEFAULT_BINS) if isinstance(bins, Mapping) else bins
-            own_labels, edges_used[name] = _number_labels(name, values, np.bincount(own_codes), own_bins)
+        own_bins = bins.get(name, DEFAULT_BINS) if isinstance(bins, Mapping) else bins
+        numbers = _as_numbers(distinct)
+        if numbers is None:
+            own_labels = [_category_label(name, value) for value in _values(distinct)]
+        elif _are_categories(numbers, own_bins):
+            edges_used[name] = None
+            own_labels = [None if value is None else f"{name}={_written(value)}" for value in _values(distinct)]
         else:
-            own_labels = [_category_label(name, value) for value in values]
+            edges = _edges(numbers, np.bincount(own_codes), own_bins)
+            edges_used[name] = edges
+            ranges, own_labels = _cut(name, numbers, edges)
+            own_codes = ranges[own_codes]
         codes.append(own_codes + len(labels))
         labels += own_labels
     items, labels = relabel(np.stack(codes, axis=1).ravel(), labels)
@@ -68,9 +74,17 @@ def _values(distinct: Column) -> list[Any]:
     return [None if is_missing(value) else value for value in as_list(distinct)]
 
 
-def _are_numbers(values: list[Any]) -> bool:
-    kinds = {type(value) for value in values if value is not None}
-    return bool(kinds) and all(issubclass(kind, Number) and kind is not bool for kind in kinds)
+def _as_numbers(distinct: Column) -> np.ndarray | None:
+    """The values as floats, with NaN for those that are missing. None unless there are numbers and nothing else."""
+    if isinstance(distinct, np.ndarray) or not is_number(distinct.type):
+        values = _values(distinct)
+        kinds = {type(value) for value in values if value is not None}
+        if not all(issubclass(kind, Number) and kind is not bool for kind in kinds):
+            return None
+        numbers = as_floats(values)
+    else:
+        numbers = as_floats(np.asarray(distinct))
+    return None if np.isnan(numbers).all() else numbers
 
 
 def _category_label(name: Any, value: Any) -> str | None:
@@ -80,21 +94,27 @@ def _category_label(name: Any, value: Any) -> str | None:
     return f"{name}={text}" if text else None
 
 
-def _number_labels(name: Any, values: list[Any], counts: np.ndarray, bins: Any) -> tuple[list[Any], Edges | None]:
-    """The label of each distinct number, and the edges at which they were cut, if they were."""
-    numbers = as_floats(values)
+def _are_categories(numbers: np.ndarray, bins: Any) -> bool:
+    """Whether each distinct number is a category of its own."""
+    return bins is None or (isinstance(bins, Integral) and int(np.count_nonzero(~np.isnan(numbers))) <= int(bins))
+
+
+def _edges(numbers: np.ndarray, counts: np.ndarray, bins: Any) -> Edges:
+    if not isinstance(bins, Integral):
+        return as_floats(list(bins)).tolist()
     present = ~np.isnan(numbers)
-    if bins is None or (isinstance(bins, Integral) and present.sum() <= bins):
-        return [None if value is None else f"{name}={_written(value)}" for value in values], None
-    if isinstance(bins, Integral):
-        edges = _quantiles(numbers[present], counts[present], int(bins))
-    else:
-        edges = as_floats(list(bins)).tolist()
+    return _quantiles(numbers[present], counts[present], int(bins))
+
+
+def _cut(name: Any, numbers: np.ndarray, edges: Edges) -> tuple[np.ndarray, list[str | None]]:
+    """The range of each number, and the label of each range that has one. Missing numbers have the label None."""
     # The outer ranges are open, so that no value of new data is left without one.
     bounds = np.unique([-np.inf, *edges, np.inf])
-    names: list[str | None] = [f"{name}=[{_written(low)}, {_written(high)})" for low, high in pairwise(bounds)]
-    ranges = np.where(present, np.searchsorted(bounds[1:-1], numbers, side="right"), len(names))
-    return np.array([*names, None], object)[ranges].tolist(), edges
+    names = [f"{name}=[{_written(low)}, {_written(high)})" for low, high in pairwise(bounds)]
+    labels: list[str | None] = [*names, None]
+    ranges = np.where(np.isnan(numbers), len(names), np.searchsorted(bounds[1:-1], numbers, side="right"))
+    codes, used = encode_column(to_arrow(ranges))
+    return codes, [labels[position] for position in as_list(used)]
 
 
 def _quantiles(numbers: np.ndarray, counts: np.ndarray, n_ranges: int) -> Edges:
