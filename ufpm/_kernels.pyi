@@ -31,6 +31,26 @@ def lineages(parents: ndarray, nodes: ndarray, /) -> tuple[ndarray, ndarray]:
 def members(parents: ndarray, items: ndarray, nodes: ndarray, /) -> tuple[ndarray, ndarray]:
     """The items of each node's itemset in rising order, as offsets and items."""
 
+def build_trie(rows: _Rows, /) -> tuple[ndarray, ndarray, ndarray]:
+    """The lengths and items of the trie of some itemsets, and the node of each."""
+
+class Spelling:
+    """How a format of text writes what is not plain digits."""
+
+    def __init__(
+        self,
+        *,
+        after_whole_number: str,
+        not_a_number: str,
+        infinity: str,
+        negative_infinity: str,
+        between_labels: str,
+        labels: list[str],
+    ) -> None: ...
+
+def lines(spelling: Spelling, n_rows: int, columns: Sequence[tuple[str, ndarray | _Rows, str]], /) -> ndarray:
+    """UTF-8 text, row by row. A column is the text before each cell, its numbers or sets, and the text after."""
+
 def expand(
     lengths: ndarray,
     items: ndarray,

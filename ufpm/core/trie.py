@@ -98,28 +98,8 @@ class Trie:
     @staticmethod
     def from_rows(indptr: np.ndarray, items: np.ndarray, counts: np.ndarray) -> tuple["Trie", np.ndarray]:
         """The trie of itemsets that are given as rows of items in any order, and the node of each row."""
-        lengths = np.diff(indptr)
-        unfinished = np.arange(len(lengths))
-        falling = np.lexsort((-items, np.repeat(unfinished, lengths)))
-        items = items[falling]
-
-        places = np.zeros(len(lengths), np.int64)  # of each row's prefix, in the last level that it has reached
-        levels: list[Level] = []
-        ending = []
-        while len(unfinished):
-            entries = indptr[unfinished] + len(levels)
-            keys, places[unfinished] = np.unique(_pair_keys(places[unfinished], items[entries]), return_inverse=True)
-            parents, last_items = np.divmod(keys, 2**ITEM_BITS)
-            levels.append(Level(parents, last_items, np.full(len(keys), np.nan)))
-            ends_here = lengths[unfinished] == len(levels)
-            ending.append(unfinished[ends_here])
-            unfinished = unfinished[~ends_here]
-
-        trie, nodes_by_level = Trie.from_levels(levels)
-        nodes = np.zeros(len(lengths), np.int64)
-        for level_nodes, ended in zip(nodes_by_level, ending, strict=True):
-            last_places = places[ended]
-            nodes[ended] = level_nodes[last_places]
+        lengths, last_items, nodes = _kernels.build_trie(Rows(indptr, items, None))
+        trie = Trie(lengths, last_items, np.full(len(lengths), np.nan))
         trie.counts[nodes] = counts
         return trie, nodes
 

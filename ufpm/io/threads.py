@@ -1,4 +1,4 @@
-"""Converting blocks on several threads while the next ones are read."""
+"""Converting blocks on several threads, while this one reads the next or writes the last."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -13,13 +13,13 @@ import pyarrow as pa
 Given = TypeVar("Given")
 Made = TypeVar("Made")
 
-_MOST_THREADS = 8  # more would only wait for the one that reads, and hold more blocks in memory
+_MOST_THREADS = 8  # more would only wait for the one that reads or writes, and hold more blocks in memory
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
 
 
 @contextmanager
 def limited_to(n_threads: int | None) -> Iterator[None]:
-    """Have a block of code read on at most so many threads."""
+    """Have a block of code read and write on at most so many threads."""
     token = _limit.set(n_threads)
     try:
         yield
@@ -41,7 +41,7 @@ def in_order(function: Callable[[Given], Made], inputs: Iterable[Given]) -> Iter
         yield from map(function, chain(first, inputs))
         return
     # These threads start none of their own.
-    with ThreadPoolExecutor(n_threads, "ufpm-input", initializer=_limit.set, initargs=(1,)) as threads:
+    with ThreadPoolExecutor(n_threads, "ufpm-blocks", initializer=_limit.set, initargs=(1,)) as threads:
         running: deque[Future[Made]] = deque()
         for given in chain(first, inputs):
             running.append(threads.submit(function, given))

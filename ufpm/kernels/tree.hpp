@@ -80,18 +80,8 @@ class Tree {
     add_compensated(weight, ends[end].weight, excess_[end]);
   }
 
- private:
-  static constexpr int32_t kNone = -1;
-  static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
-  static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
-  static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
-  Vec<int32_t> end_of_;                       // each node's place in `ends`, or kNone
-  Vec<int32_t> forks_;                        // a hash table of the nodes that do not follow their parent
-  size_t n_forks_;
-  Vec<double> excess_;  // what rounding has added to the weight of each end
-
-  // Returns the path's place in `ends`. Nodes merge on equal item and probability.
-  size_t insert(const Node* path, size_t length) {
+  // Adds only the nodes, and returns the last. Nodes merge on equal item and probability.
+  int32_t add_path(const Node* path, size_t length) {
     int32_t at = kNone;
     for (const Node* stop = path + length; path != stop; ++path) {
       // The first child of a node usually follows it; only the others are in the hash table.
@@ -109,6 +99,25 @@ class Tree {
       }
       at = fork;
     }
+    return at;
+  }
+
+  // -1 for a node that has none.
+  int32_t parent_of(int32_t node) const { return nodes[node].link ? node + nodes[node].to_parent() : kNone; }
+
+ private:
+  static constexpr int32_t kNone = -1;
+  static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
+  static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
+  static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
+  Vec<int32_t> end_of_;                       // each node's place in `ends`, or kNone
+  Vec<int32_t> forks_;                        // a hash table of the nodes that do not follow their parent
+  size_t n_forks_;
+  Vec<double> excess_;  // what rounding has added to the weight of each end
+
+  // Returns the path's place in `ends`.
+  size_t insert(const Node* path, size_t length) {
+    const int32_t at = add_path(path, length);
     int32_t& end = end_of_[at];
     if (end == kNone) {
       end = int32_t(ends.size());
@@ -117,7 +126,6 @@ class Tree {
     return end;
   }
 
-  int32_t parent_of(int32_t node) const { return nodes[node].link ? node + nodes[node].to_parent() : kNone; }
   bool is_child(int32_t node, int32_t parent, const Node& like) const {
     return nodes[node].item == like.item && nodes[node].probability == like.probability && parent_of(node) == parent;
   }

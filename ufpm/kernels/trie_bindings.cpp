@@ -2,6 +2,7 @@
 #include "bindings.hpp"
 #include "lineage.hpp"
 #include "query.hpp"
+#include "trie_builder.hpp"
 
 namespace ufpm {
 namespace {
@@ -18,6 +19,12 @@ nb::tuple lineages(In<int32_t> parents, In<int64_t> nodes) {
 nb::tuple members(In<int32_t> parents, In<int32_t> items, In<int64_t> nodes) {
   Lineages rows = without_gil([&] { return members_of(span(parents), span(items), span(nodes)); });
   return nb::make_tuple(give(std::move(rows.starts)), give(std::move(rows.members)));
+}
+
+nb::tuple build_trie(RowArrays rows) {
+  BuiltTrie trie = without_gil([&] { return TrieBuilder(checked_rows(rows, INT32_MAX)).in_order(); });
+  return nb::make_tuple(give(std::move(trie.lengths)), give(std::move(trie.items)),
+                        give(std::move(trie.nodes_of_rows)));
 }
 
 // Keeps alive the arrays that a query reads.
@@ -55,6 +62,7 @@ void bind(nb::module_& m) {
   m.def("parents", parents);
   m.def("lineages", lineages);
   m.def("members", members);
+  m.def("build_trie", build_trie);
   m.def("convolve", convolve);
   nb::class_<QueryArrays>(m, "Query")
       .def(nb::init<RowArrays, In<int32_t>, size_t, In<int32_t>, In<int32_t>, In<bool>>())

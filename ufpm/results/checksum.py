@@ -1,10 +1,12 @@
 """The checksum of a saved result. Parquet's own cover the pages, but not their headers or the footer."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+
+_ROWS_AT_ONCE = 2**14  # so that their copy as floats stays in the cache
 
 
 class Checksum:
@@ -14,11 +16,12 @@ class Checksum:
         self._about_json = about_json
         self._sums: dict[int, int] = {}
 
-    def add(self, columns: Iterable[pa.ChunkedArray]) -> None:
-        runs = [run for column in columns for run in value_runs(column)]
-        for position, run in enumerate(runs):
-            so_far = self._sums.get(position, 0)
-            self._sums[position] = zlib.crc32(run.astype("<f8").data, so_far)
+    def add(self, table: pa.Table) -> None:
+        for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+            runs = [run for column in table.slice(first, _ROWS_AT_ONCE).columns for run in value_runs(column)]
+            for position, run in enumerate(runs):
+                so_far = self._sums.get(position, 0)
+                self._sums[position] = zlib.crc32(run.astype("<f8").data, so_far)
 
     def digest(self) -> bytes:
         sums = np.array(list(self._sums.values()), "<u4")

@@ -53,7 +53,7 @@ class Preview(NamedTuple):
         columns = []
         for name, column in self.columns.items():
             if isinstance(column, Sets):
-                columns.append([name, *map(printable, column.texts().to_pylist())])
+                columns.append([name, *map(printable, column.texts())])
             else:
                 columns.append([name, *aligned_numbers(column)])
         return list(zip(*columns, strict=True))

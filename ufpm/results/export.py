@@ -7,13 +7,21 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
-from ufpm.results.sets import Sets
+from ufpm import _kernels
+from ufpm.core.rows import Rows
+from ufpm.io.threads import in_order
+from ufpm.results.sets import Sets, encodable, quoted
 from ufpm.results.table import Table
+
+if TYPE_CHECKING:
+    import pyarrow.parquet as pq
+
+_LINES_PER_BATCH = 2**13  # so that their text is still in the cache when it is written
 
 
 @contextmanager
@@ -39,35 +47,69 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def write_csv(table: Table, file: BinaryIO) -> None:
-    from pyarrow import csv
-
-    header = ",".join(table[:0].columns())
-    file.write(f"{header}\n".encode())
-    for batch in table.batches():
-        columns = {name: cells.texts() if isinstance(cells, Sets) else cells for name, cells in batch.columns().items()}
-        sink = pa.BufferOutputStream()
-        csv.write_csv(pa.table(columns), sink, csv.WriteOptions(include_header=False))
-        file.write(sink.getvalue())
+    """A set is one cell, such as ``{milk, "salt, coarse"}``. The brace keeps a spreadsheet from seeing a formula."""
+    spelling = _kernels.Spelling(
+        after_whole_number="",
+        not_a_number="nan",
+        infinity="inf",
+        negative_infinity="-inf",
+        between_labels=", ",
+        labels=[quoted(label).replace('"', '""') for label in table.labels.tolist()],
+    )
+    names = list(table[:0].columns())
+    file.write(f"{','.join(names)}\n".encode())
+    before_cells = ["," if position else "" for position in range(len(names))]
+    _write_lines(table, file, spelling, before_cells, around_sets=('"{', '}"'), line_end="\n")
 
 
 def write_json_lines(table: Table, file: BinaryIO) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    for batch in table.batches():
-        columns = batch.columns()
-        rows = zip(*map(_json_cells, columns.values()), strict=True)
-        lines = (encode(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
-        file.write("".join(lines).encode())
+    spelling = _kernels.Spelling(
+        after_whole_number=".0",  # so that readers give a column one type
+        not_a_number="null",
+        infinity="null",  # JSON has none, and it is the conviction of a certain rule
+        negative_infinity="null",
+        between_labels=", ",
+        labels=[encodable(encode(label)) for label in table.labels.tolist()],
+    )
+    first, *others = table[:0].columns()
+    before_cells = [f'{{"{first}": ', *(f', "{name}": ' for name in others)]
+    _write_lines(table, file, spelling, before_cells, around_sets=("[", "]"), line_end="}\n")
 
 
-def _json_cells(column: np.ndarray | Sets) -> Any:
-    if isinstance(column, Sets):
-        return column.lists()
-    return np.ma.masked_invalid(column).tolist()  # JSON has no infinity, which is the conviction of a certain rule
+def _write_lines(
+    table: Table,
+    file: BinaryIO,
+    spelling: _kernels.Spelling,
+    before_cells: list[str],
+    around_sets: tuple[str, str],
+    line_end: str,
+) -> None:
+    opening, closing = around_sets
+    after_cells = [""] * (len(before_cells) - 1) + [line_end]
+
+    def lines(batch: Table) -> np.ndarray:
+        columns: list[tuple[str, np.ndarray | Rows, str]] = []
+        for before, cells, after in zip(before_cells, batch.columns().values(), after_cells, strict=True):
+            if isinstance(cells, Sets):
+                columns.append((before + opening, Rows(cells.indptr, cells.items, None), closing + after))
+            else:
+                columns.append((before, cells, after))
+        return _kernels.lines(spelling, len(batch), columns)
+
+    for text in in_order(lines, table.batches(_LINES_PER_BATCH)):
+        file.write(text.data)
 
 
 def write_parquet(table: Table, file: BinaryIO) -> None:
+    with parquet_writer(file, table[:0].to_arrow().schema) as writer:
+        for batch in in_order(Table.to_arrow, table.batches()):
+            writer.write_table(batch)
+
+
+def parquet_writer(file: BinaryIO, schema: pa.Schema) -> "pq.ParquetWriter":
     import pyarrow.parquet as pq
 
-    with pq.ParquetWriter(file, table[:0].to_arrow().schema, compression="zstd") as writer:
-        for batch in table.batches():
-            writer.write_table(batch.to_arrow())
+    # The lowest and highest label of a page cost a comparison for each entry, and help no reader of sets.
+    numbers = [field.name for field in schema if pa.types.is_floating(field.type)]
+    return pq.ParquetWriter(file, schema, compression="zstd", write_statistics=numbers, write_page_checksum=True)

@@ -44,13 +44,9 @@ class Sets(NamedTuple):
             first = last
         return pa.chunked_array(chunks, pa.list_(labels.type))
 
-    def texts(self) -> pa.ChunkedArray:
-        """Each set as ``{milk, "salt, coarse"}``. The brace also keeps a spreadsheet from seeing a formula."""
-        import pyarrow.compute as pc
-
-        used = self.with_own_labels()
-        lists = used.to_arrow(pa.array(map(_quoted, used.labels.tolist()), pa.string()))
-        return pc.binary_join_element_wise("{", pc.binary_join(lists, ", "), "}", "")
+    def texts(self) -> list[str]:
+        """Each set as ``{milk, "salt, coarse"}``."""
+        return ["{" + ", ".join(map(quoted, labels)) + "}" for labels in self.lists()]
 
     def with_own_labels(self) -> "Sets":
         """The same sets, with only the labels that they hold."""
@@ -80,11 +76,17 @@ def _widest(labels: pa.Array) -> int:
     return int(np.diff(offsets).max(initial=1))
 
 
-def _quoted(label: Any) -> str:
-    text = str(label).encode(errors="backslashreplace").decode()
+def quoted(label: Any) -> str:
+    """A label as it is written between braces."""
+    text = encodable(str(label))
     if _NEEDS_QUOTES.search(text):
         return '"' + text.replace('"', '""') + '"'
     return text
+
+
+def encodable(text: str) -> str:
+    """With escapes for the lone surrogates that stand for bytes of no encoding."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 @contextmanager

@@ -17,8 +17,9 @@ import pyarrow as pa
 from ufpm.core.labels import label_array
 from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
+from ufpm.io.threads import in_order
 from ufpm.results.checksum import Checksum, value_runs
-from ufpm.results.export import replacing
+from ufpm.results.export import parquet_writer, replacing
 from ufpm.results.origin import Origin
 from ufpm.results.sets import Columns, Sets
 from ufpm.results.table import Table, read_only
@@ -72,8 +73,6 @@ def save(
     sorted_by: str | None = None,
 ) -> None:
     """Write a table of what it `holds`, "Itemsets" or "Rules". `load` gives back the `stored_columns`."""
-    import pyarrow.parquet as pq
-
     if Path(path).suffix.lower() in _OTHER_FORMATS:
         raise ValueError(f"save writes Parquet, so {path} would mislead. Name it .parquet, or export to_pandas().")
     is_used = _used_items(table)
@@ -107,17 +106,13 @@ def save(
         }
 
     def as_table(batch: AnyTable) -> pa.Table:
-        stored = as_arrow(stored_columns(batch), numbers)
-        checksum.add(stored.values())
-        return pa.table(as_arrow(batch.columns(), names) | stored)
+        return pa.table(as_arrow(batch.columns(), names) | as_arrow(stored_columns(batch), numbers))
 
     schema = as_table(table[:0]).schema.with_metadata({_ABOUT: about_json})
-    with (
-        replacing(path) as file,
-        pq.ParquetWriter(file, schema, compression="zstd", write_page_checksum=True) as writer,
-    ):
-        for batch in table.batches():
-            writer.write_table(as_table(batch))
+    with replacing(path) as file, parquet_writer(file, schema) as writer:
+        for batch in in_order(as_table, table.batches()):
+            checksum.add(batch.select(about["columns"]))
+            writer.write_table(batch)
         writer.add_key_value_metadata({_CHECKSUM: checksum.digest()})
 
 
@@ -169,7 +164,7 @@ def _read(file: Any, holds: str) -> Stored:
     else:
         table = parquet.read(about["columns"])
         checksum = Checksum(metadata[_ABOUT])
-        checksum.add(table[name] for name in about["columns"])
+        checksum.add(table.select(about["columns"]))
         if checksum.digest() != metadata[_CHECKSUM]:
             raise ValueError("The checksum differs.")
     if about["holds"] != holds:

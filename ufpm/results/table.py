@@ -71,13 +71,14 @@ class Table(ABC):
         :meta private:
         """
 
-    def batches(self) -> Iterator[Self]:
+    def batches(self, n_rows: int | None = None) -> Iterator[Self]:
         """The rows in pieces whose columns fit in little memory. An empty table is one empty piece.
 
         :meta private:
         """
-        for first in range(0, max(len(self), 1), ROWS_PER_BATCH):
-            yield self[first : first + ROWS_PER_BATCH]
+        n_rows = n_rows or ROWS_PER_BATCH
+        for first in range(0, max(len(self), 1), n_rows):
+            yield self[first : first + n_rows]
 
     def containment(self, rows: Rows, ranks: np.ndarray) -> Any:
         """`matches`, where `ranks` has the position in `labels` of each of the rows' own. OverflowError if too large.
