@@ -50,4 +50,23 @@ def test_a_recount_gives_exact_counts(options):
 
 def test_too_many_samples_are_refused():
     with pytest.raises(ValueError, match="Use UFGrowth"):
-        UFPGrowth(min_count=1e-6).fit(BASKETS)
+        UFPGrowth(n_samples=10**9).fit(BASKETS)
+
+
+@pytest.mark.parametrize("options", [{}, {"recount": True}, {"kind": "closed"}, {"top_k": 3}])
+def test_where_auto_would_need_many_samples_the_counts_are_exact(options):
+    miner = UFPGrowth(min_count=0.01, **options).fit(BASKETS)
+    expected = oracle.all_counts(BASKETS)
+    if "top_k" in options:
+        expected = dict(sorted(expected.items(), key=lambda pair: -pair[1])[:3])
+    oracle.assert_itemsets(miner.itemsets_, expected)
+    assert miner.n_samples_ == 0
+    assert not miner.itemsets_.std_error.any()
+    assert not miner.itemsets_.origin.estimated
+
+
+def test_many_samples_are_still_drawn_from_few_rows_or_on_request():
+    assert UFPGrowth(min_count=10).fit(BASKETS).n_samples_ == 159
+    miner = UFPGrowth(min_count=0.01, n_samples=10_000, random_state=0).fit(BASKETS)
+    assert miner.n_samples_ == 10_000
+    assert miner.itemsets_.std_error.all()

@@ -35,6 +35,7 @@ def by_itemset(table):
         UFGrowth(0.02, min_probability=0.5),
         UApriori(0.01),
         UFPGrowth(0.01, n_samples=3, random_state=0),
+        UFPGrowth(0.01, epsilon=0.001),
         UFPGrowth(0.01, n_samples=3, random_state=0, partition="rows"),
         UFPGrowth(0.01, n_samples=3, random_state=0, recount=True),
     ],

@@ -1,23 +1,21 @@
-"""What the four miners share: the parameters and the steps of `fit`."""
+"""What the four miners share: the parameters, and the steps from data to itemsets.
 
-import os
+A miner needs no scikit-learn, whose import takes longer than most commands do. estimators.py adds that.
+"""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import copy
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.utils import Tags
 
-from ufpm.algorithms import docstrings
 from ufpm.algorithms.choice import choose_items
-from ufpm.algorithms.features import ItemsetTransformer
 from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import Backend
 from ufpm.core import limits
 from ufpm.core.goal import ANY_COUNT, Found, Goal
-from ufpm.core.validation import Allowed, check, plain
+from ufpm.core.validation import plain
 from ufpm.mining.by_items import ItemSettings
 from ufpm.mining.census import Census
 from ufpm.mining.certain import search_around_certain_items
@@ -30,11 +28,9 @@ from ufpm.progress.watch import watch
 from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
-from ufpm.results.parts import OneSearch, write_gathered, write_search
+from ufpm.results.parts import OneSearch
 
 DEFAULT_SUPPORT = 0.1
-
-_PATH_TYPE = Allowed(lambda kind: issubclass(kind, str | os.PathLike), "str or a path")
 
 
 class Mined(NamedTuple):
@@ -47,8 +43,8 @@ class Mined(NamedTuple):
 
 
 @dataclass(eq=False, repr=False)
-class Miner(ItemsetTransformer):
-    """The base of the estimators. A subclass overrides `_mine` or `_extend`, and adds its own parameters as fields."""
+class Miner:
+    """A subclass overrides `_mine` or `_extend`, and adds its own parameters as fields."""
 
     min_support: float | None = None
     _: KW_ONLY
@@ -70,80 +66,15 @@ class Miner(ItemsetTransformer):
     sparse_output: bool = True
     verbose: bool | None = None
 
-    _parameter_docs = docstrings.PARAMETERS
+    _algorithm: ClassVar[str]
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if cls.__doc__:
-            with_parameters = cls.__doc__.replace("{parameters}", cls._parameter_docs)
-            cls.__doc__ = with_parameters.replace("{attributes}", docstrings.ATTRIBUTES)
-
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Mine the itemsets of `X`.
-
-        Parameters
-        ----------
-        X : baskets, matrix, table, Transactions, path or Spark DataFrame
-            The transactions.
-        y : None
-            Ignored.
-        sample_weight : array-like or str, optional
-            How many times each transaction counts. For a Spark DataFrame, the name of a column.
-
-        Returns
-        -------
-        self
-        """
-        self._forget()
-        report = Report()
-        try:
-            with self._open(X, sample_weight, report) as data:
-                self._fit_data(data, report)
-        except BaseException:
-            self._forget()
-            raise
-        return self
-
-    def export(self, X: Any, folder: str | os.PathLike[str], sample_weight: Any = None) -> int:
-        """Mine `X`, and have the workers write the itemsets into a new folder. The estimator is left as it is.
-
-        The parts are Parquet with the columns of `Itemsets.to_arrow`, or JSON Lines on Hadoop. ``_SUCCESS`` comes last,
-        and a failure removes the folder. With ``kind="all"`` and none of `top_k`, `top_k_per_item`, `min_probability`
-        and `recount`, the itemsets never gather in one process, so `max_itemsets` may be ``math.inf``.
-
-        Parameters
-        ----------
-        X : baskets, matrix, table, Transactions, path or Spark DataFrame
-            The transactions.
-        folder : str or path
-            A local path or a URL, which must not exist.
-        sample_weight : array-like or str, optional
-            As in `fit`.
-
-        Returns
-        -------
-        int
-            The number of itemsets.
-        """
-        check("The type of folder", type(folder), _PATH_TYPE, "export takes the data first, and then the folder.")
-        miner = copy(self)  # which may note what it learns, as UFPGrowth does of its samples
-        with miner._open(X, sample_weight, Report(), new_folder=folder) as data:
-            goal = miner._goal(data)
-            choice = choose_items(data, miner.any_of, miner.ignore, miner.exclusive)
-            search = miner._one_search(data, goal, choice) if goal.kind == "all" and not goal.k else None
-            if search is None or not search.flist.n_items:
-                return write_gathered(data.session, miner._itemsets(data, goal, choice), folder)
-            return write_search(search, miner._partitioning, miner._origin(data.census), folder)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        tags.input_tags.positive_only = True
-        return tags
+    @property
+    def _decimals(self) -> int | None:
+        return None
 
     @contextmanager
     def _open(self, X: Any, sample_weight: Any, report: Report, **options: Any) -> Iterator[Data]:
-        check_parameters(self.get_params(deep=False))
+        check_parameters(parameters_of(self))
         settings: dict[str, Any] = {"decimals": self._decimals, "backend": self.backend, "n_jobs": self.n_jobs}
         with (
             limits.advising_on_memory(),
@@ -152,14 +83,9 @@ class Miner(ItemsetTransformer):
         ):
             yield data
 
-    def _fit_data(self, data: Data, report: Report) -> None:
-        goal = self._goal(data)
-        choice = choose_items(data, self.any_of, self.ignore, self.exclusive)
-        self.itemsets_ = self._itemsets(data, goal, choice)
-        self.exclusive_ = [list(group) for group in self.itemsets_.origin.exclusive]
-        self.n_transactions_ = data.census.n_rows
-        self.report_ = report
-        self._note_columns(data.census.heading)
+    def _aim(self, data: Data) -> tuple[Goal, ItemChoice]:
+        """What the parameters ask of this data."""
+        return self._goal(data), choose_items(data, self.any_of, self.ignore, self.exclusive)
 
     def _itemsets(self, data: Data, goal: Goal, choice: ItemChoice) -> Itemsets:
         flist, found, extras = self._mine(data, goal, choice)
@@ -222,6 +148,17 @@ class Miner(ItemsetTransformer):
             whole_weights=census.whole_weights,
             from_text=census.heading.from_text,
             longest_transaction=census.longest_row,
-            estimator=type(self).__name__,
-            parameters=self.get_params(deep=False),
+            estimator=self._algorithm,
+            parameters=parameters_of(self),
         )
+
+
+def parameters_of(miner: Miner) -> dict[str, Any]:
+    """In the order of scikit-learn's `get_params`."""
+    return {name: getattr(miner, name) for name in sorted(field.name for field in fields(miner))}
+
+
+def mine(miner: Miner, X: Any) -> Itemsets:
+    """What a fit finds, without what else an estimator keeps."""
+    with miner._open(X, None, Report()) as data:
+        return miner._itemsets(data, *miner._aim(data))

@@ -1,4 +1,4 @@
-"""The parts of their docstrings that the four miners share."""
+"""The parts of their docstrings that the four estimators share."""
 
 PARAMETERS = """min_support : float, optional
         The least support, a fraction in (0, 1]. It is 0.1 when none of this, `min_count` and `top_k` is given.
@@ -53,3 +53,9 @@ ATTRIBUTES = """itemsets_ : Itemsets
         The number of columns, if the data was a matrix or a table.
     feature_names_in_ : ndarray of str
         Their names, if all are strings."""
+
+MIN_PROBABILITY = """min_probability : float, optional
+        Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
+        rounded up, reaches this."""
+
+SHARED = {"{parameters}": PARAMETERS, "{min_probability}": MIN_PROBABILITY, "{attributes}": ATTRIBUTES}

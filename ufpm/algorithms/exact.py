@@ -22,11 +22,6 @@ MAX_TAIL_THRESHOLD = 100_000_000  # a distribution has a cell for each count up 
 class ExactMiner(Miner):
     min_probability: float | None = None
 
-    _parameter_docs = f"""{Miner._parameter_docs}
-    min_probability : float, optional
-        Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
-        rounded up, reaches this."""
-
     def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
         if self.min_probability is None:
             return self._search(data, goal, choice)

@@ -9,6 +9,7 @@ import sklearn
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ufpm.algorithms.base import Miner
 from ufpm.core import limits
 from ufpm.io import as_transactions
 from ufpm.io.matching import ranks_in
@@ -16,9 +17,8 @@ from ufpm.io.transactions import Transactions
 from ufpm.results.itemsets import Itemsets
 
 
-class ItemsetTransformer(TransformerMixin, BaseEstimator):
+class ItemsetTransformer(TransformerMixin, BaseEstimator, Miner):
     itemsets_: Itemsets
-    sparse_output: bool
     _container: str | None = None  # what `set_output` chose
     _columns: np.ndarray | None = None  # the column names of the table that was fitted
 
@@ -99,10 +99,6 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         clone = super().__sklearn_clone__()
         return clone.set_output(transform=self._container) if self._container else clone
-
-    @property
-    def _decimals(self) -> int | None:
-        return None
 
     def _forget(self) -> None:
         for name in [name for name in vars(self) if name.endswith("_") or name == "_columns"]:

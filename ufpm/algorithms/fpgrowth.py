@@ -5,27 +5,10 @@ from ufpm.core.goal import Goal
 from ufpm.mining.data import Data
 
 
-class FPGrowth(Miner):
-    """Mine the frequent itemsets of precise transactions by pattern growth.
+class FPGrowthMiner(Miner):
+    """Pattern growth that refuses probabilities."""
 
-    Parameters
-    ----------
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
-
-    Examples
-    --------
-    >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
-    >>> FPGrowth(min_support=0.5).fit(baskets).itemsets_
-    3 itemsets in 4 transactions, sorted by support
-    support  count  itemsets
-       0.75      3  {tea}
-       0.50      2  {milk}
-       0.50      2  {tea, milk}
-    """
+    _algorithm = "FPGrowth"
 
     def _goal(self, data: Data) -> Goal:
         if uncertainty := data.census.uncertainty:

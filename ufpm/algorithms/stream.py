@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from ufpm.algorithms.base import Miner
+from ufpm.algorithms.estimators import Estimator
 from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import SerialBackend, ThreadBackend, config
 from ufpm.core.limits import advising_on_memory
@@ -28,7 +28,7 @@ from ufpm.results.itemsets import Itemsets
 class _State(NamedTuple):
     """All that a stream has learned. It is replaced in one step, so an update takes effect whole or not at all."""
 
-    miner: Miner
+    miner: Estimator
     window: Window
     summaries: Summaries
     least_count: float = 0
@@ -73,7 +73,7 @@ class StreamMiner(BaseEstimator):
 
     _state: _State | None = None
 
-    def __init__(self, miner: Miner, window: int | None = None, decay: float = 1.0) -> None:
+    def __init__(self, miner: Estimator, window: int | None = None, decay: float = 1.0) -> None:
         self.miner = miner
         self.window = window
         self.decay = decay
@@ -147,7 +147,7 @@ class StreamMiner(BaseEstimator):
         return self
 
     @property
-    def miner_(self) -> Miner:
+    def miner_(self) -> Estimator:
         return self._fitted_state().miner
 
     @property
@@ -173,7 +173,7 @@ class StreamMiner(BaseEstimator):
         return self._state
 
     def _updated(self, state: _State | None, X: Any, sample_weight: Any) -> _State:
-        check("miner", self.miner, instance_of(Miner, "one of ufpm's four miners"))
+        check("miner", self.miner, instance_of(Estimator, "one of ufpm's four miners"))
         check("window", self.window, whole().or_else(None))
         check("decay", self.decay, POSITIVE_FRACTION)
         state = state or _State(self.miner, Window(), Summaries.none())

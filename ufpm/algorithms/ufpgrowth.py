@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from ufpm.algorithms.base import Mined, Miner
 from ufpm.core import limits
@@ -18,41 +17,15 @@ from ufpm.mining.ranking import FList, ItemChoice, constrain, rank_items
 from ufpm.results.parts import OneSearch
 from ufpm.sampling import Sampler, samples_needed, standard_error
 
+MOST_AUTOMATIC_SAMPLES = 32  # each takes about half as long as an exact search
+FEW_DRAWS = 2**20  # which take too little time to notice
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class UFPGrowth(Miner):
-    """Estimate the frequent itemsets of uncertain transactions by FP-growth on samples of them.
+class UFPGrowthMiner(Miner):
+    """Pattern growth on precise samples of each row."""
 
-    This is the sampling method of Calders et al. (2010). Aggarwal et al. (2009) use the name for another.
-
-    Parameters
-    ----------
-    {parameters}
-    n_samples : int or "auto", default="auto"
-        Samples of each transaction. "auto" is the fewest, at least 2, that keep a count at the threshold within
-        `epsilon` of the truth with probability ``1 - delta``. The bound is for each itemset alone.
-    epsilon : float, default=0.1
-        The relative error allowed.
-    delta : float, default=0.01
-        The probability of a larger error.
-    recount : bool, default=False
-        Mine at ``1 - epsilon`` times the threshold, then count the candidates exactly.
-    random_state : int, RandomState or None
-        One seed and one order of rows give the same samples on every backend.
-
-    Attributes
-    ----------
-    {attributes}
-    n_samples_ : int
-        The samples taken of each transaction.
-
-    Examples
-    --------
-    >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}] * 500
-    >>> miner = UFPGrowth(min_support=0.3, random_state=0).fit(visits)
-    >>> miner.n_samples_, len(miner.itemsets_)
-    (6, 4)
-    """
+    _algorithm = "UFPGrowth"
 
     n_samples: int | str = "auto"
     epsilon: float = 0.1
@@ -62,18 +35,18 @@ class UFPGrowth(Miner):
 
     def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
         flist = rank_items(data.census, goal.threshold, choice)
-        goal = constrain(goal, flist, choice)
         sampled = self._sampled(data, flist, goal)
-        if not self.recount:
-            found = self._extend(sampled, flist, goal)
-            return Mined(flist, found, {"std_error": self._standard_error(data)(found.trie.counts)})
-        if data.precise:
-            found = self._extend(data, flist, goal)
-        else:
+        if sampled.sampler is None:
+            mined = self._search(data, goal, choice)
+            return mined._replace(extras={"std_error": self._standard_error(data)(mined.found.trie.counts)})
+        goal = constrain(goal, flist, choice)
+        if self.recount:
             found = self._extend(sampled, flist, goal.candidates(goal.threshold * (1 - self.epsilon)))
             found.trie.counts[:] = count(data, flist.ranks, found.trie)
             found = found._replace(chosen=found.mask() & reaches(found.trie.counts, goal.threshold))
-        return Mined(flist, found, {"std_error": np.zeros(len(found.trie))})
+        else:
+            found = self._extend(sampled, flist, goal)
+        return Mined(flist, found, {"std_error": self._standard_error(data)(found.trie.counts)})
 
     def _one_search(self, data: Data, goal: Goal, choice: ItemChoice) -> OneSearch | None:
         if self.recount:
@@ -84,19 +57,28 @@ class UFPGrowth(Miner):
 
     def _sampled(self, data: Data, flist: FList, goal: Goal) -> Data:
         """The data as the search is to see it. This also settles `n_samples_`."""
+        from sklearn.utils import check_random_state
+
         seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
-        if self.n_samples == "auto":
-            # The bound is for terms of at most 1, and a row adds up to its weight.
-            self.n_samples_ = samples_needed(goal.threshold / data.census.heaviest_weight, self.epsilon, self.delta)
-        else:
-            self.n_samples_ = int(self.n_samples)
-        if data.precise:  # every sample of it is the data itself
+        self.n_samples_ = self._count_samples(data, flist, goal)
+        if data.precise or not self.n_samples_:  # every sample of precise data is the data itself
             return data
         self._check_size(data, flist)
         return replace(data, sampler=Sampler(seed, self.n_samples_))
 
+    def _count_samples(self, data: Data, flist: FList, goal: Goal) -> int:
+        """0 where exact counts, which keep any bound, are far cheaper than the samples that "auto" would need."""
+        if self.n_samples != "auto":
+            return int(self.n_samples)
+        # The bound is for terms of at most 1, and a row adds up to its weight.
+        n_samples = samples_needed(goal.threshold / data.census.heaviest_weight, self.epsilon, self.delta)
+        is_dear = n_samples > MOST_AUTOMATIC_SAMPLES and n_samples * int(flist.sizes.sum()) > FEW_DRAWS
+        return 0 if is_dear and not data.precise else n_samples
+
     def _standard_error(self, data: Data) -> Callable[[np.ndarray], np.ndarray]:
         """As a function of the counts. A row of twice the weight is as noisy as one sampled half as often."""
+        if self.recount or not self.n_samples_:
+            return np.zeros_like
         return partial(standard_error, n_samples=self.n_samples_ / data.census.heaviest_weight)
 
     def _check_size(self, data: Data, flist: FList) -> None:

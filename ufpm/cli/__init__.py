@@ -5,10 +5,12 @@ import re
 import sys
 from collections.abc import Sequence
 
+from ufpm.backends.local import thread_count
 from ufpm.cli import output, reading
 from ufpm.cli.answer import answer
 from ufpm.cli.flags import flag
 from ufpm.cli.options import CHOOSING, MINING, RULES, parser
+from ufpm.io.threads import limited_to
 from ufpm.results.wording import printable
 
 _INTERRUPTED = 130  # what a shell reports after Ctrl-C
@@ -17,10 +19,12 @@ _LONGEST_LINE = 2000
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
+    n_threads = thread_count(arguments.n_jobs) if "n_jobs" in arguments else None
     try:
         output.check_destinations(arguments)
-        result, remark = answer(arguments)
-        output.write(result, arguments)
+        with limited_to(n_threads):
+            result, remark = answer(arguments)
+            output.write(result, arguments)
         if remark:
             print(f"ufpm: {remark}", file=sys.stderr)
     except BrokenPipeError:  # the reader has seen enough, as with `| head`

@@ -3,11 +3,14 @@
 import argparse
 import os
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import ufpm
+from ufpm.algorithms.base import mine, parameters_of
+from ufpm.algorithms.parameters import check_parameters
 from ufpm.cli import reading
 from ufpm.cli.flags import flag, given, only
 from ufpm.cli.options import ALGORITHMS, CHOOSING, LABEL_PARAMETERS, MINING, RULES, WHERE_TO_RUN
@@ -103,11 +106,9 @@ def _needs_data(fit: _Fit, options: dict[str, Any]) -> bool:
 
 
 def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
-    from ufpm.algorithms.parameters import check_parameters  # loads scikit-learn, which --help can do without
-
-    miner = getattr(ufpm, ALGORITHMS[arguments.algorithm])()
-    _refuse(parameters.keys() - miner.get_params().keys(), f"--algorithm {arguments.algorithm}")
-    check_parameters(miner.get_params() | parameters)  # so that a slip costs no reading
+    miner = ALGORITHMS[arguments.algorithm]()
+    _refuse(parameters.keys() - parameters_of(miner).keys(), f"--algorithm {arguments.algorithm}")
+    check_parameters(parameters_of(miner) | parameters)  # so that a slip costs no reading
 
     data = _read(arguments, arguments.files)
     if any(parameters.get(name) for name in LABEL_PARAMETERS):
@@ -118,8 +119,7 @@ def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
             parameters[name] = _typed(texts, known)
         if "exclusive" in parameters:
             parameters["exclusive"] = [_typed(group, known) for group in parameters["exclusive"]]
-    miner.set_params(**parameters).fit(data)
-    return _Fit(miner.itemsets_, data, parameters)
+    return _Fit(mine(replace(miner, **parameters), data), data, parameters)
 
 
 def _read(arguments: argparse.Namespace, files: list[str]) -> Any:

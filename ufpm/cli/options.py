@@ -4,11 +4,21 @@ import argparse
 from pathlib import Path
 
 import ufpm
+from ufpm.algorithms.base import Miner
+from ufpm.algorithms.fpgrowth import FPGrowthMiner
+from ufpm.algorithms.uapriori import UAprioriMiner
+from ufpm.algorithms.ufgrowth import UFGrowthMiner
+from ufpm.algorithms.ufpgrowth import UFPGrowthMiner
 from ufpm.cli.flags import Flags, flag, repeated, switch, value
 from ufpm.cli.output import PICTURES, WRITERS
 from ufpm.cli.reading import READING
 
-ALGORITHMS = {"fpgrowth": "FPGrowth", "ufgrowth": "UFGrowth", "uapriori": "UApriori", "ufpgrowth": "UFPGrowth"}
+ALGORITHMS: dict[str, type[Miner]] = {
+    "fpgrowth": FPGrowthMiner,
+    "ufgrowth": UFGrowthMiner,
+    "uapriori": UAprioriMiner,
+    "ufpgrowth": UFPGrowthMiner,
+}
 LABEL_PARAMETERS = ("any_of", "ignore", "exclusive")
 WHERE_TO_RUN = ("backend", "n_jobs")
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-import ufpm
+from ufpm.algorithms.base import DEFAULT_SUPPORT, mine
+from ufpm.algorithms.ufgrowth import UFGrowthMiner
 from ufpm.cli.flags import flag, only
 from ufpm.cli.options import LABEL_PARAMETERS, WHERE_TO_RUN
 from ufpm.results.itemsets import Itemsets
@@ -15,8 +16,6 @@ _RULE_THRESHOLDS = ("min_confidence", "min_lift", "min_improvement", "alpha")
 
 def why_no_itemsets(data: Any, parameters: dict[str, Any], wanted: str) -> str:
     """For a fit that gave none of what was `wanted`, "itemsets" or "rules"."""
-    from ufpm.algorithms.base import DEFAULT_SUPPORT  # loads scikit-learn, which --help can do without
-
     thresholds = _as_flags(parameters, _ITEMSET_THRESHOLDS)
     if not only(parameters, "min_support", "min_count", "top_k"):
         thresholds.insert(0, f"--min-support {DEFAULT_SUPPORT} (the default)")
@@ -29,7 +28,7 @@ def why_no_itemsets(data: Any, parameters: dict[str, Any], wanted: str) -> str:
     if any(parameters.get(name) for name in LABEL_PARAMETERS):
         noun = f"allowed {noun}"
     same = only(parameters, "decimals", *LABEL_PARAMETERS, *WHERE_TO_RUN)
-    best = ufpm.UFGrowth(top_k=1, min_len=length, max_len=length, **same).fit(data).itemsets_
+    best = mine(UFGrowthMiner(top_k=1, min_len=length, max_len=length, **same), data)
     if len(best) == 0:
         return f"{start} No {noun} occurs at all."
     return f"{start} The highest support of any {noun} is {best.support[0]:.4g}, a count of {number(best.count[0])}."

@@ -9,7 +9,7 @@ from pyspark.ml import Estimator
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-from ufpm import algorithms
+import ufpm
 from ufpm.backends import SparkBackend, config
 from ufpm.core.goal import ANY_COUNT
 from ufpm.results.itemsets import Itemsets
@@ -94,7 +94,7 @@ class FPGrowth(MiningEstimator):
         The most items of an itemset. It prunes the search.
     """
 
-    _miner = algorithms.FPGrowth
+    _miner = ufpm.FPGrowth
     _model = FPGrowthModel
 
     def _min_count(self, n_baskets: int) -> float:
@@ -105,7 +105,7 @@ class FPGrowth(MiningEstimator):
 class UFGrowth(MiningEstimator):
     """`FPGrowth` for a column of maps from item to probability. Supports and ``freq`` are expected values."""
 
-    _miner = algorithms.UFGrowth
+    _miner = ufpm.UFGrowth
     _model = UFGrowthModel
 
     def _min_count(self, n_baskets: int) -> float:
