@@ -13,7 +13,7 @@ from ufpm import FPGrowth, Transactions, UFGrowth, UFPGrowth
 from ufpm.datasets import make_quest
 from ufpm.io import as_transactions
 from ufpm.mining import row_plan
-from ufpm.stages import source
+from ufpm.stages import source, summarise
 
 
 def assert_as_by_items(miner, X, backend, partition="rows", **fit_options):
@@ -118,6 +118,18 @@ def test_a_deep_search_gives_way_after_its_first_blocks(monkeypatch):
     report = assert_as_by_items(FPGrowth(0.5, kind="closed"), X, "serial").report_
     assert report.partition == "items"
     assert sum(task.stage == "summarise" for task in report.tasks) == 1
+
+
+@pytest.mark.parametrize(("min_count", "n_searches"), [(600, 1), (300, 0)])
+def test_in_one_process_rows_get_at_most_one_small_try(min_count, n_searches, small_data_is_large, monkeypatch):
+    searches = []
+    mine_trees = summarise.mine_trees
+    monkeypatch.setattr(summarise, "mine_trees", lambda *arguments: searches.append(1) or mine_trees(*arguments))
+    monkeypatch.setattr(source, "MAX_BLOCK_ENTRIES", 2**13)
+    monkeypatch.setattr(row_plan, "MAX_BLOCK_ENTRIES", 2**13)
+    X = np.random.default_rng(0).random((10_000, 22)) < 0.7
+    report = assert_as_by_items(FPGrowth(min_count=min_count), X, "serial", "auto").report_
+    assert (report.partition, len(searches)) == ("items", n_searches)
 
 
 @pytest.mark.parametrize("option", [{"n_groups": 2}, {"task_budget": 1e9}])

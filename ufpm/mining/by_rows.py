@@ -104,6 +104,7 @@ def _summarise_and_merge(
         summariser=summariser,
         threshold_per_weight=goal.threshold * plan.slack / data.census.total_weight,
         portion_entries=plan.portion_entries,
+        retries_trial=plan.retries_trial,
         first_items=first_items,
         emit=session.emit_from_stages,
     )

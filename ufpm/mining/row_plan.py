@@ -19,6 +19,7 @@ LEAST_SLACK = 0.6  # below this, the itemsets found by chance cost more than the
 MOST_SLACK = 0.95  # so that a portion that explodes has some room
 
 GOOD_TERMS = 48  # in one process, blocks are joined until a portion's share has so many
+FEWEST_GOOD_PORTIONS = 8  # with fewer, a trial of the first ones is much of the whole search
 MAX_PORTION_ENTRIES = 2**23
 LARGE_ENTRIES = 2**26  # the trees of more would take gigabytes
 MOST_UNLIKENESS = 0.02  # of `Census.unlikeness`: blocks whose item counts are a seventh off need many recounts
@@ -32,10 +33,14 @@ class _Demands(NamedTuple):
     least_terms: float
     itemsets_per_entry: float
     least_max_itemsets: int
+    items_are_cheap: bool = False
+    """Then rows gain little, and finding out that they fail must cost less."""
 
 
 # In one process, items cost only their trees. On a cluster they cost a shuffle of several times the data.
-_IN_ONE_PROCESS = _Demands(least_entries=2**22, least_terms=24, itemsets_per_entry=1 / 4, least_max_itemsets=2**16)
+_IN_ONE_PROCESS = _Demands(
+    least_entries=2**22, least_terms=24, itemsets_per_entry=1 / 4, least_max_itemsets=2**16, items_are_cheap=True
+)
 _AT_A_HIGH_PRICE = _Demands(least_entries=2**21, least_terms=6, itemsets_per_entry=1, least_max_itemsets=2**16)
 _ON_REQUEST = _Demands(least_entries=0, least_terms=0, itemsets_per_entry=1, least_max_itemsets=2**20)
 # A stream's summaries serve many updates. Its entries are those of one batch: fewer are mined sooner than merged.
@@ -51,6 +56,8 @@ class RowPlan(NamedTuple):
     least_max_itemsets: int
     deals: bool
     """Whether the rows are first dealt out afresh."""
+    retries_trial: bool
+    """Whether one of the first portions may raise its threshold if it explodes, as the later ones may."""
 
 
 def is_large_enough(data: Data, flist: FList, requested: bool) -> bool:
@@ -66,6 +73,8 @@ def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> Ro
     n_portions = _count_portions(data, n_entries, n_terms)
     if n_terms / n_portions < demands.least_terms:
         return None
+    if demands.items_are_cheap and n_terms < FEWEST_GOOD_PORTIONS * GOOD_TERMS:
+        return None
 
     is_sorted = data.census.unlikeness() > MOST_UNLIKENESS
     # A sample depends on its row's number, so sampled rows must stay where they are.
@@ -74,7 +83,14 @@ def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> Ro
         return None
     portion_entries = data.census.sums.sizes.sum() / n_portions
     slack = slack_for(n_terms / n_portions)
-    return RowPlan(slack, portion_entries, demands.itemsets_per_entry, demands.least_max_itemsets, deals)
+    return RowPlan(
+        slack,
+        portion_entries,
+        demands.itemsets_per_entry,
+        demands.least_max_itemsets,
+        deals,
+        retries_trial=not demands.items_are_cheap,
+    )
 
 
 def typical_term(data: Data, row_weight: float) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -57,13 +58,14 @@ class Summariser:
     """What the portions' shares leave of the whole threshold."""
     itemsets_per_entry: float
     least_max_itemsets: float
+    raises: tuple[float, ...] = RAISES
 
     def summarise(self, trees: list[Tree], n_entries: int, share: float, n_threads: int = 1) -> Summary | None:
         if not share:  # its rows weigh nothing
             return Summary(Trie.empty(), 0)
         trees = merged_if_small(trees, self.n_items)
         max_itemsets = max(n_entries * self.itemsets_per_entry, self.least_max_itemsets)
-        for threshold in [share, *(share + self.room * raised for raised in RAISES)]:
+        for threshold in [share, *(share + self.room * raised for raised in self.raises)]:
             goal = replace(self.goal, threshold=threshold, max_itemsets=max_itemsets)
             if found := mine_trees(trees, self.n_items, goal, self.precise, n_threads):
                 return Summary(found.trie, threshold)
@@ -78,6 +80,7 @@ class Summarise:
     threshold_per_weight: float
     portion_entries: float
     """Smaller blocks are joined, since in a few rows much is frequent by chance."""
+    retries_trial: bool
     first_items: np.ndarray
     """Where each of the parts starts, as a rank."""
     emit: Listener | None
@@ -86,12 +89,15 @@ class Summarise:
         joined = _join(blocks, self.portion_entries)
         trial = joined[: pool.n_threads]
         rest = joined[pool.n_threads :]
-        portions = pool.map(self._summarise, trial)
+        on_trial = self.summariser if self.retries_trial else replace(self.summariser, raises=())
+        portions = pool.map(partial(self._summarise, on_trial), trial)
+        has_failed = any(portion.summary is None for portion in portions)
         # One portion may be odd. But if all of the trial explode, the search is too deep to be worth going on with.
-        if all(self._exploded(portion, own) for portion, own in zip(portions, trial, strict=True)) and len(rest) > 1:
+        is_deep = all(self._exploded(portion, own) for portion, own in zip(portions, trial, strict=True))
+        if has_failed or (is_deep and len(rest) > 1):
             portions = [Portion([blocks[0].order], None)]
         else:
-            portions += pool.map(self._summarise, rest)
+            portions += pool.map(partial(self._summarise, self.summariser), rest)
         return [part for portion in portions for part in self._by_first_item(portion)]
 
     def _share(self, blocks: list[Block]) -> float:
@@ -100,10 +106,10 @@ class Summarise:
     def _exploded(self, portion: Portion, blocks: list[Block]) -> bool:
         return portion.summary is None or portion.summary.threshold > self._share(blocks)
 
-    def _summarise(self, blocks: list[Block]) -> Portion:
-        trees = [tree_of(*self.reader.read(block), self.summariser.n_items) for block in blocks]
+    def _summarise(self, summariser: Summariser, blocks: list[Block]) -> Portion:
+        trees = [tree_of(*self.reader.read(block), summariser.n_items) for block in blocks]
         n_entries = sum(block.value.n_entries for block in blocks)
-        summary = self.summariser.summarise(trees, n_entries, self._share(blocks))
+        summary = summariser.summarise(trees, n_entries, self._share(blocks))
         if self.emit:
             self.emit(Advanced(len(blocks)))
         return Portion([block.order for block in blocks], summary)
