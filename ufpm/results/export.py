@@ -1,6 +1,5 @@
 """Itemsets and rules as CSV, JSON Lines and Parquet files."""
 
-import json
 import os
 import secrets
 import shutil
@@ -9,13 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 
-from ufpm import _kernels
-from ufpm.core.rows import Rows
+from ufpm.core.lines import LineFormat, csv_format, json_format
 from ufpm.io.threads import in_order
-from ufpm.results.sets import Sets, encodable, quoted
+from ufpm.results.sets import Sets
 from ufpm.results.table import Table
 
 if TYPE_CHECKING:
@@ -47,58 +44,22 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def write_csv(table: Table, file: BinaryIO) -> None:
-    """A set is one cell, such as ``{milk, "salt, coarse"}``. The brace keeps a spreadsheet from seeing a formula."""
-    spelling = _kernels.Spelling(
-        after_whole_number="",
-        not_a_number="nan",
-        infinity="inf",
-        negative_infinity="-inf",
-        between_labels=", ",
-        labels=[quoted(label).replace('"', '""') for label in table.labels.tolist()],
-    )
     names = list(table[:0].columns())
     file.write(f"{','.join(names)}\n".encode())
-    before_cells = ["," if position else "" for position in range(len(names))]
-    _write_lines(table, file, spelling, before_cells, around_sets=('"{', '}"'), line_end="\n")
+    _write_lines(table, file, csv_format(names, table.labels.tolist()))
 
 
 def write_json_lines(table: Table, file: BinaryIO) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-    spelling = _kernels.Spelling(
-        after_whole_number=".0",  # so that readers give a column one type
-        not_a_number="null",
-        infinity="null",  # JSON has none, and it is the conviction of a certain rule
-        negative_infinity="null",
-        between_labels=", ",
-        labels=[encodable(encode(label)) for label in table.labels.tolist()],
-    )
-    first, *others = table[:0].columns()
-    before_cells = [f'{{"{first}": ', *(f', "{name}": ' for name in others)]
-    _write_lines(table, file, spelling, before_cells, around_sets=("[", "]"), line_end="}\n")
+    names = list(table[:0].columns())
+    _write_lines(table, file, json_format(names, table.labels.tolist()))
 
 
-def _write_lines(
-    table: Table,
-    file: BinaryIO,
-    spelling: _kernels.Spelling,
-    before_cells: list[str],
-    around_sets: tuple[str, str],
-    line_end: str,
-) -> None:
-    opening, closing = around_sets
-    after_cells = [""] * (len(before_cells) - 1) + [line_end]
+def _write_lines(table: Table, file: BinaryIO, format: LineFormat) -> None:
+    def lines(batch: Table) -> memoryview:
+        columns = [cells.rows if isinstance(cells, Sets) else cells for cells in batch.columns().values()]
+        return format.lines(columns, len(batch))
 
-    def lines(batch: Table) -> np.ndarray:
-        columns: list[tuple[str, np.ndarray | Rows, str]] = []
-        for before, cells, after in zip(before_cells, batch.columns().values(), after_cells, strict=True):
-            if isinstance(cells, Sets):
-                columns.append((before + opening, Rows(cells.indptr, cells.items, None), closing + after))
-            else:
-                columns.append((before, cells, after))
-        return _kernels.lines(spelling, len(batch), columns)
-
-    for text in in_order(lines, table.batches(_LINES_PER_BATCH)):
-        file.write(text.data)
+    file.writelines(in_order(lines, table.batches(_LINES_PER_BATCH)))
 
 
 def write_parquet(table: Table, file: BinaryIO) -> None:

@@ -1,7 +1,6 @@
 """A column of sets of labels, and its forms in Python, Arrow and text."""
 
 import gc
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
@@ -10,8 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.lines import quoted
+from ufpm.core.rows import Rows
+
 MAX_CHUNK_SIZE = 2**31 - 1  # Arrow's plain lists and strings have 32-bit offsets
-_NEEDS_QUOTES = re.compile(r'[,{}\r\n]|^["\s]|\s$|^$')
 
 
 class Sets(NamedTuple):
@@ -20,6 +21,10 @@ class Sets(NamedTuple):
     indptr: np.ndarray
     items: np.ndarray
     labels: np.ndarray
+
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.indptr, self.items, None)
 
     def lists(self) -> Iterator[list[Any]]:
         labels = self.labels[self.items].tolist()
@@ -74,19 +79,6 @@ def _widest(labels: pa.Array) -> int:
         return 1
     offsets = np.frombuffer(labels.buffers()[1], np.int32)
     return int(np.diff(offsets).max(initial=1))
-
-
-def quoted(label: Any) -> str:
-    """A label as it is written between braces."""
-    text = encodable(str(label))
-    if _NEEDS_QUOTES.search(text):
-        return '"' + text.replace('"', '""') + '"'
-    return text
-
-
-def encodable(text: str) -> str:
-    """With escapes for the lone surrogates that stand for bytes of no encoding."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 @contextmanager

@@ -116,10 +116,12 @@ class HadoopEngine(Engine):
 
     def place(self, blocks: list[Block]) -> Dataset:
         folder = self._new_folder()
-        (folder / "part-00000").touch()  # a job needs a file, even if there are no blocks
-        for number, block in enumerate(blocks):
-            key, value = lines.to_pair(pack(block))
-            (folder / f"part-{number:05}").write_bytes(b"%b\t%b\n" % (key, value))
+        # Each file costs every job a task of its own, and some seconds to start it. Hadoop splits the large ones.
+        n_files = max(min(self.n_workers, len(blocks)), 1)  # a job needs one, even if there are no blocks
+        for number in range(n_files):
+            with open(folder / f"part-{number:05}", "wb") as file:
+                for block in blocks[number::n_files]:
+                    file.write(b"%b\t%b\n" % lines.to_pair(pack(block)))
         return Dataset(self._files.share(folder))
 
     def run(self, dataset: Dataset, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Dataset:

@@ -109,7 +109,8 @@ class StageJob(MRJob):
 
     def _as_json(self, blocks: Iterator[Block]) -> Iterator[tuple[None, bytes]]:
         for block in blocks:
-            yield from ((None, line) for line in lines.json_lines(block.value))
+            if text := lines.json_lines(block.value):
+                yield None, text.removesuffix(b"\n")  # mrjob ends what it takes for one line
             self.increment_counter(*ROWS_COUNTER, block.value.num_rows)
 
 

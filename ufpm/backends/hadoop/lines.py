@@ -1,13 +1,16 @@
 """Blocks as Hadoop's lines. A line is a key, the block's part and the block in base64, with tabs between them."""
 
 import base64
-import json
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ufpm.backends.worker import Packed
+from ufpm.core.lines import json_format
+from ufpm.core.rows import Rows, offsets
+from ufpm.io.columns import as_list, encode_column
 
 PROBLEM_KEY = b"!"
 """The key of a line that tells the driver why a worker cannot work."""
@@ -53,14 +56,15 @@ def payloads(pairs: Iterable[Pair], only_part: int | None = None) -> Iterator[by
             yield base64.b64decode(encoded)
 
 
-def json_lines(batch: pa.RecordBatch) -> Iterator[bytes]:
-    columns = [_finite_or_null(column) for column in batch.columns]
-    for row in pa.record_batch(columns, batch.schema.names).to_pylist():
-        yield json.dumps(row, ensure_ascii=False, default=str).encode()
-
-
-def _finite_or_null(column: pa.Array) -> pa.Array:
-    """JSON has no infinity and no NaN."""
-    if pa.types.is_floating(column.type):
-        return pc.if_else(pc.is_finite(column), column, None)
-    return column
+def json_lines(batch: pa.RecordBatch) -> bytes:
+    """Of a batch whose columns are floats or lists of labels."""
+    columns: list[np.ndarray | Rows] = []
+    labels: list[Any] = []
+    for column in batch.columns:
+        if pa.types.is_floating(column.type):
+            columns.append(column.to_numpy())
+        else:
+            codes, distinct = encode_column(column.flatten())
+            columns.append(Rows(offsets(column.value_lengths().to_numpy()), codes + len(labels), None))
+            labels += as_list(distinct)
+    return bytes(json_format(batch.schema.names, labels).lines(columns, len(batch)))
