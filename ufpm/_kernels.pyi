@@ -206,8 +206,8 @@ def parse_number(text: str, commas_part_cells: bool = False) -> float | None: ..
 def split_suffix(cell: str, /) -> tuple[str, str] | None:
     """The label and the number of ``label:number`` or ``label(number)``."""
 
-def encode_strings(baskets: list, /) -> tuple[ndarray, ndarray, list[str]] | None:
-    """The indptr, items and labels of baskets, if all are lists or tuples of strings."""
+def encode_plain_baskets(baskets: list, /) -> tuple[ndarray, ndarray, list] | None:
+    """The indptr, items and labels of baskets, if all are lists, tuples or sets of strings and small integers."""
 
 def first_seen(codes: ndarray, n_codes: int, /) -> ndarray:
     """The codes that occur, in order of first appearance."""

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import pickle
 import random
 from dataclasses import replace
@@ -131,3 +132,15 @@ def test_lines_are_counted_across_the_blocks_of_a_local_file(monkeypatch, tmp_pa
 def test_a_worker_refuses_bytes_that_are_not_utf8():
     with pytest.raises(BadRow, match=r"Row 1.*encoding"):
         parse_baskets(pa.array([b"tea", b"th\xe9"]).view(pa.string()), detect_format("tea", "data"), True)
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("spell", [repr, json.dumps, lambda basket: json.dumps(basket, separators=",:")])
+def test_lists_in_cells_with_and_without_escapes(tmp_path, spell, seed):
+    rng = random.Random(seed)
+    pool = rng.choice([["tea", "a, b", "it's", '5" disk', "', '", "back\\slash", "é", None], [1, 20, 300, -4, None]])
+    baskets = [rng.sample(pool, rng.randrange(4)) for _ in range(40)]
+    with open(tmp_path / "lists.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["id", "goods"], *enumerate(map(spell, baskets))])
+    read = read_transactions(tmp_path / "lists.csv", transaction="id", item="goods")
+    assert [set(basket) for basket in read] == [set(basket) - {None} for basket in baskets]

@@ -352,3 +352,12 @@ def test_a_workers_batch():
     assert len(from_arrow(wide.slice(0, 0), weight="n")) == 0
     with pytest.raises(ValueError, match="town"):
         from_arrow(pa.table({"town": pa.array([], pa.string())}))
+
+
+@pytest.mark.parametrize("container", [list, tuple, set, frozenset])
+@pytest.mark.parametrize("odd_label", [5, 2**70, "\udcff", ("size", 4)])
+def test_integers_and_strings_with_the_same_bytes_stay_apart(container, odd_label):
+    spelled_alike = int.from_bytes(b"tea cups", sys.byteorder)
+    baskets = [["tea cups", spelled_alike, 7], ["7", -7], [], [7, odd_label]]
+    read = as_transactions([container(basket) for basket in baskets])
+    assert [set(row) for row in read] == [set(basket) for basket in baskets]

@@ -244,3 +244,11 @@ def test_a_tuple_may_be_one_consequent_or_several():
 def test_confidence_is_the_exact_ratio_of_whole_counts():
     rules = FPGrowth().fit([[1, 2]] * 3 + [[2], []]).itemsets_.rules(consequent=[1])
     assert rules.confidence.tolist() == [0.75]
+
+
+def test_a_frame_of_rules_shares_its_equal_sides():
+    rules = FPGrowth(min_count=1).fit([list("abcd"), list("abe")]).itemsets_.rules(0)
+    frame = rules.to_pandas()
+    for side in ("antecedents", "consequents"):
+        assert frame[side].tolist() == [frozenset(labels) for labels in rules.to_arrow()[side].to_pylist()]
+        assert len(set(map(id, frame[side]))) == len(set(frame[side])) < len(rules)

@@ -5,11 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count, repeat
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
 
+from ufpm import _kernels
 from ufpm.core.rows import offsets
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
@@ -73,6 +74,13 @@ def encode(values: Iterable[Any]) -> tuple[np.ndarray, list[Any]]:
     """Each value's position among the distinct values, and those, in order of first appearance."""
     numbering = Numbering()
     return numbering.encode(values), numbering.values
+
+
+def encode_baskets(baskets: list[Any]) -> tuple[np.ndarray, np.ndarray, list[Any]]:
+    """Where each basket starts, and `encode` of all their labels."""
+    if (encoded := _kernels.encode_plain_baskets(baskets)) is not None:
+        return encoded
+    return offsets([len(basket) for basket in baskets]), *encode(chain.from_iterable(baskets))
 
 
 def merge_labels(dictionaries: Sequence[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:

@@ -5,10 +5,12 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
+from ufpm.core.collector import collector_paused
 from ufpm.io import lines
 from ufpm.io.columns import Column, Columns, object_array
 from ufpm.io.errors import BadRow, LayoutError, about, shown
@@ -33,6 +35,7 @@ def _whole(name: str, table: Columns) -> TypedFile:
     return TypedFile(name, list(table), baskets, [], lambda names: iter([{name: table[name] for name in names}]))
 
 
+@collector_paused()
 def open_json(source: InputFile, options: Options) -> TypedFile | None:
     """JSON or JSON Lines: baskets, records, or an object that maps ids to baskets. None if it has no rows."""
     values = _json_values(_text(source, options), source.name)
@@ -48,11 +51,15 @@ def open_json(source: InputFile, options: Options) -> TypedFile | None:
                 if not isinstance(row, list | dict | None):
                     raise BadRow(position, f"expected a list of labels or an object, but got {shown(row)}.")
         return _whole(source.name, {"items": object_array(rows)})
-    only_numbers = all(isinstance(value, int | float | None) for row in rows for value in row.values())
-    if only_numbers and not options.columns and options.layout == "auto":
+    if not options.columns and options.layout == "auto" and _hold_only_numbers(rows):
         return _whole(source.name, {"items": object_array(rows)})
     names = dict.fromkeys(name for row in rows for name in row)
     return _whole(source.name, {name: _json_column([row.get(name) for row in rows]) for name in names})
+
+
+def _hold_only_numbers(records: list[dict[str, Any]]) -> bool:
+    values = chain.from_iterable(map(dict.values, records))
+    return set(map(type, values)) <= {int, float, bool, type(None)}
 
 
 def _json_values(text: str, name: str) -> list[Any]:

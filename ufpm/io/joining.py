@@ -36,7 +36,9 @@ def concatenate(blocks: Sequence[Entries]) -> Entries:
 
 def _joint_labels(blocks: Sequence[Entries]) -> tuple[list[np.ndarray], np.ndarray]:
     """`merge_labels`, where a label from text is the same as any that is written alike."""
-    _, typed = merge_labels([block.labels for block in blocks if not block.from_text])
+    renumberings, typed = merge_labels([block.labels for block in blocks if not block.from_text])
+    if not any(block.from_text for block in blocks):
+        return renumberings, typed
     index = LabelIndex(typed)
     dictionaries = []
     for block in blocks:

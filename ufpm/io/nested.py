@@ -4,13 +4,13 @@ import ast
 import json
 import re
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.core.labels import as_text, encode
+from ufpm.core.collector import collector_paused
+from ufpm.core.labels import as_text, encode_baskets
 from ufpm.core.rows import offsets, runs
 from ufpm.io.columns import relabel
 from ufpm.io.entries import row_of
@@ -18,6 +18,7 @@ from ufpm.io.errors import BadRow, shown
 from ufpm.io.values import NO_VALUE, is_probability
 
 _SAMPLE_CELLS = 50
+_BETWEEN_LABELS = frozenset({"", " ", ",", ", "})
 _LIST = re.compile(r"\[(.*)\]|\{(.*)\}|(?:frozen)?set\((?:\{(.*)\})?\)|\((['\"].*)\)", re.DOTALL)
 # A quoted label, with any number that a dict gives it, or a bare one.
 _ELEMENT = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s*:\s*[\d.eE+-]+)?|([^,\s][^,]*)""")
@@ -38,6 +39,7 @@ def are_lists(cells: Sequence[Any]) -> bool:
     return 2 * sum(bool(_LIST.fullmatch(cell)) for cell in sample) > len(sample)
 
 
+@collector_paused()
 def unnest(raw: RawEntries, item_sep: str | None) -> RawEntries:
     """The entries with each cell replaced by the items in it. Each distinct cell is split once."""
     as_lists = are_lists(raw.labels)
@@ -51,9 +53,8 @@ def unnest(raw: RawEntries, item_sep: str | None) -> RawEntries:
         except (ValueError, SyntaxError):
             row = row_of(np.argmax(raw.items == code), raw.indptr)
             raise BadRow(row, f"expected a list as in the other rows, but got {shown(cell)}.") from None
-    pieces, labels = encode(chain.from_iterable(baskets))
+    starts, pieces, labels = encode_baskets(baskets)
     pieces, labels = relabel(pieces, [as_text(label) for label in labels])
-    starts = offsets([len(basket) for basket in baskets])
     lengths = np.diff(starts)[raw.items]
     items = pieces[runs(starts[raw.items], lengths)]
     indptr = offsets(lengths)[raw.indptr]
@@ -78,6 +79,8 @@ def _elements(cell: Any) -> list[str]:
     inside = "".join(filter(None, match.groups()))
     if not inside.strip("0123456789 \n"):  # NumPy prints no commas
         return inside.split()
+    if (plain := _plain_elements(inside)) is not None:
+        return plain
     labels = []
     for quoted, probability, bare in _ELEMENT.findall(inside):
         if quoted:
@@ -85,6 +88,19 @@ def _elements(cell: Any) -> list[str]:
         elif bare.strip() not in ("None", "null", "nan"):
             labels.append(bare)
     return labels
+
+
+def _plain_elements(inside: str) -> list[str] | None:
+    """Integers, or labels in one kind of quotes with no escapes. Nearly all lists are, and need no pattern."""
+    if "," in inside and not inside.strip("0123456789, "):
+        return inside.split(",")
+    quote = inside[0]
+    if quote not in "'\"" or "\\" in inside:
+        return None
+    pieces = inside.split(quote)
+    between_labels = pieces[::2]
+    are_closed = len(pieces) % 2 == 1
+    return pieces[1::2] if are_closed and _BETWEEN_LABELS.issuperset(between_labels) else None
 
 
 def _unquoted(text: str) -> str:

@@ -27,8 +27,11 @@ def from_objects(rows: Iterable[Any], integers_are_labels: bool = False, missing
     Equal lists of 0 and 1 could also be a matrix, which is an error unless `integers_are_labels`.
     """
     baskets = rows if type(rows) is list else list(rows)
-    if (strings := _kernels.encode_strings(baskets)) is not None:
-        return tidy(*strings)
+    if (encoded := _kernels.encode_plain_baskets(baskets)) is not None:
+        indptr, items, labels = encoded
+        may_be_matrix = len(labels) <= 2 and set(labels) <= {0, 1}
+        if not may_be_matrix:
+            return tidy(indptr, items, labels)
     kinds = set(map(type, baskets))
     if not kinds <= _PLAIN_BASKETS:
         baskets = [_as_basket(row, position) for position, row in enumerate(baskets)]

@@ -68,30 +68,6 @@ nb::list split_lines(const nb::bytes& text, char separator, bool cells_span_line
   return rows;
 }
 
-// It holds the GIL, and calls no Python code, so the baskets cannot change under it.
-nb::object encode_strings(const nb::list& baskets) {
-  TextColumn items;
-  Vec<int64_t> indptr{0};
-  nb::list labels;
-  for (const nb::handle basket : baskets) {
-    if (!PyList_CheckExact(basket.ptr()) && !PyTuple_CheckExact(basket.ptr())) return nb::none();
-    PyObject* const* const first = PySequence_Fast_ITEMS(basket.ptr());
-    for (PyObject* const label : Span<PyObject*>(first, PySequence_Fast_GET_SIZE(basket.ptr()))) {
-      Py_ssize_t size = 0;
-      const char* const text = PyUnicode_CheckExact(label) ? PyUnicode_AsUTF8AndSize(label, &size) : nullptr;
-      if (text == nullptr) {
-        PyErr_Clear();
-        return nb::none();
-      }
-      const int32_t n_before = items.vocabulary.size();
-      items.add({text, static_cast<size_t>(size)});
-      if (items.vocabulary.size() > n_before) labels.append(nb::handle(label));
-    }
-    indptr.push_back(static_cast<int64_t>(items.codes.size()));
-  }
-  return nb::make_tuple(give(std::move(indptr)), give(std::move(items.codes)), labels);
-}
-
 std::optional<std::pair<std::string_view, std::string_view>> label_and_number(std::string_view cell) {
   const auto parts = split_suffix(cell);
   if (!parts || !parse_number(parts->number, false)) return std::nullopt;
@@ -126,7 +102,6 @@ void bind(nb::module_& m) {
   });
   m.def("parse_number", parse_number, "text"_a, "commas_part_cells"_a = false);
   m.def("split_suffix", label_and_number);
-  m.def("encode_strings", encode_strings);
 }
 
 const Bindings bindings(bind);

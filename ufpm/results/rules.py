@@ -197,7 +197,8 @@ class Rules(Table):
 
         :meta private:
         """
-        return Sets(*self.trie.members(self.nodes[:, role]), self.labels)
+        nodes = self.nodes[:, role]
+        return Sets(*self.trie.members(nodes), self.labels, nodes)
 
     def counts(self) -> RuleCounts:
         """What the measures are made of.

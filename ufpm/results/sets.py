@@ -1,16 +1,16 @@
 """A column of sets of labels, and its forms in Python, Arrow and text."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.collector import collector_paused
 from ufpm.core.lines import quoted
-from ufpm.core.rows import Rows
+from ufpm.core.rows import Rows, offsets, runs
 
 MAX_CHUNK_SIZE = 2**31 - 1  # Arrow's plain lists and strings have 32-bit offsets
 
@@ -21,6 +21,8 @@ class Sets(NamedTuple):
     indptr: np.ndarray
     items: np.ndarray
     labels: np.ndarray
+    nodes: np.ndarray | None = None
+    """Their nodes in a trie, where the same set comes many times."""
 
     @property
     def rows(self) -> Rows:
@@ -31,7 +33,12 @@ class Sets(NamedTuple):
         return (labels[start:stop] for start, stop in pairwise(self.indptr.tolist()))
 
     def frozensets(self) -> np.ndarray:
-        with _collector_paused():
+        if self.nodes is not None:  # equal sets share one object
+            _, firsts, positions = np.unique(self.nodes, return_index=True, return_inverse=True)
+            lengths = np.diff(self.indptr)[firsts]
+            distinct = Sets(offsets(lengths), self.items[runs(self.indptr[firsts], lengths)], self.labels)
+            return distinct.frozensets()[positions]
+        with collector_paused():
             return np.fromiter(map(frozenset, self.lists()), object, len(self.indptr) - 1)
 
     def to_arrow(self, labels: pa.Array | None = None) -> pa.ChunkedArray:
@@ -79,15 +86,3 @@ def _widest(labels: pa.Array) -> int:
         return 1
     offsets = np.frombuffer(labels.buffers()[1], np.int32)
     return int(np.diff(offsets).max(initial=1))
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Else Python searches the sets for cycles again and again as they pile up, which takes most of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
