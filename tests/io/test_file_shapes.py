@@ -117,6 +117,7 @@ def test_other_formats(tmp_path):
         "b.json": json.dumps({"count": len(baskets), "rows": [{"no": n, "goods": b} for n, b in enumerate(baskets)]}),
         "c.json": json.dumps({f"R{n}": basket for n, basket in enumerate(baskets)}),
         "d.jsonl": "\n".join(json.dumps(dict.fromkeys(basket, 0.5)) for basket in baskets),
+        "array.jsonl": json.dumps([{"no": n, "goods": b} for n, b in enumerate(baskets)]),
         "e.arff": f"@relation shop\n{attributes}@data\n"
         + "\n".join(",".join("t" if label in basket else "?" for label in LABELS) for basket in baskets),
     }

@@ -41,7 +41,7 @@ def open_json(source: InputFile, options: Options) -> TypedFile | None:
     values = _json_values(_text(source, options), source.name)
     rows = values
     is_lines = bool(re.search(r"\.(jsonl|ndjson)\b", source.name.lower()))
-    if len(values) == 1 and not is_lines:
+    if len(values) == 1 and (not is_lines or _is_rows(values[0])):
         rows = _json_rows(values[0], source.name)
     if not rows:
         return None
