@@ -52,14 +52,14 @@ class Tree:
         counts, keys, _ = _kernels.count_items(rows, len(labels))
         frequent = frequency_order(keys, labels, reaches(counts, min_count))
         ranks = ranks_by_position(frequent, len(labels))
-        [tree] = build_trees([rows], ranks, np.zeros(len(frequent), np.int32))
+        [tree] = build_trees([rows], ranks, np.zeros(len(frequent), np.int32), always_merges=True)
         return replace(tree, labels=labels[frequent])
 
     @staticmethod
     def merge(trees: Iterable["Tree"], n_items: int) -> "Tree":
         """One tree of the transactions of all."""
         ranks = np.arange(n_items, dtype=np.int32)
-        [merged] = build_trees((tree.rows() for tree in trees), ranks, np.zeros(n_items, np.int32))
+        [merged] = build_trees((tree.rows() for tree in trees), ranks, np.zeros(n_items, np.int32), always_merges=True)
         return merged
 
     def __len__(self) -> int:
@@ -107,7 +107,7 @@ class Tree:
         base = self.paths(self.parent[own])._replace(weights=weights)
         counts, _, _ = _kernels.count_items(base, len(labels))
         ranks = np.where(reaches(counts, min_count), np.arange(len(labels)), -1)
-        [tree] = build_trees([base], ranks, np.zeros(len(labels), np.int32))
+        [tree] = build_trees([base], ranks, np.zeros(len(labels), np.int32), always_merges=True)
         return replace(tree, labels=self.labels)
 
     def indexed(self, in_group: np.ndarray, whole_rows: bool) -> _kernels.IndexedTree:
@@ -151,14 +151,19 @@ class Tree:
 
 
 def build_trees(
-    batches: Iterable[Rows], ranks: np.ndarray, group_of: np.ndarray, whole_rows: bool = False
+    batches: Iterable[Rows],
+    ranks: np.ndarray,
+    group_of: np.ndarray,
+    whole_rows: bool = False,
+    always_merges: bool = False,
 ) -> list[Tree]:
     """Pack batches of rows into one tree for each group of items.
 
     A group gets each row once: its longest prefix that ends in one of the group's items, or the whole of it.
+    Unless it `always_merges`, uncertain rows get paths of their own once the first thousands have shared little.
     """
     n_groups = int(group_of.max(initial=0)) + 1
-    sharder = _kernels.Sharder(group_of, n_groups, whole_rows)
+    sharder = _kernels.Sharder(group_of, n_groups, whole_rows, always_merges)
     for rows in batches:
         sharder.add(rows, ranks)
     return [Tree(nodes.view(NODE), ends.view(END)) for nodes, ends in map(sharder.take, range(n_groups))]

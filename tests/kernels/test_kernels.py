@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from oracle import make_baskets
 
-from ufpm import FPGrowth, Transactions, _kernels
+from ufpm import FPGrowth, Transactions, UFGrowth, _kernels
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
+from ufpm.io import as_transactions
 from ufpm.stages.assemble import ITEMSET, PERFECT
 from ufpm.tree import END, NODE, Tree, build_trees
 
@@ -99,3 +100,15 @@ def test_merging_adds_the_weights_of_equal_paths(seed):
     tree = Tree.build(make_baskets(seed, uncertain=seed % 2), min_count=0.1)
     merged = Tree.merge([tree, tree, tree], len(tree.labels))
     assert (merged.nodes == tree.nodes).all() and (merged.weight == 3 * tree.weight).all()
+
+
+@pytest.mark.parametrize("decimals", [0, 6])
+def test_rows_that_share_little_are_left_apart_with_the_same_counts(decimals):
+    scores = np.random.default_rng(0).uniform(0.3, 1, (5000, 5)).round(decimals)
+    X = np.vstack([scores, scores])
+    [for_search] = build_trees([as_transactions(X).rows], np.arange(5, dtype=np.int32), np.zeros(5, np.int32))
+    assert len(Tree.build(X)) == len(Tree.build(scores))
+    assert (len(for_search.ends) == len(X)) == (decimals == 6)
+    found = UFGrowth(min_count=1, backend="serial").fit(X).itemsets_.to_dict()
+    assert len(found) == 31
+    assert found == pytest.approx({itemset: X[:, list(itemset)].prod(axis=1).sum() for itemset in found})

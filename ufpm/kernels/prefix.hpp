@@ -21,6 +21,9 @@ struct Prefix {
 
   bool is_done() const { return next >= stop; }
 
+  // Whether it is already known that nothing extends the branch.
+  bool ends_at(const Extension& branch) const { return !base || branch.column == kLeaf; }
+
   void extend(const Prefix& parent, int32_t by) {
     item = by;
     length = parent.length + 1;

@@ -19,8 +19,8 @@ nb::tuple sample(const RowArrays& rows, In<int32_t> ranks, uint64_t seed, uint64
   return nb::make_tuple(give(std::move(worlds.starts)), give(std::move(worlds.items)), give(std::move(worlds.weights)));
 }
 
-void make_sharder(Sharder* self, In<int32_t> group_of, size_t n_groups, bool whole_rows) {
-  new (self) Sharder(span(group_of), n_groups, whole_rows);
+void make_sharder(Sharder* self, In<int32_t> group_of, size_t n_groups, bool whole_rows, bool always_merges) {
+  new (self) Sharder(span(group_of), n_groups, whole_rows, always_merges);
 }
 
 void add_rows(Sharder& self, const RowArrays& rows, In<int32_t> ranks) {

@@ -133,15 +133,22 @@ class Search {
       if (own.count < lowest_cutoff(depth_, {here.extensions.list.data(), branch + 1})) return;
       wanted = wanted && offer(own);
     }
+    const bool stays = wanted || here.length == 0;  // single items always do, since rules need their counts
+    if (here.ends_at(own)) {                        // as most branches do, which is not worth entering them for
+      if (stays) record(here.length + 1, own, wanted, here.copies);
+      return;
+    }
     Prefix& next = prefix_at(depth_ + 1);
     const Outcome outcome = enter(here, branch);
-    const bool leads_nowhere = outcome == Outcome::leaf && !wanted && next.perfect.empty();
-    if (leads_nowhere && here.length > 0) return;  // single items always stay, since rules need their counts
-
-    segment.add(next.length, own.item, own.count, wanted ? kItemset : kWaypoint);
+    if (outcome == Outcome::leaf && !stays && next.perfect.empty()) return;
+    record(next.length, own, wanted, next.copies);
     for (int32_t item : next.perfect) segment.add(next.length + 1, item, own.count, kPerfect);
-    n_nodes += next.copies;
-    n_itemsets += wanted ? next.copies : next.copies - 1;
+  }
+
+  void record(int32_t length, const Extension& own, bool wanted, double copies) {
+    segment.add(length, own.item, own.count, wanted ? kItemset : kWaypoint);
+    n_nodes += copies;
+    n_itemsets += wanted ? copies : copies - 1;
   }
 
   // For closed and maximal itemsets, where the perfect extensions belong to the itemset itself, and to all below it.
@@ -182,7 +189,7 @@ class Search {
     const Extension own = here.extensions.list[branch];
     Prefix& next = prefix_at(depth_ + 1);
     next.extend(here, own.item);
-    if (!here.base || own.column == kLeaf) return Outcome::leaf;
+    if (here.ends_at(own)) return Outcome::leaf;
     const int64_t n_before = depth_ ? branch : own.item;  // the root lists only its group's items
     if (pruning_.length_ends_branch(next, n_before) || pruning_.lacks_any_of(here, own)) return Outcome::leaf;
 

@@ -96,11 +96,13 @@ class RowSorter {
 
 class Sharder {
  public:
-  Sharder(Span<int32_t> group_of, size_t n_groups, bool whole_rows)
+  // Unless it `always_merges`, it stops looking for shared nodes in uncertain rows that have had hardly any.
+  Sharder(Span<int32_t> group_of, size_t n_groups, bool whole_rows, bool always_merges)
       : trees_(n_groups),
         group_of_(group_of.begin(), group_of.end()),
         last_sent_(n_groups, 0),
         whole_rows_(whole_rows),
+        always_merges_(always_merges),
         sorter_(group_of.size) {
     for (int32_t group : group_of) require(size_t(group) < n_groups, "a group is out of range");
   }
@@ -112,19 +114,31 @@ class Sharder {
     for (size_t row = 0; row < rows.size(); ++row) {
       const double weight = rows.weight(row);
       if (weight > 0) send(sorter_.sort(rows, row, ranks), weight);
+      if (n_rows_ == kRowsOnTrial && rows.probabilities && !always_merges_) merges_ = has_merging_paid();
     }
   }
 
   Tree take(size_t group) { return std::exchange(trees_.at(group), Tree()); }
 
  private:
+  static constexpr uint64_t kRowsOnTrial = 1 << 12;
   std::vector<Tree> trees_;
   Vec<int32_t> group_of_;
   Vec<uint64_t> last_sent_;  // the number of the last row that each group got
   uint64_t n_rows_ = 0;
+  uint64_t n_entries_sent_ = 0;
   bool whole_rows_;
+  bool always_merges_;
+  bool merges_ = true;
   RowSorter sorter_;
   Meter meter_;
+
+  bool has_merging_paid() const {
+    constexpr double kLeastSaved = 0.1;  // of the nodes, for which each row's search misses the cache
+    size_t n_nodes = 0;
+    for (const Tree& tree : trees_) n_nodes += tree.nodes.size();
+    return n_nodes <= (1 - kLeastSaved) * n_entries_sent_;
+  }
 
   // A group gets the row once: the longest prefix that ends in one of its items, or the whole of it.
   void send(Span<Node> path, double weight) {
@@ -137,7 +151,10 @@ class Sharder {
       last_sent_[group] = n_rows_;
       ++n_sent;
       const size_t n_nodes = whole_rows_ ? path.size : length;
-      if (weight == 1) {
+      n_entries_sent_ += n_nodes;
+      if (!merges_) {
+        trees_[group].add_apart(path.data, n_nodes, weight);
+      } else if (weight == 1) {
         trees_[group].add(path.data, n_nodes, weight);
       } else {
         trees_[group].add_without_drift(path.data, n_nodes, weight);

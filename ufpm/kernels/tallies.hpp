@@ -61,9 +61,13 @@ template <class Paths, class Visit>
   constexpr int kLinesOfPath = 3;
   const size_t stop = std::min(paths.size, first + most);
   size_t work = kCostOfPath * (stop - first);
+  const auto fetch = [&](size_t i) {
+    for (int line = 0; line < kLinesOfPath; ++line) prefetch(last_node(paths, i), -line);
+  };
+  // Most items of sparse data have no more paths than these.
+  for (size_t i = first; i < std::min(stop, first + kAhead); ++i) fetch(i);
   for (size_t i = first; i < stop; ++i) {
-    if (i + kAhead < paths.size)
-      for (int line = 0; line < kLinesOfPath; ++line) prefetch(last_node(paths, i + kAhead), -line);
+    if (i + kAhead < stop) fetch(i + kAhead);
     work += visit(paths[i]);
   }
   return work;

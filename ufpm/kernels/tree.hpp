@@ -80,6 +80,13 @@ class Tree {
     add_compensated(weight, ends[end].weight, excess_[end]);
   }
 
+  // Adds a path of its own, without looking for nodes to share.
+  void add_apart(const Node* path, size_t length, double weight) {
+    const int32_t last = append(kNone, path, path + length);
+    end_of_[last] = int32_t(ends.size());
+    ends.push_back({last, weight});
+  }
+
   // Adds only the nodes, and returns the last. Nodes merge on equal item and probability.
   int32_t add_path(const Node* path, size_t length) {
     int32_t at = kNone;
