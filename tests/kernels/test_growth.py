@@ -226,3 +226,26 @@ def test_faint_cells_are_counted_exactly_for_little_work(faint, simd_path):
     grown.assert_finds(counts_by_products(X, 2))
     without_faint_cells = Grown(X * (faint < X), 2)
     assert grown.growth.work < 4.5 * without_faint_cells.growth.work
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_long_rows_that_share_most_of_their_items(seed):
+    """The closed itemsets are the intersections of rows, so they can be checked where subsets are too many."""
+    rng = random.Random(seed)
+    kinds_of_row = [rng.sample(range(170), 135) for _ in range(5)]
+    baskets = [frozenset([*rng.choice(kinds_of_row), *rng.sample(range(170, 200), 1)]) for _ in range(400)]
+    weights = [rng.choice([[1], [1, 2, 3], [0.7, 1.1]][seed % 3]) for _ in baskets]
+    intersections = set()
+    for basket in set(baskets):
+        intersections |= {basket} | {basket & other for other in intersections}
+    counts = {
+        itemset: math.fsum(weight for basket, weight in zip(baskets, weights, strict=True) if itemset <= basket)
+        for itemset in intersections
+    }
+    closed = {itemset: count for itemset, count in counts.items() if count >= 5.05}
+    maximal = {itemset: count for itemset, count in closed.items() if not any(itemset < other for other in closed)}
+    for kind, expected in [("closed", closed), ("maximal", maximal)]:
+        for split in [(1, 1, math.inf), (2, 3, 5000)]:
+            grown = Grown(baskets, 5.05, weights, kind=kind, split=split)
+            grown.assert_finds(expected)
+            assert grown.forms >= {"tree", "masks"}

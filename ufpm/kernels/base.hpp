@@ -5,7 +5,7 @@
 
 #include "goal.hpp"
 #include "simd.hpp"
-#include "tallies.hpp"
+#include "subtree.hpp"
 
 namespace ufpm {
 
@@ -61,6 +61,8 @@ struct Context {
   Vec<double> numbers;
   Vec<MaskRow> chosen;  // the rows of the column last counted, if they are masks
   size_t n_chosen = 0;
+  Subtree subtree;  // or if they are whole, and share nodes
+  Vec<uint64_t> words;
   // Of the paths last counted: their root mean square length over their mean length, or 1 if that is unknown.
   double unevenness = 1;
   Carry carry;

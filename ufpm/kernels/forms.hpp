@@ -1,4 +1,4 @@
-// Which form a conditional base takes: its shape decides.
+// Makes each conditional base in the form that its shape suits.
 #pragma once
 
 #include "paths.hpp"
@@ -11,52 +11,6 @@ struct Forms {
   DenseBase dense;
   MaskBase masks;
 };
-
-struct Shape {
-  size_t n_columns;
-  size_t n_rows;
-  double fill;  // the share of the cells that are not zero
-  bool prefixes_repeat;
-  double unevenness = 1;  // as in Context
-};
-
-// Trees and masks add up the weights of their rows in one run, whose rounding must stay within the tolerance.
-inline bool may_sum_in_one_run(const Shape& shape, const Traits& traits) {
-  constexpr size_t kLongestSafeRun = 1 << 20;  // even if every term is rounded the same way
-  if (!traits.precise) return shape.n_rows <= kSumRun;
-  return traits.whole_weights || shape.n_rows <= kLongestSafeRun;
-}
-
-// The least fills are those, as measured, at which a form starts to beat paths.
-inline bool suits_masks(const Shape& shape) {
-  constexpr double kLeastFill = 0.05;
-  return shape.n_columns <= MaskBase::kMaxItems && shape.fill >= kLeastFill;
-}
-
-inline bool suits_dense(const Shape& shape) {
-  constexpr size_t kCellsInCache = 1 << 17;
-  constexpr double kLeastFillInCache = 0.15;
-  constexpr double kLeastFill = 0.3;       // which also keeps the cells not much larger than the nodes that they copy
-  constexpr size_t kSmallTable = 1 << 22;  // a larger table of pairs must not outweigh the cells
-  const size_t n_cells = shape.n_columns * shape.n_rows;
-  if (shape.n_columns * shape.n_columns > std::max(kSmallTable, n_cells)) return false;
-  // A path costs the square of its length in pairs, so a few long ones are as dear as a fuller base.
-  constexpr double kMostUnevenness = 3;  // which bounds the cells that are spent on one entry
-  const double fill = shape.fill * std::min(shape.unevenness, kMostUnevenness);
-  return fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
-}
-
-inline bool suits_tree(const Shape& shape) {
-  constexpr size_t kFewRows = 32;  // merging these costs more than it saves
-  return shape.prefixes_repeat && shape.n_rows > kFewRows;
-}
-
-inline Form choose_form(const Shape& shape, const Traits& traits) {
-  if (!traits.precise && suits_dense(shape)) return Form::dense;
-  if (!may_sum_in_one_run(shape, traits)) return Form::flat;
-  if (traits.precise && suits_masks(shape)) return Form::masks;
-  return suits_tree(shape) ? Form::tree : Form::flat;
-}
 
 // Numbers the kept columns from 0, and notes in the context what each was.
 inline void renumber_columns(Extensions& kept, Context& context) {
@@ -86,7 +40,8 @@ inline Base* PathBase::project(int32_t column, Extensions& kept, Context& contex
       base = to_dense(column, kept, context, forms.dense);
       break;
     case Form::tree:
-      base = to_tree(column, kept, context, forms.paths);
+      base =
+          context.whole_rows ? to_whole_tree(kept, context, forms.paths) : to_tree(column, kept, context, forms.paths);
       break;
     case Form::flat:
       base = context.whole_rows ? to_whole_rows(column, kept, context, forms.paths)

@@ -89,12 +89,17 @@ class Header : public Lists<Path> {
     }
   }
 
-  // Gives the path to each of its wanted items: closed and maximal itemsets depend on the rarer items too.
+  // Gives the path to each of its wanted items, and returns their number. Closed and maximal itemsets depend on the
+  // rarer items too.
   template <class Wanted>
-  void link_whole(Path path, Wanted wanted) {
+  size_t link_whole(Path path, Wanted wanted) {
+    size_t n_wanted = 0;
     path.climb([&](const Node& node) {
-      if (wanted(node.item)) add(node.item, path);
+      if (!wanted(node.item)) return;
+      add(node.item, path);
+      ++n_wanted;
     });
+    return n_wanted;
   }
 };
 

@@ -85,6 +85,8 @@ class IndexedTree {
 
   void drop_weights_of_nodes() { Vec<double>().swap(through_); }
 
+  Span<Path> whole_rows_with(int32_t item) const { return header_[item]; }
+
   // Calls `visit` on the lists of paths that make the item's base.
   template <class Visit>
   void each_list(int32_t item, Visit visit) const {

@@ -21,16 +21,22 @@ class MaskBase final : public Base {
     MaskRow* row = rows_.data() + n_rows_;
     const auto write_row = [&row, new_columns](Path path) {
       uint64_t items = 0;
-      const size_t length = path.climb([&](const Node& node) {
-        const int32_t column = new_columns[node.item];
-        items |= uint64_t(one_if(column >= 0)) << (uint32_t(column) % kMaxItems);
-      });
+      const size_t length = path.climb([&](const Node& node) { items |= bit_of(new_columns[node.item]); });
       *row = {items, path.weight};
       row += one_if(items != 0);
       return length;
     };
     for (size_t done = 0; done < paths.size; done += kSumRun) meter.spend(visit_paths(paths, done, kSumRun, write_row));
     n_rows_ = row - rows_.data();
+  }
+
+  // The same for the rows of the context's subtree.
+  void write_subtree(Context& context) {
+    const auto extend = [&](uint64_t items, int32_t item) { return items | bit_of(context.new_columns[item]); };
+    context.subtree.fold(uint64_t(0), context.words, extend, [&](uint64_t items, double weight) {
+      rows_[n_rows_] = {items, weight};
+      n_rows_ += one_if(items != 0);
+    });
   }
 
   void finish(const Extensions& kept, Context& context) {
@@ -73,6 +79,8 @@ class MaskBase final : public Base {
   int width_;
   int32_t items_[kMaxItems] = {};
 
+  // None for -1, and with no branch.
+  static uint64_t bit_of(int32_t column) { return uint64_t(one_if(column >= 0)) << (uint32_t(column) % kMaxItems); }
   static bool holds(const MaskRow& row, int32_t column) { return (row.items >> column) & 1; }
   Span<MaskRow> rows() const { return {rows_.data(), n_rows_}; }
 

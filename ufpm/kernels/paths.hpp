@@ -6,12 +6,9 @@
 
 #include "base.hpp"
 #include "dense.hpp"
-#include "masks.hpp"
+#include "shape.hpp"
 
 namespace ufpm {
-
-// A tree that halved its rows is a sign that the trees of its branches will too.
-inline bool prefixes_repeat(size_t n_nodes, double n_entries) { return 2.0 * n_nodes < n_entries; }
 
 class PathBase final : public Base {
  public:
@@ -29,10 +26,15 @@ class PathBase final : public Base {
     context.unevenness = 1;
     if (has_pairs_) return list_frequent(pairs_.data() + pairs_before(column), width, column, context, out);
     const size_t n_rows = n_paths(column);
-    if (width > kColumnsPerRow * n_rows && n_rows <= kSumRun) return count_few_rows(column, width, context, out);
-    tally_items(column, width, context);
-    list_frequent(context.tallies.data(), width, column, context, out);
-    std::fill_n(context.tallies.data(), width, Tally{0, 0});
+    if (reads_subtree(column, context)) {
+      take_subtree(column, context);
+      context.subtree.tally(context.tallies.data());
+    } else if (width > kColumnsPerRow * n_rows && n_rows <= kSumRun) {
+      return count_few_rows(column, width, context, out);
+    } else {
+      tally_items(column, width, context);
+    }
+    list_frequent_and_clear(width, column, context, out);
   }
 
   bool in_every_row(int32_t column, const Extension& extension, const Context&) const override {
@@ -77,6 +79,19 @@ class PathBase final : public Base {
 
   // Counting.
 
+  // Only where a tree would be made of the rows, since a subtree sums them as a tree does.
+  bool reads_subtree(int32_t column, const Context& context) const {
+    const size_t n_rows = n_paths(column);
+    return context.whole_rows && suits_tree(n_rows, prefixes_repeat_) && may_sum_in_one_run(n_rows, context.traits);
+  }
+
+  void take_subtree(int32_t column, Context& context) const {
+    Subtree& subtree = context.subtree;
+    subtree.clear();
+    if (trees_.empty()) subtree.add(tree_.nodes, header_[column], context.meter);
+    for (const IndexedTree* tree : trees_) subtree.add(tree->nodes, tree->whole_rows_with(column), context.meter);
+  }
+
   void tally_items(int32_t column, size_t width, Context& context) const {
     size_t n_entries = 0;
     double sum_of_squares = 0;
@@ -107,6 +122,7 @@ class PathBase final : public Base {
 
   // Notes the columns that it touches, and looks at no others.
   void count_few_rows(int32_t column, size_t width, Context& context, Vec<Extension>& out) const {
+    constexpr size_t kColumnsPerTouched = 4;  // with fewer, looking at them all costs less than sorting
     Tally* tallies = context.tallies.data();
     int32_t* frequent = room(context.indices, 2 * (width + 1));
     int32_t* first = frequent + width + 1;
@@ -119,6 +135,7 @@ class PathBase final : public Base {
       });
     });
     const Span<int32_t> touched(first, stop - first);
+    if (width < kColumnsPerTouched * touched.size) return list_frequent_and_clear(width, column, context, out);
     const double least = context.threshold;
     size_t n = 0;
     for (int32_t j : touched) {
@@ -128,6 +145,11 @@ class PathBase final : public Base {
     std::sort(frequent, frequent + n);
     list(tallies, {frequent, n}, out);
     for (int32_t j : touched) tallies[j] = {0, 0};
+  }
+
+  void list_frequent_and_clear(size_t width, int32_t own, Context& context, Vec<Extension>& out) const {
+    list_frequent(context.tallies.data(), width, own, context, out);
+    std::fill_n(context.tallies.data(), width, Tally{0, 0});
   }
 
   void list(const Tally* tallies, Span<int32_t> columns, Vec<Extension>& out) const {
@@ -153,7 +175,11 @@ class PathBase final : public Base {
 
   Base* to_masks(int32_t column, Extensions& kept, Context& context, MaskBase& masks) const {
     masks.start(n_paths(column));
-    each_list(column, [&](auto paths) { masks.write(paths, context.new_columns.data(), context.meter); });
+    if (reads_subtree(column, context)) {
+      masks.write_subtree(context);
+    } else {
+      each_list(column, [&](auto paths) { masks.write(paths, context.new_columns.data(), context.meter); });
+    }
     masks.finish(kept, context);
     return &masks;
   }
@@ -173,12 +199,10 @@ class PathBase final : public Base {
   // Gives `take` each path that can still matter, copied to just before `stop` with only the kept items.
   // Leaving the others out at once is what saves building a projected tree first.
   template <class Take, class AfterRun = void (*)()>
-  void copy_paths(
-      int32_t column, int32_t n_branches, Node*& stop, Context& context, PathBase& to, Take take,
-      AfterRun after_run = [] {}) const {
-    const bool whole_rows = context.whole_rows;
-    const int32_t shortest = whole_rows ? 1 : 2;  // a lone item extends nothing, but counts among a branch's rows
-    const auto copy = [&, whole_rows, shortest, new_columns = context.new_columns.data()](Path path) {
+  void copy_paths(int32_t column, Node*& stop, Context& context, Take take, AfterRun after_run = [] {}) const {
+    const int32_t shortest =
+        context.whole_rows ? 1 : 2;  // a lone item extends nothing, but counts among a branch's rows
+    const auto copy = [&, shortest, new_columns = context.new_columns.data()](Path path) {
       Node* first = stop;
       const size_t n_read = path.climb([&](const Node& node) {
         const int32_t new_column = new_columns[node.item];
@@ -187,9 +211,6 @@ class PathBase final : public Base {
         first -= one_if(new_column >= 0);
       });
       const ptrdiff_t length = stop - first;
-      const int32_t last_branch = n_branches - 1;
-      const bool holds_all = whole_rows && length > last_branch && first[last_branch].item == last_branch;
-      if (holds_all) to.weight_of_all += path.weight;
       if (length >= shortest) take(FlatRow{first, stop, path.weight});
       return n_read;
     };
@@ -197,30 +218,46 @@ class PathBase final : public Base {
   }
 
   Base* to_tree(int32_t column, const Extensions& kept, Context& context, PathBase& to) const {
-    const int32_t n_branches = int32_t(kept.n_branches);
     Node* stop = to.start(kept, kept.list.size());
     Tree& tree = to.tree_;
     tree.clear();
     const auto merge = [&](FlatRow row) { tree.add(row.first, row.stop - row.first, row.weight); };
-    copy_paths(column, n_branches, stop, context, to, merge);
-    if (context.whole_rows) {
-      const auto is_branch = [n_branches](int32_t j) { return j < n_branches; };
-      for (const End& end : tree.ends) to.header_.link_whole({&tree.nodes[end.node], end.weight}, is_branch);
-    } else {
-      const auto link = [&](const Node& node, double weight) { to.header_.link_prefix(node, weight); };
-      weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()), nullptr, link);
-    }
+    copy_paths(column, stop, context, merge);
+    const auto link = [&](const Node& node, double weight) { to.header_.link_prefix(node, weight); };
+    weigh_nodes(tree.nodes, tree.ends, room(context.numbers, tree.nodes.size()), nullptr, link);
     to.prefixes_repeat_ = prefixes_repeat(tree.nodes.size(), double(kept.n_entries()));
     return &to;
   }
 
+  // A tree for closed and maximal itemsets, from the context's subtree.
+  Base* to_whole_tree(const Extensions& kept, Context& context, PathBase& to) const {
+    to.start(kept, 0);
+    Tree& tree = to.tree_;
+    tree.clear();
+    const auto extend = [&](int32_t parent, int32_t item) {
+      const Node node{0, context.new_columns[item], 1};
+      return node.item < 0 ? parent : tree.add_path(&node, 1, parent);
+    };
+    context.subtree.fold(Tree::kNone, context.indices, extend, [&](int32_t node, double weight) {
+      if (node != Tree::kNone) tree.end_at(node, weight);
+    });
+    for (const End& end : tree.ends) to.link_whole({&tree.nodes[end.node], end.weight}, kept, context);
+    to.prefixes_repeat_ = whole_rows_repeat(tree.nodes.size(), kept.n_entries());
+    return &to;
+  }
+
+  void link_whole(Path row, const Extensions& kept, Context& context) {
+    const size_t n_held = header_.link_whole(row, [&](size_t column) { return column < kept.n_branches; });
+    if (n_held == kept.n_branches) weight_of_all += row.weight;
+    context.meter.spend(n_held);
+  }
+
   // Flat rows for closed and maximal itemsets.
   Base* to_whole_rows(int32_t column, const Extensions& kept, Context& context, PathBase& to) const {
-    const int32_t n_branches = int32_t(kept.n_branches);
     Node* stop = to.start(kept, kept.n_entries());
-    copy_paths(column, n_branches, stop, context, to, [&](FlatRow row) {
+    copy_paths(column, stop, context, [&](FlatRow row) {
       for (Node* node = row.first; node != row.stop; ++node) node->link = int32_t(node - row.first);
-      to.header_.link_whole({row.stop - 1, row.weight}, [n_branches](int32_t j) { return j < n_branches; });
+      to.link_whole({row.stop - 1, row.weight}, kept, context);
       stop = row.first;
     });
     return &to;
@@ -259,7 +296,7 @@ class PathBase final : public Base {
       run_end = run;
     };
     context.carry.start(to.pairs_.data(), to.pairs_.size(), n_rows);
-    copy_paths(column, int32_t(kept.n_branches), stop, context, to, add_to_run, link_run);
+    copy_paths(column, stop, context, add_to_run, link_run);
     context.carry.finish();
     context.meter.spend(to.has_pairs_ ? kCostWithPairs * n_entries : n_entries);
     return &to;

@@ -136,7 +136,7 @@ class Root {
     size_t n_nodes = 0;
     size_t n_rows = 0;
     for (const IndexedTree* tree : trees_) {
-      n_entries += tree->n_entries();
+      n_entries += tree->whole_rows ? tree->n_entries_of_distinct_rows() : tree->n_entries();
       n_nodes += tree->nodes.size;
       n_rows += tree->rows.size;
     }

@@ -13,6 +13,10 @@ struct Tally {
     count += weight;
     ++n_rows;
   }
+  void add(Tally other) {
+    count += other.count;
+    n_rows += other.n_rows;
+  }
 };
 
 // Keeps long sums accurate, by moving the counts aside after each run of terms and back at the end.

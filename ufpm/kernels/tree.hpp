@@ -48,6 +48,7 @@ struct End {
 
 class Tree {
  public:
+  static constexpr int32_t kNone = -1;
   Vec<Node> nodes;
   Vec<End> ends;
 
@@ -68,14 +69,16 @@ class Tree {
     ends.reserve(n_ends);
   }
 
-  void add(const Node* path, size_t length, double weight) {
-    const size_t end = insert(path, length);
+  void add(const Node* path, size_t length, double weight) { end_at(add_path(path, length), weight); }
+
+  void end_at(int32_t node, double weight) {
+    const size_t end = end_of(node);
     ends[end].weight += weight;
   }
 
-  // The same, where any number of equal paths may come with weights that do not add up exactly.
+  // As `add`, where any number of equal paths may come with weights that do not add up exactly.
   void add_without_drift(const Node* path, size_t length, double weight) {
-    const size_t end = insert(path, length);
+    const size_t end = end_of(add_path(path, length));
     if (end >= excess_.size()) excess_.resize(ends.size(), 0.0);
     add_compensated(weight, ends[end].weight, excess_[end]);
   }
@@ -88,8 +91,8 @@ class Tree {
   }
 
   // Adds only the nodes, and returns the last. Nodes merge on equal item and probability.
-  int32_t add_path(const Node* path, size_t length) {
-    int32_t at = kNone;
+  int32_t add_path(const Node* path, size_t length, int32_t below = kNone) {
+    int32_t at = below;
     for (const Node* stop = path + length; path != stop; ++path) {
       // The first child of a node usually follows it; only the others are in the hash table.
       if (size_t(at + 1) < nodes.size() && is_child(at + 1, at, *path)) {
@@ -109,11 +112,9 @@ class Tree {
     return at;
   }
 
-  // -1 for a node that has none.
   int32_t parent_of(int32_t node) const { return nodes[node].link ? node + nodes[node].to_parent() : kNone; }
 
  private:
-  static constexpr int32_t kNone = -1;
   static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
   static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
   static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
@@ -122,9 +123,8 @@ class Tree {
   size_t n_forks_;
   Vec<double> excess_;  // what rounding has added to the weight of each end
 
-  // Returns the path's place in `ends`.
-  size_t insert(const Node* path, size_t length) {
-    const int32_t at = add_path(path, length);
+  // Returns the node's place in `ends`.
+  size_t end_of(int32_t at) {
     int32_t& end = end_of_[at];
     if (end == kNone) {
       end = int32_t(ends.size());
