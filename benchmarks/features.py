@@ -1,7 +1,10 @@
 """What else a user waits for."""
 
+import tempfile
+from pathlib import Path
+
 from benchmarks.suite import Suite, best_time, time_fit
-from ufpm import FPGrowth
+from ufpm import FPGrowth, Rules, UApriori, UFGrowth, UFPGrowth
 
 
 def operations(suite: Suite) -> None:
@@ -20,4 +23,14 @@ def operations(suite: Suite) -> None:
     times["The 20 best of them, significant and diverse"] = best_time(
         lambda: itemsets.rules(min_confidence=0.01, alpha=0.05, top_k=20, diverse=True)
     )[0]
+    times["All of them in pandas, with frozensets"] = best_time(rules.to_pandas, 3)[0]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "rules.parquet")
+        times["Saving them"] = best_time(lambda: rules.save(path), 3)[0]
+        times["Loading them"] = best_time(lambda: Rules.load(path), 3)[0]
+
+    X = suite.matrix(wide, uncertain=True)
+    for Estimator in (UFGrowth, UFPGrowth, UApriori):
+        what = f"`{Estimator.__name__}` on uncertain {wide.name}, count {wide.precise}"
+        times[what] = time_fit(Estimator(min_count=wide.precise), X)[0]
     suite.table("operations", [{"operation": what, "seconds": seconds} for what, seconds in times.items()])

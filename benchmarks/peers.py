@@ -31,6 +31,10 @@ def rows_of(X: sparse.csr_array) -> Iterator[tuple[list[int], list[float]]]:
     return ((X.indices[a:b].tolist(), X.data[a:b].tolist()) for a, b in pairwise(X.indptr))
 
 
+def write_baskets(X: sparse.csr_array, path: Path) -> None:
+    path.write_text("".join(" ".join(map(str, items)) + "\n" for items, _ in rows_of(X)))
+
+
 def pyfim(X: sparse.csr_array, count: int, target: str = "s") -> Result:
     """The faster of its FP-growth and its Eclat. It takes the itemset in every transaction for the empty set."""
     import fim
@@ -87,7 +91,7 @@ def pami_pufgrowth(X: sparse.csr_array, count: int) -> Result:
     return Result(seconds, len(miner.getPatterns()), sum(miner.getPatterns().values()))
 
 
-_MODULES = {"pyfim": "fim", "rusket": "rusket", "mlxtend": "mlxtend", "spmf": "spmf", "pami": "PAMI"}
+_MODULES = {"pyfim": "fim", "rusket": "rusket", "mlxtend": "mlxtend", "spmf": "spmf", "pami": "PAMI", "lcm": "nysol"}
 
 
 def race(peer: Callable[..., Result], ours: Itemsets | Rules, limit: float, *arguments: Any) -> float | str:

@@ -28,7 +28,7 @@ def jobs(suite: Suite) -> None:
         count = round(JOB_SUPPORTS[case.name] * X.shape[0]) if suite.data else case.precise
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "baskets.dat")
-            path.write_text("".join(" ".join(map(str, items)) + "\n" for items, _ in peers.rows_of(X)))
+            peers.write_baskets(X, path)
             rows.append({"data": case.name} | _race(path, count, suite.limit))
     suite.table("jobs", rows)
 
