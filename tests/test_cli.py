@@ -203,13 +203,13 @@ def test_saved_itemsets_are_not_taken_for_transactions(run):
     assert status == 1 and "--item does not apply to saved itemsets" in errors
 
 
-@pytest.mark.parametrize("command", ["mine", "rules"])
-def test_the_command_loads_no_library_that_takes_longer_than_its_work(tmp_path, command):
-    (tmp_path / "shop.txt").write_text("tea jam\ntea\n")
+@pytest.mark.parametrize(("command", "algorithm"), [("mine", "ufpgrowth"), ("rules", "ufgrowth")])
+def test_the_command_loads_no_library_that_takes_longer_than_its_work(tmp_path, command, algorithm):
+    (tmp_path / "shop.txt").write_text("tea:0.9 jam:0.8\ntea:0.7\n")
     program = f"""
 import sys
 from ufpm.cli import main
-main([{command!r}, "shop.txt", "-o", "out.csv"])
+main([{command!r}, "shop.txt", "--algorithm", {algorithm!r}, "-o", "out.csv"])
 print(sorted({{"sklearn", "scipy", "pandas"}} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -275,3 +275,9 @@ def test_names_that_share_words_are_not_split(tmp_path):
     names = ["black tea", "green tea", "black bread", "green beans", "rye bread"] * 20
     path = save(random.Random(0), [["no", "goods"], *enumerate(names)], tmp_path / "sales.csv")
     assert read(path, transaction="no", item="goods") == [{name} for name in names]
+
+
+def test_one_json_line_of_pairs_is_not_taken_for_several_baskets(tmp_path):
+    (tmp_path / "pairs.jsonl").write_text('[["flu", 0.5], ["fever", 0.7]]')
+    with pytest.raises((TypeError, ValueError), match="hashable"):
+        read_transactions(tmp_path / "pairs.jsonl")

@@ -25,6 +25,7 @@ class Estimator(ItemsetTransformer):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        cls._algorithm = cls.__name__
         if cls.__doc__:
             for placeholder, text in docstrings.SHARED.items():
                 cls.__doc__ = cls.__doc__.replace(placeholder, text)

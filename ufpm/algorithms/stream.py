@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
+from ufpm.algorithms.base import parameters_of
 from ufpm.algorithms.estimators import Estimator
 from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import SerialBackend, ThreadBackend, config
@@ -178,7 +179,7 @@ class StreamMiner(BaseEstimator):
         check("decay", self.decay, POSITIVE_FRACTION)
         state = state or _State(self.miner, Window(), Summaries.none())
         miner = clone(state.miner)
-        check_parameters(miner.get_params(deep=False))
+        check_parameters(parameters_of(miner))
         if self.decay < 1 and getattr(miner, "min_probability", None) is not None:
             raise ValueError(
                 "min_probability is about a whole number of transactions, so it has no meaning once they fade. "

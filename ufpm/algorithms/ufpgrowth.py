@@ -57,14 +57,21 @@ class UFPGrowthMiner(Miner):
 
     def _sampled(self, data: Data, flist: FList, goal: Goal) -> Data:
         """The data as the search is to see it. This also settles `n_samples_`."""
-        from sklearn.utils import check_random_state
-
-        seed = int(check_random_state(self.random_state).randint(2**63, dtype=np.int64))
         self.n_samples_ = self._count_samples(data, flist, goal)
         if data.precise or not self.n_samples_:  # every sample of precise data is the data itself
             return data
         self._check_size(data, flist)
-        return replace(data, sampler=Sampler(seed, self.n_samples_))
+        return replace(data, sampler=Sampler(self._seed(), self.n_samples_))
+
+    def _seed(self) -> int:
+        state = self.random_state
+        if isinstance(state, np.random.RandomState):
+            draw = state.randint
+        elif state is None:
+            draw = np.random.randint  # which obeys np.random.seed, as in scikit-learn
+        else:
+            draw = np.random.RandomState(state).randint
+        return int(draw(2**63, dtype=np.int64))
 
     def _count_samples(self, data: Data, flist: FList, goal: Goal) -> int:
         """0 where exact counts, which keep any bound, are far cheaper than the samples that "auto" would need."""
@@ -77,7 +84,7 @@ class UFPGrowthMiner(Miner):
 
     def _standard_error(self, data: Data) -> Callable[[np.ndarray], np.ndarray]:
         """As a function of the counts. A row of twice the weight is as noisy as one sampled half as often."""
-        if self.recount or not self.n_samples_:
+        if self.recount or not self.n_samples_:  # exact counts have no error
             return np.zeros_like
         return partial(standard_error, n_samples=self.n_samples_ / data.census.heaviest_weight)
 

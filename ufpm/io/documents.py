@@ -41,7 +41,7 @@ def open_json(source: InputFile, options: Options) -> TypedFile | None:
     values = _json_values(_text(source, options), source.name)
     rows = values
     is_lines = bool(re.search(r"\.(jsonl|ndjson)\b", source.name.lower()))
-    if len(values) == 1 and (not is_lines or _is_rows(values[0])):
+    if len(values) == 1 and (not is_lines or _is_records(values[0])):
         rows = _json_rows(values[0], source.name)
     if not rows:
         return None
@@ -99,6 +99,10 @@ def _json_rows(document: Any, name: str) -> list[Any]:
 
 def _is_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(row, list | dict) for row in value)
+
+
+def _is_records(value: Any) -> bool:
+    return _is_rows(value) and all(isinstance(row, dict) for row in value)
 
 
 def _json_column(values: list[Any]) -> Column:

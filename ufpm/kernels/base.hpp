@@ -61,8 +61,8 @@ struct Context {
   Vec<double> numbers;
   Vec<MaskRow> chosen;  // the rows of the column last counted, if they are masks
   size_t n_chosen = 0;
-  Subtree subtree;  // or if they are whole, and share nodes
-  Vec<uint64_t> words;
+  Subtree subtree;  // the rows of the column last counted, if they are whole and share nodes
+  Vec<uint64_t> subtree_masks;
   // Of the paths last counted: their root mean square length over their mean length, or 1 if that is unknown.
   double unevenness = 1;
   Carry carry;

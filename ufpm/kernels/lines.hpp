@@ -91,11 +91,11 @@ class LineWriter {
     constexpr double kLeastWithoutExponent = 1e-6;
     if (std::isnan(number)) return write(spelling_.not_a_number);
     if (std::isinf(number)) return write(number > 0 ? spelling_.infinity : spelling_.negative_infinity);
-    const double size = std::abs(number);
-    if (size < kLargestExactSum && number == double(int64_t(number))) {
+    const double magnitude = std::abs(number);
+    if (magnitude < kLargestExactSum && number == double(int64_t(number))) {
       write_digits(int64_t(number));
       write(spelling_.after_whole_number);
-    } else if (size < kLargestExactSum && size >= kLeastWithoutExponent) {
+    } else if (magnitude < kLargestExactSum && magnitude >= kLeastWithoutExponent) {
       write_digits(number, std::chars_format::fixed);
     } else {
       write_digits(number, std::chars_format::scientific);

@@ -33,7 +33,7 @@ class MaskBase final : public Base {
   // The same for the rows of the context's subtree.
   void write_subtree(Context& context) {
     const auto extend = [&](uint64_t items, int32_t item) { return items | bit_of(context.new_columns[item]); };
-    context.subtree.fold(uint64_t(0), context.words, extend, [&](uint64_t items, double weight) {
+    context.subtree.fold(uint64_t(0), context.subtree_masks, extend, [&](uint64_t items, double weight) {
       rows_[n_rows_] = {items, weight};
       n_rows_ += one_if(items != 0);
     });

@@ -200,8 +200,8 @@ class PathBase final : public Base {
   // Leaving the others out at once is what saves building a projected tree first.
   template <class Take, class AfterRun = void (*)()>
   void copy_paths(int32_t column, Node*& stop, Context& context, Take take, AfterRun after_run = [] {}) const {
-    const int32_t shortest =
-        context.whole_rows ? 1 : 2;  // a lone item extends nothing, but counts among a branch's rows
+    // A lone item extends nothing, but counts among a branch's whole rows.
+    const int32_t shortest = context.whole_rows ? 1 : 2;
     const auto copy = [&, shortest, new_columns = context.new_columns.data()](Path path) {
       Node* first = stop;
       const size_t n_read = path.climb([&](const Node& node) {
@@ -229,7 +229,7 @@ class PathBase final : public Base {
     return &to;
   }
 
-  // A tree for closed and maximal itemsets, from the context's subtree.
+  // A tree for closed and maximal itemsets. Counting the column has left its rows in the context's subtree.
   Base* to_whole_tree(const Extensions& kept, Context& context, PathBase& to) const {
     to.start(kept, 0);
     Tree& tree = to.tree_;

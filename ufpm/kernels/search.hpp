@@ -133,8 +133,10 @@ class Search {
       if (own.count < lowest_cutoff(depth_, {here.extensions.list.data(), branch + 1})) return;
       wanted = wanted && offer(own);
     }
-    const bool stays = wanted || here.length == 0;  // single items always do, since rules need their counts
-    if (here.ends_at(own)) {                        // as most branches do, which is not worth entering them for
+    // Single items always stay, since rules need their counts.
+    const bool stays = wanted || here.length == 0;
+    // Most branches are known leaves, which are not worth entering.
+    if (here.ends_at(own)) {
       if (stays) record(here.length + 1, own, wanted, here.copies);
       return;
     }

@@ -28,7 +28,7 @@ class Subtree {
   // Adds the rows that hold each item to its tally.
   void tally(Tally* tallies) {
     through_.assign(steps_.size(), {0, 0});
-    for (const End& end : ends_) through_[end.node].add(end.weight);
+    for (const RowEnd& end : ends_) through_[end.place].add(end.weight);
     for (size_t place = steps_.size() - 1; place != kRoot; --place) {
       const Step step = steps_[place];
       tallies[step.item].add(through_[place]);
@@ -45,7 +45,7 @@ class Subtree {
       const Step step = steps_[place];
       values[place] = extend(values[step.parent], step.item);
     }
-    for (const End& end : ends_) take(values[end.node], end.weight);
+    for (const RowEnd& end : ends_) take(values[end.place], end.weight);
   }
 
  private:
@@ -55,8 +55,12 @@ class Subtree {
     int32_t parent;
     int32_t item;
   };
+  struct RowEnd {
+    int32_t place;
+    double weight;
+  };
   Vec<Step> steps_;  // a parent comes before its children
-  Vec<End> ends_;
+  Vec<RowEnd> ends_;
   Vec<int32_t> places_;  // of each node of the tree among the steps, if it was taken; all kRoot between uses
   Vec<int32_t> taken_;
   Vec<Tally> through_;

@@ -54,12 +54,12 @@ def write_json_lines(table: Table, file: BinaryIO) -> None:
     _write_lines(table, file, json_format(names, table.labels.tolist()))
 
 
-def _write_lines(table: Table, file: BinaryIO, format: LineFormat) -> None:
-    def lines(batch: Table) -> memoryview:
+def _write_lines(table: Table, file: BinaryIO, line_format: LineFormat) -> None:
+    def text_of(batch: Table) -> memoryview:
         columns = [cells.rows if isinstance(cells, Sets) else cells for cells in batch.columns().values()]
-        return format.lines(columns, len(batch))
+        return line_format.lines(columns, len(batch))
 
-    file.writelines(in_order(lines, table.batches(_LINES_PER_BATCH)))
+    file.writelines(in_order(text_of, table.batches(_LINES_PER_BATCH)))
 
 
 def write_parquet(table: Table, file: BinaryIO) -> None:
