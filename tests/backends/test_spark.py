@@ -97,6 +97,16 @@ def test_ctrl_c(spark_context, backend, tmp_path):
         assert time.monotonic() < give_up
 
 
+def test_ctrl_c_is_not_hidden_by_an_error_in_tidying_up(spark, spark_context):
+    from ufpm.backends.spark.jobs import running_jobs
+
+    with pytest.raises(KeyboardInterrupt), running_jobs(spark, "count"):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ConnectionError
+
+
 def test_each_partition_of_local_rows_is_sampled_afresh(spark, backend):
     frame = spark.sql("VALUES " + ", ".join(["(map('a', 0.5D, 'b', 0.5D))"] * 200))
     miner = UFPGrowth(min_count=1, n_samples=2, random_state=0)

@@ -2,6 +2,7 @@
 
 import secrets
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ def running_jobs(session: SparkSession, stage_name: str) -> Iterator[None]:
     context.setLocalProperty(_DESCRIPTION, f"ufpm: {stage_name}")
     context.addJobTag(tag)
     try:
-        with _plain_interrupts():
+        with _plain_interrupts(), _uncovered_interrupts():
             yield
     except KeyboardInterrupt:
         context.cancelJobsWithTag(tag)
@@ -47,3 +48,18 @@ def _plain_interrupts() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def _uncovered_interrupts() -> Iterator[None]:
+    """PySpark tidies up in Java while Ctrl-C is on its way out. If that call fails, its error takes Ctrl-C's place."""
+    handled_before = sys.exception()
+    try:
+        yield
+    except Exception as error:
+        earlier = error.__context__
+        while earlier is not None and earlier is not handled_before:
+            if isinstance(earlier, KeyboardInterrupt):
+                raise earlier from None
+            earlier = earlier.__context__
+        raise
