@@ -41,5 +41,6 @@ def lcm(path: Path, count: int, output: str | None) -> Result:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())  # it reports each run there
     options = {"o": output} if output else {}
     seconds, _ = best_time(lambda: extcore.lcm(type="Ff", i=str(path), sup=count, so="report.txt", **options), 3)
-    _, *n_by_length = map(int, Path("report.txt").read_text().split())
-    return Result(seconds, sum(n_by_length[1:]), None)
+    # It reports a total, then the number of itemsets of each length from 0.
+    _total, _n_empty, *n_by_length = map(int, Path("report.txt").read_text().split())
+    return Result(seconds, sum(n_by_length), None)

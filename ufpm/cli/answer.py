@@ -107,8 +107,9 @@ def _needs_data(fit: _Fit, options: dict[str, Any]) -> bool:
 
 def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
     miner = ALGORITHMS[arguments.algorithm]()
-    _refuse(parameters.keys() - parameters_of(miner).keys(), f"--algorithm {arguments.algorithm}")
-    check_parameters(parameters_of(miner) | parameters)  # so that a slip costs no reading
+    defaults = parameters_of(miner)
+    _refuse(parameters.keys() - defaults.keys(), f"--algorithm {arguments.algorithm}")
+    check_parameters(defaults | parameters)  # so that a slip costs no reading
 
     data = _read(arguments, arguments.files)
     if any(parameters.get(name) for name in LABEL_PARAMETERS):
@@ -119,7 +120,8 @@ def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
             parameters[name] = _typed(texts, known)
         if "exclusive" in parameters:
             parameters["exclusive"] = [_typed(group, known) for group in parameters["exclusive"]]
-    return _Fit(mine(replace(miner, **parameters), data), data, parameters)
+    itemsets = mine(replace(miner, **parameters), data)
+    return _Fit(itemsets, data, parameters)
 
 
 def _read(arguments: argparse.Namespace, files: list[str]) -> Any:

@@ -96,7 +96,10 @@ def _category_label(name: Any, value: Any) -> str | None:
 
 def _are_categories(numbers: np.ndarray, bins: Any) -> bool:
     """Whether each distinct number is a category of its own."""
-    return bins is None or (isinstance(bins, Integral) and int(np.count_nonzero(~np.isnan(numbers))) <= int(bins))
+    if bins is None:
+        return True
+    n_present = int(np.count_nonzero(~np.isnan(numbers)))
+    return isinstance(bins, Integral) and n_present <= int(bins)
 
 
 def _edges(numbers: np.ndarray, counts: np.ndarray, bins: Any) -> Edges:

@@ -29,7 +29,7 @@ def from_objects(rows: Iterable[Any], integers_are_labels: bool = False, missing
     baskets = rows if type(rows) is list else list(rows)
     if (encoded := _kernels.encode_plain_baskets(baskets)) is not None:
         indptr, items, labels = encoded
-        may_be_matrix = len(labels) <= 2 and set(labels) <= {0, 1}
+        may_be_matrix = len(labels) <= 2 and set(labels) <= {0, 1}  # which _is_matrix settles below
         if not may_be_matrix:
             return tidy(indptr, items, labels)
     kinds = set(map(type, baskets))

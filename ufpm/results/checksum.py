@@ -18,7 +18,8 @@ class Checksum:
 
     def add(self, table: pa.Table) -> None:
         for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
-            runs = [run for column in table.slice(first, _ROWS_AT_ONCE).columns for run in value_runs(column)]
+            piece = table.slice(first, _ROWS_AT_ONCE)
+            runs = [run for column in piece.columns for run in value_runs(column)]
             for position, run in enumerate(runs):
                 so_far = self._sums.get(position, 0)
                 self._sums[position] = zlib.crc32(run.astype("<f8").data, so_far)

@@ -65,6 +65,8 @@ def json_lines(batch: pa.RecordBatch) -> bytes:
             columns.append(column.to_numpy())
         else:
             codes, distinct = encode_column(column.flatten())
-            columns.append(Rows(offsets(column.value_lengths().to_numpy()), codes + len(labels), None))
+            indptr = offsets(column.value_lengths().to_numpy())
+            columns.append(Rows(indptr, codes + len(labels), None))
             labels += as_list(distinct)
-    return bytes(json_format(batch.schema.names, labels).lines(columns, len(batch)))
+    line_format = json_format(batch.schema.names, labels)
+    return bytes(line_format.lines(columns, len(batch)))
