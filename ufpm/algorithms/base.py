@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ufpm.algorithms.choice import choose_items
+from ufpm.algorithms.export import OneSearch
 from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import Backend
 from ufpm.core import limits
@@ -28,7 +29,6 @@ from ufpm.progress.watch import watch
 from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
-from ufpm.results.parts import OneSearch
 
 DEFAULT_SUPPORT = 0.1
 

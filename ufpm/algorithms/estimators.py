@@ -7,6 +7,7 @@ from typing import Any, Self
 from sklearn.utils import Tags
 
 from ufpm.algorithms import docstrings
+from ufpm.algorithms.export import write_gathered, write_search
 from ufpm.algorithms.features import ItemsetTransformer
 from ufpm.algorithms.fpgrowth import FPGrowthMiner
 from ufpm.algorithms.uapriori import UAprioriMiner
@@ -15,7 +16,6 @@ from ufpm.algorithms.ufpgrowth import UFPGrowthMiner
 from ufpm.core.validation import Allowed, check
 from ufpm.mining.data import Data
 from ufpm.report import Report
-from ufpm.results.parts import write_gathered, write_search
 
 _PATH_TYPE = Allowed(lambda kind: issubclass(kind, str | os.PathLike), "str or a path")
 

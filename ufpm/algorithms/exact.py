@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ufpm.algorithms.base import Mined, Miner
+from ufpm.algorithms.export import OneSearch
 from ufpm.core.goal import Goal
 from ufpm.core.limits import TOLERANCE, reaches
 from ufpm.core.validation import plain
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import ItemChoice
-from ufpm.results.parts import OneSearch
 from ufpm.stages.match import Tails
 
 MAX_TAIL_THRESHOLD = 100_000_000  # a distribution has a cell for each count up to the threshold: 800 MB

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ufpm.algorithms.base import Mined, Miner
+from ufpm.algorithms.export import OneSearch
 from ufpm.core import limits
 from ufpm.core.goal import Goal
 from ufpm.core.limits import reaches
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList, ItemChoice, constrain, rank_items
-from ufpm.results.parts import OneSearch
 from ufpm.sampling import Sampler, samples_needed, standard_error
 
 MOST_AUTOMATIC_SAMPLES = 32  # each takes about half as long as an exact search
