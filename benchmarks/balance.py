@@ -12,7 +12,7 @@ from ufpm import FPGrowth, _kernels
 from ufpm.core.goal import Goal
 from ufpm.pool import Pool
 from ufpm.stages.roots import build_roots
-from ufpm.stages.task import Searcher, Task
+from ufpm.stages.task import Task, TaskRunner
 from ufpm.tree import Tree
 
 CLICKS_COUNT = 330  # about a minute of work
@@ -50,14 +50,14 @@ def predictors(suite: Suite) -> None:
 def _measure_items(tree: Tree, goal: Goal, precise: bool) -> tuple[np.ndarray, list[np.ndarray]]:
     labels = tree.item_labels()
     items = np.arange(len(labels), dtype=np.int32)
-    searcher = Searcher(build_roots({0: [tree]}, np.zeros(len(items)), goal, precise, Pool(1))[0], goal)
+    runner = TaskRunner(build_roots({0: [tree]}, np.zeros(len(items)), goal, precise, Pool(1))[0], goal)
     rows = []
     for item in np.sort(np.random.default_rng(0).permutation(items)[:N_TASKS_PREDICTED]):
         task = Task(0, (), items[item : item + 1])
         base = tree.conditional(labels[item], goal.threshold)
         depth = np.diff(_kernels.lineages(base.parent, base.ends["node"])[0]).max(initial=0)
-        estimate = searcher.loads(task)[0]
-        seconds = best_time(lambda task=task: searcher.grow(task, math.inf), 3)[0]
+        estimate = runner.loads(task)[0]
+        seconds = best_time(lambda task=task: runner.grow(task, math.inf), 3)[0]
         rows.append((seconds, depth, len(base), len(np.unique(base.item)), estimate))
     times, *predictions = np.array(rows).T
     return times, predictions

@@ -68,7 +68,7 @@ class SimulatedCluster(Engine):
 
     def seconds_of_growth(self, start_up: float) -> float:
         """The time of the growth stage's waves alone, if each takes `start_up` to start and finish."""
-        return sum(start_up + wave.seconds for wave in self.waves if wave.stage == "grow")
+        return sum(start_up + wave.seconds for wave in self.waves if wave.stage in ("grow", "route", "children"))
 
     def _wave(self, step: Any, tasks: list[list[Any]]) -> list[Packed]:
         self._bytes_on_one_link += len(pickle.dumps(step))

@@ -24,7 +24,7 @@ from ufpm.backends import HadoopBackend
 from ufpm.backends.hadoop.engine import HadoopEngine
 from ufpm.backends.hadoop.files import HadoopFiles
 from ufpm.backends.hadoop.job import StageJob
-from ufpm.backends.hadoop.lines import to_pair
+from ufpm.backends.hadoop.records import to_pair
 from ufpm.datasets import make_quest
 from ufpm.testing import BackendConformance, assert_as_serial
 

@@ -246,7 +246,7 @@ def test_another_version_on_the_workers(backend, monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "stage_name", "round"),
-    [({"min_count": 5, "task_budget": 200_000}, "grow", 2), ({"min_count": 300, "partition": "rows"}, "merge", 1)],
+    [({"min_count": 5, "task_budget": 200_000}, "children", 1), ({"min_count": 300, "partition": "rows"}, "merge", 1)],
     ids=["items", "rows"],
 )
 def test_an_executor_dies(spark, spark_context, backend, tmp_path, options, stage_name, round):

@@ -15,9 +15,9 @@ from ufpm.core.limits import reaches
 from ufpm.io import as_transactions
 from ufpm.mining.selection import choose
 from ufpm.pool import Pool
-from ufpm.stages.assemble import assemble
+from ufpm.stages.aggregate import aggregate
 from ufpm.stages.roots import build_roots
-from ufpm.stages.task import Growth, Searcher, Task
+from ufpm.stages.task import Growth, Task, TaskRunner
 from ufpm.tree import build_trees
 
 KINDS = ["all", "closed", "maximal"]
@@ -55,7 +55,7 @@ class Grown:
         by_block = [build_trees([block], ranks, group_of, goal.whole_rows) for block in rows.split(n_blocks)]
         trees = dict(enumerate(map(list, zip(*by_block, strict=True))))
         for group, root in build_roots(trees, group_of, goal, precise, Pool(1)).items():
-            searcher = Searcher(root, goal)
+            searcher = TaskRunner(root, goal)
             tasks = [Task(group, (), np.flatnonzero(group_of == group))]
             while tasks:
                 growth, children = searcher.grow(tasks.pop(), budget)
@@ -63,7 +63,7 @@ class Grown:
                 assert self.growth.n_nodes < 10**6, "the search does not prune"
                 tasks += reversed(children)
             self.forms |= {form.name for form in searcher._search.forms_used}
-        return assemble(list(self.growth.segments), self.growth.n_nodes, goal, n_groups > 1, Pool(1))
+        return aggregate(list(self.growth.segments), self.growth.n_nodes, goal, n_groups > 1, Pool(1))
 
     def assert_finds(self, expected):
         assert self.itemsets.keys() == expected.keys()

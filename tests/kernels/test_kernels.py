@@ -8,7 +8,7 @@ from ufpm import FPGrowth, Transactions, UFGrowth, _kernels
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.io import as_transactions
-from ufpm.stages.assemble import ITEMSET, PERFECT
+from ufpm.stages.aggregate import ITEMSET, PERFECT
 from ufpm.tree import END, NODE, Tree, build_trees
 
 

@@ -11,14 +11,14 @@ from ufpm.core.goal import Goal
 from ufpm.datasets import make_quest
 from ufpm.pool import Pool
 from ufpm.stages.roots import build_roots, compile_goal
-from ufpm.stages.task import Searcher, Task
+from ufpm.stages.task import Task, TaskRunner
 from ufpm.tree import Tree
 
 
 def searcher_and_task(X, count, precise):
     tree, goal = Tree.build(X, count), Goal(count)
     items = np.arange(len(tree.item_labels()), dtype=np.int32)
-    return Searcher(build_roots({0: [tree]}, 0 * items, goal, precise, Pool(1))[0], goal), Task(0, (), items)
+    return TaskRunner(build_roots({0: [tree]}, 0 * items, goal, precise, Pool(1))[0], goal), Task(0, (), items)
 
 
 @pytest.mark.parametrize(

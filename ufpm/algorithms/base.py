@@ -21,8 +21,8 @@ from ufpm.mining.by_items import ItemSettings
 from ufpm.mining.census import Census
 from ufpm.mining.certain import search_around_certain_items
 from ufpm.mining.data import Data, open_data
+from ufpm.mining.partitioning import Partitioning, grow
 from ufpm.mining.ranking import FList, ItemChoice, constrain, least_item_count, rank_items
-from ufpm.mining.search import Partitioning, grow
 from ufpm.mining.selection import choose
 from ufpm.progress.events import Learned, StageStarted
 from ufpm.progress.watch import watch

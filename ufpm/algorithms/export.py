@@ -13,8 +13,8 @@ from ufpm.core.goal import Found, Goal
 from ufpm.core.trie import Trie
 from ufpm.mining.by_items import keep_groups
 from ufpm.mining.data import Data
+from ufpm.mining.partitioning import Partitioning
 from ufpm.mining.ranking import FList
-from ufpm.mining.search import Partitioning
 from ufpm.mining.selection import choose
 from ufpm.mining.session import Session
 from ufpm.pool import Pool
@@ -22,7 +22,7 @@ from ufpm.progress.events import StageStarted
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
 from ufpm.results.sets import Columns, Sets
-from ufpm.stages.growth import Search
+from ufpm.stages.growth import GrowthPlan
 from ufpm.stages.receipts import KEPT
 from ufpm.stages.spell import spell_out
 from ufpm.stages.wire import unwrap
@@ -49,7 +49,7 @@ def write_search(search: OneSearch, partitioning: Partitioning, origin: Origin, 
     schema = presenter.itemsets(Found(Trie.empty(), None)).to_arrow().schema
     groups = keep_groups(data, flist, goal, partitioning.items)
     data.session.emit(StageStarted(_WriteGrown.name))
-    writer = _WriteGrown(groups.search, presenter)
+    writer = _WriteGrown(groups.plan, presenter)
     data.session.engine.write(groups.trees.handle, writer, folder, schema, groups.n_itemsets)
     return groups.n_itemsets
 
@@ -80,7 +80,7 @@ class _Presenter(NamedTuple):
 @dataclass(frozen=True)
 class _WriteGrown:
     name = "write"
-    search: Search
+    search: GrowthPlan
     presenter: _Presenter
 
     def __call__(self, blocks: list[Block], pool: Pool) -> Iterator[Block]:

@@ -1,4 +1,4 @@
-"""Partition by items, which is PFP with R-PFP's children: group, shard, grow in rounds, and assemble."""
+"""Partition by items, which is PFP with R-PFP's children: group, shard, grow in rounds, and aggregate."""
 
 import math
 import os
@@ -15,9 +15,9 @@ from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
 from ufpm.mining.session import Dataset, Session
 from ufpm.progress.events import Advanced, Learned, StageStarted, WorkPlanned
-from ufpm.stages.assemble import assemble
-from ufpm.stages.grow import GrowChildren, GrowGroups, Route
-from ufpm.stages.growth import THREAD_BUDGET, Search
+from ufpm.stages.aggregate import aggregate
+from ufpm.stages.growth import THREAD_BUDGET, GrowthPlan
+from ufpm.stages.rounds import GrowChildren, GrowGroups, Route
 from ufpm.stages.shard import Shard
 from ufpm.stages.spell import KeepGroups
 from ufpm.stages.task import Growth, Task
@@ -34,7 +34,7 @@ LONGEST_FIRST_ROUND = 8
 
 class KeptGroups(NamedTuple):
     trees: Dataset
-    search: Search
+    plan: GrowthPlan
     n_itemsets: int
 
 
@@ -49,37 +49,37 @@ def grow_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) 
     session = data.session
     goal = goal.searchable(data.precise)
     shard = _plan_shards(data, flist, goal, settings.n_groups)
-    search = _plan_search(data, goal, shard.group_of, settings.task_budget)
+    plan = _plan_growth(data, goal, shard.group_of, settings.task_budget)
     n_groups = _count_groups(shard)
 
     session.emit(WorkPlanned(flist.n_items))
     rounds = _Rounds(session, goal)
-    kept_trees = session.keep(session.run(data.blocks, shard, GrowGroups(search), n_groups), rounds.receive)
+    kept_trees = session.keep(session.run(data.blocks, shard, GrowGroups(plan), n_groups), rounds.receive)
     while children := rounds.start_next():
         is_last = rounds.number == MAX_ROUNDS
-        search = replace(search, round_budget=math.inf if is_last else search.round_budget * BUDGET_GROWTH)
+        plan = replace(plan, round_budget=math.inf if is_last else plan.round_budget * BUDGET_GROWTH)
         n_workers = min(session.engine.n_workers, len(children))
         route = Route(_spread(children, n_workers), flist.n_items)
-        session.drain(session.run(kept_trees, route, GrowChildren(search), n_workers), rounds.receive)
+        session.drain(session.run(kept_trees, route, GrowChildren(plan), n_workers), rounds.receive)
     session.release(kept_trees)
 
     growth = rounds.growth
     session.emit(Learned({"n_rounds": rounds.number, "n_tasks": growth.n_tasks, "n_children": growth.n_children}))
     session.emit(StageStarted("aggregate"))
-    return assemble(growth.segments, growth.n_nodes, goal, n_groups > 1, session.engine.pool)
+    return aggregate(growth.segments, growth.n_nodes, goal, n_groups > 1, session.engine.pool)
 
 
 def keep_groups(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> KeptGroups:
     """Leave each group's trees with a worker, and count the itemsets that they will give."""
     shard = _plan_shards(data, flist, goal, settings.n_groups)
-    search = replace(_plan_search(data, goal, shard.group_of, None), round_budget=math.inf)
+    plan = replace(_plan_growth(data, goal, shard.group_of, None), round_budget=math.inf)
     counted: list[Block] = []
     data.session.emit(WorkPlanned(flist.n_items))
-    groups = data.session.run(data.blocks, shard, KeepGroups(search), _count_groups(shard))
+    groups = data.session.run(data.blocks, shard, KeepGroups(plan), _count_groups(shard))
     trees = data.session.keep(groups, counted.append)
     n_itemsets = sum(block.value for block in counted)
     goal.check_size(n_itemsets)
-    return KeptGroups(trees, search, int(n_itemsets))
+    return KeptGroups(trees, plan, int(n_itemsets))
 
 
 def _plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> Shard:
@@ -101,16 +101,16 @@ def _count_groups(shard: Shard) -> int:
     return int(shard.group_of.max()) + 1
 
 
-def _plan_search(data: Data, goal: Goal, group_of: np.ndarray, task_budget: float | None) -> Search:
+def _plan_growth(data: Data, goal: Goal, group_of: np.ndarray, task_budget: float | None) -> GrowthPlan:
     """In one process the user's budget is for a task. On a cluster it is for a worker's whole round."""
     engine = data.session.engine
-    search = Search(goal, data.precise, group_of, emit=data.session.emit_from_stages)
+    plan = GrowthPlan(goal, data.precise, group_of, emit=data.session.emit_from_stages)
     if not engine.remote:
         default = THREAD_BUDGET if engine.pool.n_threads > 1 else math.inf
-        return replace(search, task_budget=task_budget or default)
+        return replace(plan, task_budget=task_budget or default)
     if task_budget == math.inf:
-        return search
-    return replace(search, task_budget=THREAD_BUDGET, round_budget=task_budget or _first_round_budget(engine))
+        return plan
+    return replace(plan, task_budget=THREAD_BUDGET, round_budget=task_budget or _first_round_budget(engine))
 
 
 def _first_round_budget(engine: Engine) -> float:

@@ -13,8 +13,8 @@ from ufpm.core.rows import runs
 from ufpm.core.trie import Level, LevelIndex, Trie
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
+from ufpm.mining.partitioning import Partitioning, grow
 from ufpm.mining.ranking import FList
-from ufpm.mining.search import Partitioning, grow
 from ufpm.progress.events import Advanced, Learned, PlanChanged, StageStarted, WorkPlanned
 
 CANDIDATES_PER_BATCH = 2**22

@@ -12,7 +12,7 @@ from ufpm.core.goal import Goal
 from ufpm.pool import Pool
 from ufpm.progress.events import Advanced, Listener
 from ufpm.stages.roots import build_roots
-from ufpm.stages.task import Growth, Searcher, Task
+from ufpm.stages.task import Growth, Task, TaskRunner
 from ufpm.tree import Tree
 
 THREAD_BUDGET = 2**21  # a few milliseconds: short enough to balance threads and to check limits often
@@ -27,7 +27,7 @@ CHILDREN_PER_ROUND = 256  # roughly how many it hands back, and the most that it
 
 
 @dataclass(frozen=True)
-class Search:
+class GrowthPlan:
     """A search by pattern growth. `task_budget` is for one task, and `round_budget` for all of one `run`."""
 
     goal: Goal
@@ -60,31 +60,31 @@ def _one_for_each_thread(tasks: list[Task], n_threads: int) -> list[Task]:
 
 
 class _Round:
-    def __init__(self, search: Search, trees: dict[int, list[Tree]], pool: Pool) -> None:
-        self._search = search
+    def __init__(self, plan: GrowthPlan, trees: dict[int, list[Tree]], pool: Pool) -> None:
+        self._plan = plan
         self._pool = pool
-        self._roots = build_roots(trees, search.group_of, search.goal, search.precise, pool)
+        self._roots = build_roots(trees, plan.group_of, plan.goal, plan.precise, pool)
         self._growth = Growth()
         self._unfinished: list[Task] = []
         self._lock = threading.Lock()
-        self._searchers: dict[int, Searcher] = {}  # by thread
+        self._runners: dict[int, TaskRunner] = {}  # by thread
 
     def run(self, tasks: list[Task]) -> Growth:
         self._pool.run(self._work, tasks)
         if self._unfinished:
             self._growth.left = self._as_even_children(self._unfinished)
-        self._searchers.clear()
+        self._runners.clear()
         return self._growth
 
-    def _searcher(self, group: int) -> Searcher:
+    def _runner(self, group: int) -> TaskRunner:
         thread = threading.get_ident()
         root = self._roots[group]
-        if thread not in self._searchers or self._searchers[thread].root is not root:
-            self._searchers[thread] = Searcher(root, self._search.goal)
-        return self._searchers[thread]
+        if thread not in self._runners or self._runners[thread].root is not root:
+            self._runners[thread] = TaskRunner(root, self._plan.goal)
+        return self._runners[thread]
 
     def _work(self, task: Task) -> list[Task]:
-        budget = min(self._search.task_budget, self._search.round_budget - self._growth.work)
+        budget = min(self._plan.task_budget, self._plan.round_budget - self._growth.work)
         if budget <= 0:
             self._unfinished.append(task)
             return []
@@ -98,25 +98,25 @@ class _Round:
 
     def _grow(self, task: Task, budget: float) -> list[Task]:
         """Run a task in short slices, checking the limits after each, and return its children."""
-        searcher = self._searcher(task.group)
+        runner = self._runner(task.group)
         stack = [task]
         spent = 0.0
         while stack and spent <= budget:
-            found, children = searcher.grow(stack.pop(), min(THREAD_BUDGET, budget - spent))
+            found, children = runner.grow(stack.pop(), min(THREAD_BUDGET, budget - spent))
             stack += reversed(children)
             spent += found.work
             self._add(found)
         return stack[::-1]
 
     def _add(self, found: Growth) -> None:
-        if not self._search.holds_results:
+        if not self._plan.holds_results:
             found.segments.clear()
         with self._lock:
             self._growth.add(found)
-            n_nodes_held = self._growth.n_nodes if self._search.holds_results else 0
-            self._search.goal.check_size(self._growth.n_itemsets, n_nodes_held)
-            if self._search.emit:
-                self._search.emit(Advanced(found.n_items, found.n_itemsets))
+            n_nodes_held = self._growth.n_nodes if self._plan.holds_results else 0
+            self._plan.goal.check_size(self._growth.n_itemsets, n_nodes_held)
+            if self._plan.emit:
+                self._plan.emit(Advanced(found.n_items, found.n_itemsets))
 
     def _count_task(self, n_children: int) -> None:
         with self._lock:
@@ -128,7 +128,7 @@ class _Round:
 
         Depth-first search leaves the largest branches for last, so the heaviest pieces are opened up first.
         """
-        budget = self._search.round_budget
+        budget = self._plan.round_budget
         loads = self._loads(tasks)
         believed_load = sum(np.minimum(some, LARGEST_BELIEVED * budget).sum() for some in loads)
         piece_load = max(SMALLEST_CHILD * budget, believed_load / CHILDREN_PER_ROUND)
@@ -144,7 +144,7 @@ class _Round:
         return pieces.with_loads()
 
     def _loads(self, tasks: list[Task]) -> list[np.ndarray]:
-        return [self._searcher(task.group).loads(task) for task in tasks]
+        return [self._runner(task.group).loads(task) for task in tasks]
 
 
 class _HeaviestFirst:

@@ -9,12 +9,12 @@ from ufpm.backends.protocol import Block
 from ufpm.core.goal import Found
 from ufpm.core.trie import Trie
 from ufpm.pool import Pool
-from ufpm.stages.assemble import ITEMSET
-from ufpm.stages.grow import trees_by_group
-from ufpm.stages.growth import THREAD_BUDGET, Search
+from ufpm.stages.aggregate import ITEMSET
+from ufpm.stages.growth import THREAD_BUDGET, GrowthPlan
 from ufpm.stages.receipts import FOR_DRIVER, KEPT
 from ufpm.stages.roots import build_roots
-from ufpm.stages.task import Searcher, Segment
+from ufpm.stages.rounds import trees_by_group
+from ufpm.stages.task import Segment, TaskRunner
 from ufpm.tree import Tree
 
 NODES_PER_PIECE = 2**17
@@ -24,27 +24,27 @@ NODES_PER_PIECE = 2**17
 class KeepGroups:
     """Keeps each group's trees, and counts their itemsets. So a refusal precedes any file, and a lost part shows."""
 
-    name = "grow"
-    search: Search
+    name = "size"
+    plan: GrowthPlan
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
-        trees = trees_by_group(blocks, len(self.search.group_of), pool)
+        trees = trees_by_group(blocks, len(self.plan.group_of), pool)
         kept = [Block(KEPT, (group,), own) for group, own in trees.items()]
-        counting = replace(self.search, holds_results=False)
+        counting = replace(self.plan, holds_results=False)
         growth = counting.run(trees, [counting.first_task(group) for group in trees], pool)
         return [*kept, Block(FOR_DRIVER, (min(trees),), growth.n_itemsets)]
 
 
-def spell_out(search: Search, group: int, trees: list[Tree], pool: Pool) -> Iterator[Found]:
+def spell_out(plan: GrowthPlan, group: int, trees: list[Tree], pool: Pool) -> Iterator[Found]:
     """A group's itemsets, in pieces that each stand alone."""
-    goal = replace(search.goal, spelled_out=True)
-    searcher = Searcher(build_roots({group: trees}, search.group_of, goal, search.precise, pool)[group], goal)
-    tasks = [search.first_task(group)]
+    goal = replace(plan.goal, spelled_out=True)
+    runner = TaskRunner(build_roots({group: trees}, plan.group_of, goal, plan.precise, pool)[group], goal)
+    tasks = [plan.first_task(group)]
     slices: list[Found] = []
     n_nodes = 0
     while tasks:
         task = tasks.pop()
-        growth, children = searcher.grow(task, THREAD_BUDGET)
+        growth, children = runner.grow(task, THREAD_BUDGET)
         tasks += reversed(children)
         [segment] = growth.segments
         slices.append(_below_prefix(task.prefix, segment))

@@ -15,8 +15,8 @@ from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.pool import Pool
 from ufpm.progress.events import Advanced, Listener
-from ufpm.stages.assemble import assemble
-from ufpm.stages.growth import THREAD_BUDGET, Search
+from ufpm.stages.aggregate import aggregate
+from ufpm.stages.growth import THREAD_BUDGET, GrowthPlan
 from ufpm.stages.merge import Portion, Summary
 from ufpm.stages.receipts import FOR_DRIVER
 from ufpm.stages.shard import merged_if_small
@@ -37,13 +37,13 @@ def mine_trees(trees: list[Tree], n_items: int, goal: Goal, precise: bool, n_thr
     if not trees:
         return Found(Trie.empty(), None)
     task_budget = THREAD_BUDGET if n_threads > 1 else math.inf
-    search = Search(goal, precise, np.zeros(n_items, np.int32), task_budget)
+    plan = GrowthPlan(goal, precise, np.zeros(n_items, np.int32), task_budget)
     with Pool(n_threads) as pool:  # of its own, because a pool that has seen an error is spent
         try:
-            growth = search.run({0: trees}, [search.first_task(0)], pool)
+            growth = plan.run({0: trees}, [plan.first_task(0)], pool)
         except TooManyItemsetsError:
             return None
-        return assemble(growth.segments, growth.n_nodes, goal, False, pool)
+        return aggregate(growth.segments, growth.n_nodes, goal, False, pool)
 
 
 @dataclass(frozen=True, kw_only=True)

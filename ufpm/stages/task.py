@@ -74,7 +74,7 @@ class Growth:
             setattr(self, name, iadd(getattr(self, name), value))
 
 
-class Searcher:
+class TaskRunner:
     """Keeps the conditional bases of its last task, so a thread that takes its own children rebuilds nothing."""
 
     def __init__(self, root: _kernels.Root, goal: Goal) -> None:

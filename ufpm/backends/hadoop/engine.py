@@ -19,7 +19,7 @@ from mrjob.step import StepFailedException
 
 import ufpm
 from ufpm.backends import splits
-from ufpm.backends.hadoop import lines
+from ufpm.backends.hadoop import records
 from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles
 from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
 from ufpm.backends.output import PartsFolder, check_row_count, folder_exists_error, is_url
@@ -48,7 +48,7 @@ Counters = dict[tuple[str, str], int]
 logging.getLogger("mrjob").addHandler(logging.NullHandler())
 
 
-class Dataset(NamedTuple):
+class BlockFolder(NamedTuple):
     path: str
     text: Text | None = None
     n_bytes: int = 0
@@ -101,7 +101,7 @@ class HadoopEngine(Engine):
         if is_url(X):
             cluster = self._cluster_files(X)
             format = splits.remote_format(cluster.head(cluster.data_files(X)), X)
-            return Input(Dataset(X, Text(format, sources={})), format)
+            return Input(BlockFolder(X, Text(format, sources={})), format)
         files = splits.local_files(X)
         local_format = splits.local_format(files, os.fspath(X)) if files else None
         if local_format is None:
@@ -112,31 +112,31 @@ class HadoopEngine(Engine):
         for number, file in enumerate(files):
             copy = self._files.add_input(file, folder / f"{number:09}")
             sources[copy.name] = file
-        return Input(Dataset(self._files.share(folder), Text(local_format, sources)), local_format)
+        return Input(BlockFolder(self._files.share(folder), Text(local_format, sources)), local_format)
 
-    def place(self, blocks: list[Block]) -> Dataset:
+    def place(self, blocks: list[Block]) -> BlockFolder:
         folder = self._new_folder()
         # Each file costs every job a task of its own, and some seconds to start it. Hadoop splits the large ones.
         n_files = max(min(self.n_workers, len(blocks)), 1)  # a job needs one, even if there are no blocks
         for number in range(n_files):
             with open(folder / f"part-{number:05}", "wb") as file:
                 for block in blocks[number::n_files]:
-                    file.write(b"%b\t%b\n" % lines.to_pair(pack(block)))
-        return Dataset(self._files.share(folder))
+                    file.write(b"%b\t%b\n" % records.to_pair(pack(block)))
+        return BlockFolder(self._files.share(folder))
 
-    def run(self, dataset: Dataset, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Dataset:
-        options = ["--cmdenv", f"UFPM_PROBLEM_KEY={lines.PROBLEM_KEY.decode()}"]
+    def run(self, dataset: BlockFolder, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> BlockFolder:
+        options = ["--cmdenv", f"UFPM_PROBLEM_KEY={records.PROBLEM_KEY.decode()}"]
         if reducer is not None:
             options += ["--reduces", "-D", f"mapreduce.job.reduces={n_parts}"]
         output = self._new_output()
         plan = Plan(mapper, reducer, n_parts, self._n_jobs, dataset.text)
         counters = self._run_job(plan, dataset.path, output, options)
-        return Dataset(output, n_bytes=counters.get(_BYTES_COUNTER, 0))
+        return BlockFolder(output, n_bytes=counters.get(_BYTES_COUNTER, 0))
 
-    def collect(self, dataset: Dataset) -> Iterator[Block]:
+    def collect(self, dataset: BlockFolder) -> Iterator[Block]:
         return self._blocks(dataset, only_part=None)
 
-    def select(self, dataset: Dataset, part: int) -> Iterator[Block]:
+    def select(self, dataset: BlockFolder, part: int) -> Iterator[Block]:
         if dataset.n_bytes > MAX_FILTERED_BYTES:
             return super().select(dataset, part)
         return self._blocks(dataset, only_part=part)
@@ -149,7 +149,7 @@ class HadoopEngine(Engine):
             raise folder_exists_error(name)
 
     def write(
-        self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
+        self, dataset: BlockFolder, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
     ) -> None:
         """As JSON Lines, which are a job's own output: Hadoop's committer keeps one attempt at each part."""
         name = os.fspath(folder)
@@ -169,7 +169,7 @@ class HadoopEngine(Engine):
                 cluster.remove(name)
             raise
 
-    def _write_table(self, dataset: Dataset, mapper: Stage, output: str, n_rows: int) -> None:
+    def _write_table(self, dataset: BlockFolder, mapper: Stage, output: str, n_rows: int) -> None:
         plan = Plan(mapper, None, 1, self._n_jobs, dataset.text)
         counters = self._run_job(plan, dataset.path, output, ["--writes-table", *_as_options(_TABLE_SETTINGS)])
         check_row_count(n_rows, counters.get(ROWS_COUNTER, 0))
@@ -191,9 +191,9 @@ class HadoopEngine(Engine):
         plan_file.unlink()
         return {(group, name): value for group, named in groups.items() for name, value in named.items()}
 
-    def _blocks(self, dataset: Dataset, only_part: int | None) -> Iterator[Block]:
-        pairs = map(lines.split_line, self._files.output_lines(dataset.path))
-        return map(pickle.loads, lines.payloads(pairs, only_part))
+    def _blocks(self, dataset: BlockFolder, only_part: int | None) -> Iterator[Block]:
+        pairs = map(records.split_line, self._files.output_lines(dataset.path))
+        return map(pickle.loads, records.payloads(pairs, only_part))
 
     def _cluster_files(self, url: str) -> HadoopFiles:
         if not isinstance(self._files, HadoopFiles):

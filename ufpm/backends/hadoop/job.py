@@ -14,8 +14,8 @@ from mrjob.protocol import BytesProtocol, BytesValueProtocol
 from mrjob.step import MRStep
 
 from ufpm.backends import splits, version_check
-from ufpm.backends.hadoop import lines
-from ufpm.backends.hadoop.lines import Pair
+from ufpm.backends.hadoop import records
+from ufpm.backends.hadoop.records import Pair
 from ufpm.backends.protocol import Block, Stage
 from ufpm.backends.worker import BLOCK_BYTES, Sized, Step, batched, pack, unpack
 from ufpm.io import Format, as_lines
@@ -87,7 +87,7 @@ class StageJob(MRJob):
         if self.plan.text is not None:
             blocks = _text_blocks(input_lines, self.plan.text)
         else:
-            blocks = map(unpack, lines.payloads(map(lines.split_line, input_lines)))
+            blocks = map(unpack, records.payloads(map(records.split_line, input_lines)))
         output = step.run_on_blocks(blocks, self.plan.n_jobs)
         return self._as_json(output) if self.options.writes_table else self._as_pairs(output)
 
@@ -95,21 +95,21 @@ class StageJob(MRJob):
         assert self.plan.reducer is not None
         step = Step(self.plan.reducer, reduces=True)
         for _, part in groupby(pairs, lambda pair: pair[0]):
-            blocks = map(unpack, lines.payloads(part))
+            blocks = map(unpack, records.payloads(part))
             yield from self._as_pairs(step.run_on_blocks(blocks, self.plan.n_jobs))
 
     def _as_pairs(self, blocks: Iterator[Block]) -> Iterator[Pair]:
         try:
             for block in blocks:
-                yield lines.to_pair(pack(block), self.plan.n_parts)
-        except lines.WorkerProblem as problem:  # from an earlier step, and meant for the driver
+                yield records.to_pair(pack(block), self.plan.n_parts)
+        except records.WorkerProblem as problem:  # from an earlier step, and meant for the driver
             for _ in self.stdin:  # Hadoop fails a task that leaves its input unread
                 pass
-            yield lines.PROBLEM_KEY, str(problem).encode()
+            yield records.PROBLEM_KEY, str(problem).encode()
 
     def _as_json(self, blocks: Iterator[Block]) -> Iterator[tuple[None, bytes]]:
         for block in blocks:
-            if text := lines.json_lines(block.value):
+            if text := records.json_lines(block.value):
                 yield None, text.removesuffix(b"\n")  # mrjob ends what it takes for one line
             self.increment_counter(*ROWS_COUNTER, block.value.num_rows)
 

@@ -43,7 +43,7 @@ _TWO_COPIES = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deser
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset:
+class BlockFrame:
     frame: DataFrame
     max_partitions: int
     stage_name: str
@@ -68,7 +68,7 @@ class SparkEngine(Engine):
         sessions.check_version(session.version)
         self.pool = Pool(1)
         self._session = session
-        self._cached: list[Dataset] = []
+        self._cached: list[BlockFrame] = []
         self._n_slots = sessions.count_slots(session)
         self.n_workers = n_workers or self._n_slots
         size_is_known = n_workers is not None or not sessions.grows_on_demand(session)
@@ -80,10 +80,10 @@ class SparkEngine(Engine):
         if source is None:
             return None
         frame = source.frame.coalesce(self._max_tasks)
-        splits = Dataset(frame, self._max_tasks, "read", source.read_blocks, is_repeatable=not is_spark_frame(X))
+        splits = BlockFrame(frame, self._max_tasks, "read", source.read_blocks, is_repeatable=not is_spark_frame(X))
         return Input(splits, source.format)
 
-    def place(self, blocks: list[Block]) -> Dataset:
+    def place(self, blocks: list[Block]) -> BlockFrame:
         # Each block is one row, since Spark may start a new partition at any row.
         whole_blocks = rows.cut(map(pack, blocks), partition=0, piece_bytes=2**31)
         pieces = [piece._replace(content=piece.content.obj) for piece in whole_blocks]
@@ -93,27 +93,27 @@ class SparkEngine(Engine):
         frame = reduce(lambda earlier, later: earlier.union(later), frames)
         if self.n_workers > self._n_slots:
             frame = _deal(frame, self.n_workers, "block")
-        return self._cache(Dataset(frame, max(len(blocks), 1), "place"))
+        return self._cache(BlockFrame(frame, max(len(blocks), 1), "place"))
 
-    def run(self, dataset: Dataset, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Dataset:
+    def run(self, dataset: BlockFrame, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> BlockFrame:
         frame = map_batches(dataset.frame, RunStep(Step(mapper, reduces=False), dataset.read_blocks), rows.SCHEMA)
         if reducer is None:
-            output = Dataset(frame, dataset.max_partitions, _name_of(mapper))
+            output = BlockFrame(frame, dataset.max_partitions, _name_of(mapper))
         else:
             reducing = RunStep(Step(reducer, reduces=True), rows.stored_blocks)
             frame = map_batches(_deal(frame, n_parts, "part"), reducing, rows.SCHEMA)
-            output = Dataset(frame, n_parts, _name_of(reducer))
+            output = BlockFrame(frame, n_parts, _name_of(reducer))
         needs_spare = not dataset.is_repeatable and not sessions.is_one_process(self._session)
         return self._cache(output, _TWO_COPIES if needs_spare else _ONE_COPY)
 
-    def collect(self, dataset: Dataset) -> Iterator[Block]:
+    def collect(self, dataset: BlockFrame) -> Iterator[Block]:
         yield from self._fetch(dataset, dataset.frame, "of_partition")
         self.release(dataset)
 
-    def select(self, dataset: Dataset, part: int) -> Iterator[Block]:
+    def select(self, dataset: BlockFrame, part: int) -> Iterator[Block]:
         return self._fetch(dataset, dataset.frame.where(f"part = {part}"), "of_part")
 
-    def release(self, dataset: Dataset) -> None:
+    def release(self, dataset: BlockFrame) -> None:
         if dataset in self._cached:
             self._cached.remove(dataset)
             dataset.frame.unpersist()
@@ -130,7 +130,7 @@ class SparkEngine(Engine):
             super().check_new(folder)
 
     def write(
-        self, dataset: Dataset, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
+        self, dataset: BlockFrame, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
     ) -> None:
         if is_url(folder):
             self._write_to_url(dataset, mapper, os.fspath(folder), schema, n_rows)
@@ -139,13 +139,13 @@ class SparkEngine(Engine):
         else:
             self._write_through_driver(dataset, mapper, PartsFolder(folder, schema), n_rows)
 
-    def _write_to_url(self, dataset: Dataset, mapper: Stage, url: str, schema: pa.Schema, n_rows: int) -> None:
+    def _write_to_url(self, dataset: BlockFrame, mapper: Stage, url: str, schema: pa.Schema, n_rows: int) -> None:
         columns = from_arrow_schema(schema)
         step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
         with running_jobs(self._session, _name_of(mapper)):
             files.write_parquet(self._session, map_batches(dataset.frame, step, columns), url, n_rows)
 
-    def _write_through_driver(self, dataset: Dataset, mapper: Stage, parts: PartsFolder, n_rows: int) -> None:
+    def _write_through_driver(self, dataset: BlockFrame, mapper: Stage, parts: PartsFolder, n_rows: int) -> None:
         """For a folder that only the driver sees. The rows pass through it a fetch at a time."""
         with parts.creating():
             batches = (block.value for block in self.collect(self.run(dataset, mapper)))
@@ -153,13 +153,13 @@ class SparkEngine(Engine):
             check_row_count(n_rows, n_written)
             parts.keep([draft])
 
-    def _cache(self, dataset: Dataset, level: StorageLevel = _ONE_COPY) -> Dataset:
+    def _cache(self, dataset: BlockFrame, level: StorageLevel = _ONE_COPY) -> BlockFrame:
         """Unlike a local checkpoint, a cache outlives an executor: Spark computes the lost blocks again."""
         dataset.frame.persist(level)
         self._cached.append(dataset)
         return dataset
 
-    def _fetch(self, dataset: Dataset, frame: DataFrame, bytes_so_far: str) -> Iterator[Block]:
+    def _fetch(self, dataset: BlockFrame, frame: DataFrame, bytes_so_far: str) -> Iterator[Block]:
         """The first job brings the partitions that fit their share of a fetch. The others follow a few at a time.
 
         A partition comes whole from one job, in case Spark has to compute it again in between.
@@ -176,7 +176,7 @@ class SparkEngine(Engine):
             wanted = frame.where(f"spark_partition_id() IN ({', '.join(map(str, some))})")
             yield from _blocks([piece for _, piece in self._pieces(dataset, wanted, "content")])
 
-    def _pieces(self, dataset: Dataset, frame: DataFrame, content: str) -> list[tuple[int, rows.Piece]]:
+    def _pieces(self, dataset: BlockFrame, frame: DataFrame, content: str) -> list[tuple[int, rows.Piece]]:
         """Run a job that brings each row, with the number of its partition."""
         selected = frame.selectExpr("spark_partition_id()", *rows.Piece._fields[:-1], content)
         with running_jobs(self._session, dataset.stage_name):

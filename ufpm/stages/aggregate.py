@@ -1,4 +1,4 @@
-"""Assemble: put the segments that tasks found in order, as one trie."""
+"""Aggregate: put the segments that tasks found in order, as one trie."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -19,7 +19,7 @@ PERFECT = 2
 NODES_PER_THREAD = 2**16  # fewer are copied sooner than another thread wakes
 
 
-def assemble(segments: list[Segment], n_nodes: float, goal: Goal, interleaved: bool, pool: Pool) -> Found:
+def aggregate(segments: list[Segment], n_nodes: float, goal: Goal, interleaved: bool, pool: Pool) -> Found:
     """The trie of all the segments, which stand for `n_nodes` in all. Several groups' items are `interleaved`."""
     if interleaved:
         segments = [piece for segment in segments for piece in _by_first_item(segment)]

@@ -10,7 +10,7 @@ import numpy as np
 from ufpm.backends.protocol import Block
 from ufpm.core.rows import Rows
 from ufpm.pool import Pool
-from ufpm.stages.growth import Search
+from ufpm.stages.growth import GrowthPlan
 from ufpm.stages.receipts import FOR_DRIVER, KEPT
 from ufpm.stages.shard import merged_if_small
 from ufpm.stages.task import Task
@@ -22,11 +22,11 @@ class GrowGroups:
     """The first round. It takes the trees of `Shard`, and keeps those of the groups that it cannot finish."""
 
     name = "grow"
-    search: Search
+    plan: GrowthPlan
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
-        trees = trees_by_group(blocks, len(self.search.group_of), pool)
-        growth = self.search.run(trees, [self.search.first_task(group) for group in trees], pool)
+        trees = trees_by_group(blocks, len(self.plan.group_of), pool)
+        growth = self.plan.run(trees, [self.plan.first_task(group) for group in trees], pool)
         unfinished = sorted({task.group for _, task in growth.left})
         kept = [Block(KEPT, (group,), trees[group]) for group in unfinished]
         return [Block(FOR_DRIVER, (min(trees),), growth), *kept]
@@ -52,7 +52,7 @@ class Assignment(NamedTuple):
 class Route:
     """Sends children to their workers. A child needs only the transactions that hold its first item."""
 
-    name = "grow"
+    name = "route"
     tasks: dict[int, dict[int, list[Task]]]
     """By group, then by worker."""
     n_items: int
@@ -89,8 +89,8 @@ def _transactions(tree: Tree) -> Rows:
 class GrowChildren:
     """A later round. It takes the assignments of `Route`."""
 
-    name = "grow"
-    search: Search
+    name = "children"
+    plan: GrowthPlan
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         by_worker = defaultdict(list)
@@ -101,4 +101,4 @@ class GrowChildren:
     def _grow(self, worker: int, assignments: list[Assignment], pool: Pool) -> Block:
         trees = {assignment.group: [assignment.tree] for assignment in assignments}
         tasks = [task for assignment in assignments for task in assignment.tasks]
-        return Block(FOR_DRIVER, (worker,), self.search.run(trees, tasks, pool))
+        return Block(FOR_DRIVER, (worker,), self.plan.run(trees, tasks, pool))
