@@ -12,7 +12,7 @@ from ufpm.core.limits import reaches
 from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
 
-# The layouts of Node and End in kernels/tree.hpp.
+# The layouts of Node and End in kernels/tree/tree.hpp.
 NODE = np.dtype([("link", np.int32), ("item", np.int32), ("probability", np.float64)])
 END = np.dtype([("node", np.int64), ("weight", np.float64)])
 

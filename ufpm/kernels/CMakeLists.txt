@@ -8,7 +8,8 @@ option(UFPM_WERROR "Treat compiler warnings as errors" OFF)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
-file(GLOB bindings CONFIGURE_DEPENDS *_bindings.cpp)
+include_directories(.)
+file(GLOB_RECURSE bindings CONFIGURE_DEPENDS *_bindings.cpp)
 nanobind_add_module(_kernels NOMINSIZE NB_SUPPRESS_WARNINGS module.cpp ${bindings})
 
 function(warn target)
@@ -19,7 +20,7 @@ endfunction()
 
 # Only simd.cpp is compiled for wider instructions, so the module loads on any processor.
 function(add_simd_path name lanes)
-  add_library(${name} OBJECT simd.cpp)
+  add_library(${name} OBJECT common/simd.cpp)
   target_compile_definitions(${name} PRIVATE UFPM_PATH=${name} UFPM_LANES=${lanes})
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_libraries(_kernels PRIVATE ${name})

@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
-#include "bindings.hpp"
-#include "simd.hpp"
+#include "common/bindings.hpp"
+#include "common/simd.hpp"
 
 namespace ufpm {
 

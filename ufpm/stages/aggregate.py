@@ -12,7 +12,7 @@ from ufpm.core.trie import Trie
 from ufpm.pool import Pool
 from ufpm.stages.task import Segment
 
-# The values of Role in kernels/segment.hpp.
+# The values of Role in kernels/search/segment.hpp.
 ITEMSET = 1
 PERFECT = 2
 

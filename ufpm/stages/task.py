@@ -43,7 +43,7 @@ class Task(NamedTuple):
 
 
 class Segment(NamedTuple):
-    """A run of the search's output; kernels/segment.hpp describes the columns."""
+    """A run of the search's output; kernels/search/segment.hpp describes the columns."""
 
     key: tuple[int, ...]
     lengths: np.ndarray

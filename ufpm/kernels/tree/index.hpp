@@ -1,0 +1,166 @@
+// A finished tree with its header table and item counts. Threads share it.
+#pragma once
+
+#include <cmath>
+
+#include "tree/header.hpp"
+
+namespace ufpm {
+
+// Like a Span<Path>: the paths above nodes of one transaction that follow their parent. In a tree that shares little,
+// nearly all nodes are such, and their numbers take a quarter of the memory.
+struct LonePaths {
+  const Node* nodes;
+  const int32_t* numbers;
+  size_t size;
+
+  Path operator[](size_t i) const {
+    const Node* own = nodes + numbers[i];
+    return {own - 1, own->probability};
+  }
+};
+inline const Node* last_node(LonePaths paths, size_t i) { return paths.nodes + paths.numbers[i]; }
+
+// Like a Span<Path>: whole transactions.
+struct EndPaths {
+  const Node* nodes;
+  const End* ends;
+  size_t size;
+
+  Path operator[](size_t i) const { return {nodes + ends[i].node, ends[i].weight}; }
+};
+inline const Node* last_node(EndPaths paths, size_t i) { return paths[i].last; }
+
+// It counts its items at once, but makes the header table only if the search is to read the tree itself.
+class IndexedTree {
+ public:
+  const Span<Node> nodes;
+  const EndPaths rows;
+  const bool whole_rows;
+  const Vec<uint8_t> in_group;  // whether each item is the group's to mine; only those get paths
+  Sums counts;
+  double total_weight = 0;
+  double weight_of_entries = 0;  // each row's weight times its length
+  double lightest_row = INFINITY;
+  bool whole_weights = true;
+
+  IndexedTree(Span<Node> all_nodes, Span<End> ends, Span<bool> group, bool whole)
+      : nodes(all_nodes),
+        rows{nodes.data, ends.data, ends.size},
+        whole_rows(whole),
+        in_group(group.begin(), group.end()),
+        counts(group.size) {
+    check(ends);
+    for (const End& end : ends) {
+      total_weight += end.weight;
+      lightest_row = std::min(lightest_row, end.weight);
+      whole_weights &= end.weight == std::floor(end.weight);
+    }
+    if (whole_rows) {
+      count_along_rows();
+    } else {
+      count_nodes(ends);
+    }
+  }
+
+  // Of the rows that the tree stands for. Whole weights are repeated rows; others say nothing of how many there were.
+  double n_entries() const { return whole_weights ? weight_of_entries : n_entries_of_distinct_rows(); }
+
+  double n_entries_of_distinct_rows() const {
+    size_t n = 0;
+    for (size_t r = 0; r < rows.size; ++r) n += rows[r].climb([](const Node&) {});
+    return double(n);
+  }
+
+  void make_header() {
+    if (has_header_) return;
+    has_header_ = true;
+    if (whole_rows) {
+      link_whole_rows();
+    } else {
+      link_prefixes();
+    }
+    drop_weights_of_nodes();
+  }
+
+  void drop_weights_of_nodes() { Vec<double>().swap(through_); }
+
+  Span<Path> whole_rows_with(int32_t item) const { return header_[item]; }
+
+  // Calls `visit` on the lists of paths that make the item's base.
+  template <class Visit>
+  void each_list(int32_t item, Visit visit) const {
+    visit(header_[item]);
+    if (!whole_rows) visit(LonePaths{rows.nodes, lone_[item].data, lone_[item].size});
+  }
+
+ private:
+  bool has_header_ = false;
+  Header header_;
+  Lists<int32_t> lone_;
+  Vec<size_t> n_lone_;
+  Vec<double> through_;  // the weight of each node, until the header is made
+
+  void check(Span<End> ends) const {
+    require(nodes.size <= INT32_MAX, "too many nodes");
+    for (size_t i = 0; i < nodes.size; ++i) {
+      const Node& node = nodes[i];
+      const size_t reach = std::abs(int64_t(node.link));
+      require(size_t(node.item) < in_group.size() && reach <= i, "a node is out of range");
+      if (!node.link) continue;
+      const Node& parent = nodes[i + node.to_parent()];
+      const bool run_goes_on = node.link == std::max(parent.link, 0) + 1;
+      require(parent.item < node.item && (node.link < 0 || run_goes_on), "a bad link");
+    }
+    for (const End& end : ends) require(size_t(end.node) < nodes.size, "an end is out of range");
+  }
+
+  void tally(const Node& node, double weight) {
+    counts.add(node.item, weight * node.probability);
+    weight_of_entries += weight;
+  }
+
+  // `&` does not branch, as `&&` would.
+  static bool is_lone(const Node& node, double weight) { return (node.link > 0) & (weight == 1); }
+
+  void count_along_rows() {
+    for (size_t r = 0; r < rows.size; ++r) rows[r].climb([&](const Node& node) { tally(node, rows[r].weight); });
+  }
+
+  void count_nodes(Span<End> ends) {
+    through_.resize(nodes.size);
+    n_lone_.assign(in_group.size(), 0);
+    const bool may_drift = ends.size > kSumRun && !(whole_weights && total_weight <= kLargestExactSum);
+    Vec<double> excess(may_drift ? nodes.size : 0, 0.0);
+    weigh_nodes(nodes, ends, through_.data(), may_drift ? excess.data() : nullptr,
+                [&](const Node& node, double weight) {
+                  tally(node, weight);
+                  n_lone_[node.item] += one_if(is_lone(node, weight));
+                });
+  }
+
+  void link_whole_rows() {
+    header_.reset(in_group.size(), [&](size_t item) { return in_group[item] ? counts.terms(item) : 0; });
+    for (size_t r = 0; r < rows.size; ++r) header_.link_whole(rows[r], [&](int32_t item) { return in_group[item]; });
+  }
+
+  void link_prefixes() {
+    require(through_.size() == nodes.size, "a tree of another search");
+    const size_t n_items = in_group.size();
+    header_.reset(n_items, [&](size_t item) { return in_group[item] ? counts.terms(item) - n_lone_[item] : 0; });
+    lone_.reset(n_items, [&](size_t item) { return in_group[item] ? n_lone_[item] : 0; });
+    const Span<double> weights(through_);
+    const Span<Node> all = nodes;  // as locals, these stay in registers
+    for (size_t i = 0; i < all.size; ++i) {
+      const Node& node = all[i];
+      if (!in_group[node.item]) continue;
+      if (is_lone(node, weights[i])) {
+        lone_.add(node.item, int32_t(i));
+      } else {
+        header_.link_prefix(node, weights[i]);
+      }
+    }
+  }
+};
+
+}  // namespace ufpm
