@@ -9,7 +9,7 @@ import pytest
 
 from ufpm import FPGrowth, UFGrowth
 from ufpm.datasets import make_quest
-from ufpm.results import export
+from ufpm.results.files import export
 
 
 @pytest.fixture(autouse=True)

@@ -10,13 +10,13 @@ import pytest
 from oracle import make_baskets, named
 
 from ufpm import FPGrowth, Itemsets, UFGrowth
-from ufpm.results import sets, table
+from ufpm.results import sets, trie_table
 from ufpm.results.wording import aligned_numbers
 
 
 @pytest.fixture
 def itemsets(monkeypatch):
-    monkeypatch.setattr(table, "ROWS_PER_BATCH", 7)
+    monkeypatch.setattr(trie_table, "ROWS_PER_BATCH", 7)
     return UFGrowth(min_count=0.5).fit(make_baskets(3, True, n_items=8)).itemsets_
 
 

@@ -11,7 +11,7 @@ from oracle import make_baskets
 from ufpm import FPGrowth, Itemsets, Rules, UFGrowth
 from ufpm.core import limits
 from ufpm.io import as_transactions
-from ufpm.results.measures import MEASURES
+from ufpm.results.rules.measures import MEASURES
 
 
 def holds(basket, itemset):
@@ -112,7 +112,7 @@ def test_a_basket_of_the_item_1_is_not_taken_for_a_matrix():
 def test_the_index_travels_to_workers():
     rules = FPGrowth().fit([list("abcdefgh")]).itemsets_.rules()
     assert rules.recommend([["a"]], k=2) == [["b", "c"]]
-    recommender = pickle.loads(pickle.dumps(rules.recommender))
+    recommender = pickle.loads(pickle.dumps(rules._recommender))
     found = recommender.recommend(as_transactions([["h"], ["unknown"]]))
     assert found.sets.to_arrow().to_pylist() == [list("abcdefg"), []]
 

@@ -8,8 +8,8 @@ from mlxtend.frequent_patterns import association_rules
 
 from ufpm import FPGrowth, Itemsets, TooManyItemsetsError, UFGrowth
 from ufpm.datasets import make_quest
-from ufpm.results import diversity, induction
-from ufpm.results.measures import MEASURES
+from ufpm.results.rules import diversity, induction
+from ufpm.results.rules.measures import MEASURES
 
 
 def confidences(rules):
@@ -118,14 +118,14 @@ def test_pruning_for_the_best_rules_changes_nothing(seed, by):
 
 def test_top_k_does_not_split_the_itemsets_that_cannot_win(monkeypatch):
     n_split = []
-    split = induction._RuleSearch._split
+    split = induction._Induction._split
 
     def counting_split(*arguments):
         nodes, n = split(*arguments)
         n_split.append(n)
         return nodes, n
 
-    monkeypatch.setattr(induction._RuleSearch, "_split", counting_split)
+    monkeypatch.setattr(induction._Induction, "_split", counting_split)
     itemsets = FPGrowth().fit([range(12), []]).itemsets_
     assert list(itemsets.rules(top_k=10).lift) == [2] * 10
     assert sum(n_split) == 66  # the pairs, of 4,095 itemsets

@@ -24,7 +24,7 @@ def test_every_small_table_against_scipy():
 def test_p_values_too_small_for_a_float_are_still_in_order():
     rules = FPGrowth().fit([["a", "b"]] * 2000 + [["c", "d"]] * 5000 + [[]] * 3000).itemsets_.rules(by="p_value")
     assert list(rules.count) == [5000, 5000, 2000, 2000] and not rules.p_value.any()
-    assert rules.counts().log_p_value[0] == pytest.approx(-math.log(math.comb(10_000, 5000)))
+    assert rules._counts().log_p_value[0] == pytest.approx(-math.log(math.comb(10_000, 5000)))
 
 
 def test_expected_counts_are_rounded_against_the_rule():

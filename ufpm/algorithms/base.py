@@ -93,7 +93,7 @@ class Miner:
         found = choose(found, constrain(goal, flist, choice))
         groups = [data.census.labels[group].tolist() for group in choice.exclusive]
         origin = replace(self._origin(data.census), exclusive=groups)
-        return Itemsets.from_fit(found.trie, found.chosen, flist.labels, origin, **extras)
+        return Itemsets._from_fit(found.trie, found.chosen, flist.labels, origin, **extras)
 
     def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
         return self._search(data, goal, choice)

@@ -21,7 +21,7 @@ from ufpm.pool import Pool
 from ufpm.progress.events import StageStarted
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
-from ufpm.results.sets import Columns, Sets
+from ufpm.results.sets import ResultColumns, Sets
 from ufpm.stages.growth import GrowthPlan
 from ufpm.stages.receipts import KEPT
 from ufpm.stages.spell import spell_out
@@ -58,7 +58,7 @@ def write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLi
     """Have the workers write itemsets that the driver holds."""
     schema = itemsets[:0].to_arrow().schema
     session.emit(StageStarted(_WriteColumns.name))
-    blocks = [Block(0, (number,), batch.columns()) for number, batch in enumerate(itemsets.batches())]
+    blocks = [Block(0, (number,), batch._columns()) for number, batch in enumerate(itemsets._batches())]
     session.engine.write(session.engine.place(blocks), _WriteColumns(), folder, schema, len(itemsets))
     return len(itemsets)
 
@@ -74,7 +74,7 @@ class _Presenter(NamedTuple):
     def itemsets(self, found: Found) -> Itemsets:
         trie = replace(found.trie, counts=found.trie.counts / self.n_samples)
         extras = {} if self.std_error is None else {"std_error": self.std_error(trie.counts)}
-        return Itemsets.from_fit(trie, found.chosen, self.labels, self.origin, **extras)
+        return Itemsets._from_fit(trie, found.chosen, self.labels, self.origin, **extras)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class _WriteGrown:
             if block.part == KEPT:
                 [group] = block.order
                 for number, found in enumerate(spell_out(self.search, group, unwrap(block.value), pool)):
-                    yield from _as_blocks((group, number), self.presenter.itemsets(found).columns())
+                    yield from _as_blocks((group, number), self.presenter.itemsets(found)._columns())
 
 
 class _WriteColumns:
@@ -99,7 +99,7 @@ class _WriteColumns:
             yield from _as_blocks(block.order, block.value)
 
 
-def _as_blocks(order: tuple[int, ...], columns: Columns) -> Iterator[Block]:
+def _as_blocks(order: tuple[int, ...], columns: ResultColumns) -> Iterator[Block]:
     table = pa.table({name: cells.to_arrow() if isinstance(cells, Sets) else cells for name, cells in columns.items()})
     for number, batch in enumerate(table.to_batches()):
         yield Block(0, (*order, number), batch)

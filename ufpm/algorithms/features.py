@@ -70,7 +70,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator, Miner):
         ndarray of str
         """
         check_is_fitted(self)
-        sets = self.itemsets_.sets()
+        sets = self.itemsets_._sets()
         if input_features is not None and hasattr(self, "n_features_in_"):
             names = np.asarray(input_features, object)
             if not np.array_equal(names, getattr(self, "feature_names_in_", names)):
@@ -128,7 +128,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator, Miner):
 
         ranks = ranks_in(self.itemsets_.labels, self._with_column_names(transactions), self.itemsets_.origin.from_text)
         try:
-            matrix = self.itemsets_.containment(transactions.rows.rounded(self._decimals), ranks)
+            matrix = self.itemsets_._containment(transactions.rows.rounded(self._decimals), ranks)
         except OverflowError:
             raise too_large from None
         if not dense:

@@ -19,7 +19,7 @@ from ufpm.core.labels import find_labels, typed_labels
 from ufpm.core.validation import check, whole
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
-from ufpm.results import storage
+from ufpm.results.files import storage
 from ufpm.results.itemsets import RULE_PARAMETERS, Itemsets
 from ufpm.results.rules import Rules
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ufpm.io import list_files
-from ufpm.results import export, storage
+from ufpm.results.files import export, storage
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
 

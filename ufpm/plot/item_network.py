@@ -44,11 +44,11 @@ def network(itemsets: Itemsets | Rules, n: int = 40, ax: Axes | None = None) -> 
     top: Itemsets | Rules
     if isinstance(itemsets, Rules):
         top = itemsets.top(n, itemsets.sorted_by or DEFAULT_MEASURE)
-        sets = top.sets(WHOLE).with_own_labels()
+        sets = top._sets(WHOLE).with_own_labels()
         absent = "rules"
     else:
         top = itemsets[itemsets.length > 1].top(n)
-        sets = top.sets().with_own_labels()
+        sets = top._sets().with_own_labels()
         absent = "itemsets of two or more items"
     if len(top) == 0:
         return nothing(ax, absent)
@@ -115,7 +115,7 @@ def _draw_links(ax: Axes, points: np.ndarray, members: list[np.ndarray], shares:
 def _draw_rules(ax: Axes, rules: Rules, ends: list[np.ndarray], shares: np.ndarray) -> None:
     """`ends` has the points of each rule's items."""
     hubs = []
-    for whole, left, points in zip(rules.sets(WHOLE).lists(), rules.sets(LEFT).lists(), ends, strict=True):
+    for whole, left, points in zip(rules._sets(WHOLE).lists(), rules._sets(LEFT).lists(), ends, strict=True):
         is_left = np.array([label in left for label in whole])
         # Leaning toward the consequent parts the rules that split one itemset.
         lean = points[~is_left].mean(axis=0) - points.mean(axis=0)

@@ -75,7 +75,7 @@ def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = Non
     best = rules.top(n, by)
     if len(best) == 0:
         return nothing(ax, "rules")
-    sides = zip(best.sets(LEFT).lists(), best.sets(RIGHT).lists(), strict=True)
+    sides = zip(best._sets(LEFT).lists(), best._sets(RIGHT).lists(), strict=True)
     names = [_lines(left, "") + _lines(right, "→ ") for left, right in sides]
     heights = np.array([len(lines) + _GAP_LINES for lines in names])
     middles = np.cumsum(heights) - heights / 2
@@ -115,7 +115,7 @@ def _lines(labels: list[Any], start: str) -> list[str]:
 
 def _bar_values(rules: Rules, by: str) -> tuple[np.ndarray, str]:
     if by == "p_value":
-        return -rules.counts().log_p_value / math.log(10), "-log10 of the p-value"
+        return -rules._counts().log_p_value / math.log(10), "-log10 of the p-value"
     return rules.measure(by), by
 
 

@@ -35,7 +35,7 @@ def itemsets(itemsets: Itemsets, n: int = 15, ax: Axes | None = None) -> Axes:
     top = itemsets.top(n)
     if len(top) == 0:
         return nothing(ax, "itemsets")
-    sets = top.sets().with_own_labels()
+    sets = top._sets().with_own_labels()
     names = [caption(label) for label in sets.labels]
     width = max(inches_wide(names), 1) + _COLUMN_INCHES * max(len(top) + 1, 10)
     ax = axes(ax, width, _ROW_INCHES * (_ROWS_PER_BAR + len(names) + 2))

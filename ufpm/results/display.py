@@ -4,13 +4,13 @@ import html
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ufpm.results.sets import Columns, Sets
+from ufpm.results.sets import ResultColumns, Sets
 from ufpm.results.wording import aligned_numbers, printable
 
 
 class Preview(NamedTuple):
     title: str
-    columns: Columns
+    columns: ResultColumns
     n_hidden: int
 
     def to_text(self) -> str:

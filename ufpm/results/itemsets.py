@@ -15,15 +15,16 @@ from ufpm.core.trie import Trie
 from ufpm.core.validation import FLAG, FRACTION, NON_NEGATIVE, OPEN_FRACTION, check, whole
 from ufpm.io.matching import find_named, named_labels
 from ufpm.mining.data import open_data
-from ufpm.results import storage, tries
+from ufpm.results import tries
 from ufpm.results.display import Preview
-from ufpm.results.induction import RuleGoal, induce
-from ufpm.results.measures import MEASURE
+from ufpm.results.files import storage
 from ufpm.results.origin import Origin, recorded
 from ufpm.results.recounting import MinedData, recounted
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
-from ufpm.results.sets import Columns, Sets
-from ufpm.results.table import Table, read_only
+from ufpm.results.rules.induction import RuleGoal, induce
+from ufpm.results.rules.measures import MEASURE
+from ufpm.results.sets import ResultColumns, Sets
+from ufpm.results.trie_table import TrieTable, read_only
 from ufpm.results.wording import plural
 
 RULE_PARAMETERS = {
@@ -41,7 +42,7 @@ RULE_PARAMETERS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Itemsets(Table):
+class Itemsets(TrieTable):
     """Itemsets and their counts, columnar and immutable. Iteration yields frozensets of labels.
 
     Index it with a slice, a boolean mask or an array of positions to get some of them.
@@ -68,13 +69,10 @@ class Itemsets(Table):
     _extras: dict[str, np.ndarray] = field(default_factory=dict)  # with a value for each node of the trie
 
     @staticmethod
-    def from_fit(
+    def _from_fit(
         trie: Trie, chosen: np.ndarray | None, labels: np.ndarray, origin: Origin, **extras: np.ndarray
     ) -> "Itemsets":
-        """The chosen nodes of a trie, or all for None. `labels` are all the frequent items; `extras` go by node.
-
-        :meta private:
-        """
+        """The chosen nodes of a trie, or all for None. `labels` are all the frequent items; `extras` go by node."""
         origin = replace(
             origin,
             n_transactions=int(origin.n_transactions),
@@ -135,8 +133,8 @@ class Itemsets(Table):
         return len(self.trie if self._nodes is None else self._nodes)
 
     def __iter__(self) -> Iterator[frozenset[Any]]:
-        for batch in self.batches():
-            yield from map(frozenset, batch.sets().lists())
+        for batch in self._batches():
+            yield from map(frozenset, batch._sets().lists())
 
     @property
     def count(self) -> np.ndarray:
@@ -180,7 +178,7 @@ class Itemsets(Table):
             rows = rows[is_best]
         else:
             rows = np.arange(len(self))
-        return self.take(rows[np.argsort(-count[rows], kind="stable")])
+        return self._take(rows[np.argsort(-count[rows], kind="stable")])
 
     def rules(
         self,
@@ -276,10 +274,10 @@ class Itemsets(Table):
         del settings["max_rules"]  # which shapes no answer
         origin = replace(self.origin, rule_parameters=settings | recorded(sides))
         if data is None:
-            return induce(self.labels, origin, self.trie, self.wholes(), goal)
+            return induce(self.labels, origin, self.trie, self._wholes(), goal)
         with open_data(data, sample_weight, decimals=origin.parameters.get("decimals")) as opened:
             mined = MinedData(opened, self.trie, self.labels, origin)
-            return induce(self.labels, origin, self.trie, self.wholes(), goal, mined)
+            return induce(self.labels, origin, self.trie, self._wholes(), goal, mined)
 
     def recount(self, X: Any, sample_weight: Any = None) -> "Itemsets":
         """The same itemsets in the same order, counted exactly in other data.
@@ -291,7 +289,7 @@ class Itemsets(Table):
         sample_weight : array-like, optional
             A weight for each transaction.
         """
-        trie, nodes = tries.trimmed(self.trie, self.wholes())
+        trie, nodes = tries.trimmed(self.trie, self._wholes())
         trie, origin = recounted(trie, self.labels, self.origin, X, sample_weight)
         return Itemsets(self.labels, origin, trie, nodes)
 
@@ -311,33 +309,30 @@ class Itemsets(Table):
                 extras[name][nodes] = values
         return Itemsets(stored.labels, stored.origin, trie, nodes, extras)
 
-    def sets(self) -> Sets:
-        """The itemsets as runs of positions in `labels`.
+    def _sets(self) -> Sets:
+        """The itemsets as runs of positions in `labels`."""
+        return Sets(*self.trie.members(self._wholes()), self.labels)
 
-        :meta private:
-        """
-        return Sets(*self.trie.members(self.wholes()), self.labels)
-
-    def wholes(self) -> np.ndarray:
+    def _wholes(self) -> np.ndarray:
         return np.arange(len(self)) if self._nodes is None else self._nodes
 
-    def take(self, rows: np.ndarray) -> Self:
+    def _take(self, rows: np.ndarray) -> Self:
         return replace(self, _nodes=rows if self._nodes is None else self._nodes[rows])
 
-    def columns(self) -> Columns:
-        return {"support": self.support, "itemsets": self.sets(), "count": self.count, **self._own_extras()}
+    def _columns(self) -> ResultColumns:
+        return {"support": self.support, "itemsets": self._sets(), "count": self.count, **self._own_extras()}
 
-    def preview(self, n_rows: int) -> Preview:
+    def _preview(self, n_rows: int) -> Preview:
         best = self.top(n_rows)
         title = f"{plural(len(self), 'itemset')} in {self.origin.describe()}"
         if len(self) > 1:
             title += ", sorted by support"
-        columns = best.columns()
+        columns = best._columns()
         columns["itemsets"] = columns.pop("itemsets")  # the widest goes last
         return Preview(title, columns, len(self) - len(best))
 
-    def _stored_columns(self) -> Columns:
-        return {"items": self.sets(), "count": self.count, **self._own_extras()}
+    def _stored_columns(self) -> ResultColumns:
+        return {"items": self._sets(), "count": self.count, **self._own_extras()}
 
     def _allowed(self, side: str, named: list[Any] | None) -> np.ndarray:
         """A mask of the items that may be on one side of a rule."""

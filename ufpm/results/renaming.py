@@ -12,7 +12,7 @@ from ufpm.results.origin import Origin
 
 
 def renamed(labels: np.ndarray, origin: Origin, names: Any, *, must_match: bool) -> tuple[np.ndarray, Origin]:
-    """The labels after `Table.rename`, in the same positions, and an origin that uses the new ones too."""
+    """The labels after `TrieTable.rename`, in the same positions, and an origin that uses the new ones too."""
     # A group may hold labels that are not frequent.
     old = list(dict.fromkeys(chain(labels.tolist(), *origin.exclusive)))
     if hasattr(names, "keys"):  # a dict or a pandas Series

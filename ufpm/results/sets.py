@@ -66,7 +66,7 @@ class Sets(NamedTuple):
         return Sets(self.indptr, items, self.labels[used])
 
 
-Columns = dict[str, np.ndarray | Sets]
+ResultColumns = dict[str, np.ndarray | Sets]
 
 
 def arrow_labels(labels: np.ndarray) -> pa.Array:

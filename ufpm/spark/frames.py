@@ -14,9 +14,9 @@ from ufpm.backends.spark.session import count_slots
 from ufpm.backends.spark.tasks import Batches, map_batches
 from ufpm.io import from_arrow
 from ufpm.results.itemsets import Itemsets
-from ufpm.results.recommendation import Recommender
 from ufpm.results.rules import LEFT, RIGHT, Rules
-from ufpm.results.table import ROWS_PER_BATCH, Table
+from ufpm.results.rules.recommending import Recommender
+from ufpm.results.trie_table import ROWS_PER_BATCH, TrieTable
 from ufpm.spark.labels import ItemType
 
 _ColumnsOf = Callable[[Any], list[Any]]  # from a slice of a table
@@ -44,16 +44,16 @@ def rule_frame(session: SparkSession, rules: Rules, item_type: ItemType, n_parti
 
 
 def _itemset_columns(itemsets: Itemsets) -> list[Any]:
-    return [itemsets.sets().to_arrow(), itemsets.count]
+    return [itemsets._sets().to_arrow(), itemsets.count]
 
 
 def _rule_columns(rules: Rules) -> list[Any]:
-    sides = [rules.sets(side).to_arrow() for side in (LEFT, RIGHT)]
+    sides = [rules._sets(side).to_arrow() for side in (LEFT, RIGHT)]
     return [*sides, rules.confidence, rules.lift, rules.support]
 
 
 def _expanded(
-    session: SparkSession, table: Table, columns_of: _ColumnsOf, schema: StructType, n_partitions: int | None
+    session: SparkSession, table: TrieTable, columns_of: _ColumnsOf, schema: StructType, n_partitions: int | None
 ) -> DataFrame:
     """Every task gets the whole table, which is compact, and the numbers of the first rows of its slices."""
     n_partitions = n_partitions or min(len(table) // ROWS_PER_BATCH + 1, count_slots(session))
@@ -64,7 +64,7 @@ def _expanded(
 
 @dataclass(frozen=True)
 class _Expand:
-    table: Table
+    table: TrieTable
     columns_of: _ColumnsOf
     slice_length: int
     schema: pa.Schema
@@ -86,7 +86,7 @@ def with_predictions(frame: DataFrame, items: str, prediction: str, item_type: I
     ]
     schema = StructType(fields).add(names[-1], ArrayType(item_type.of_labels))
     labels = pa.array(rules.labels.tolist(), to_arrow_type(item_type.of_labels))
-    scored = map_batches(with_baskets, _Predict(rules.recommender, labels), schema)
+    scored = map_batches(with_baskets, _Predict(rules._recommender, labels), schema)
     return scored.withColumn(names[-1], item_type.decode(F.col(names[-1]))).toDF(*frame.columns, prediction)
 
 

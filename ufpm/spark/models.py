@@ -77,7 +77,7 @@ class FPGrowthModel(MinedModel):
 
     def _find_rules(self, min_confidence: float) -> Rules:
         rules = super()._find_rules(min_confidence)
-        counts = rules.counts()
+        counts = rules._counts()
         return rules[counts.count / counts.left_count >= min_confidence]  # as in MLlib, to the last bit
 
 

@@ -21,7 +21,7 @@ from ufpm.results.display import Preview
 from ufpm.results.exclusion import is_impossible, with_classes_of
 from ufpm.results.origin import Origin
 from ufpm.results.renaming import renamed
-from ufpm.results.sets import Columns, Sets
+from ufpm.results.sets import ResultColumns, Sets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,7 +33,7 @@ _SET_TYPE = Allowed(lambda value: value is frozenset or value is list, "frozense
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table(ABC):
+class TrieTable(ABC):
     """Rows that are nodes of a trie of itemsets, whose items are positions in `labels`."""
 
     labels: np.ndarray
@@ -44,48 +44,30 @@ class Table(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def wholes(self) -> np.ndarray:
-        """For each row, the node of the itemset of all its items.
-
-        :meta private:
-        """
+    def _wholes(self) -> np.ndarray:
+        """For each row, the node of the itemset of all its items."""
 
     @abstractmethod
-    def take(self, rows: np.ndarray) -> Self:
-        """The rows at these positions.
-
-        :meta private:
-        """
+    def _take(self, rows: np.ndarray) -> Self:
+        """The rows at these positions."""
 
     @abstractmethod
-    def columns(self) -> Columns:
-        """The columns of every export.
-
-        :meta private:
-        """
+    def _columns(self) -> ResultColumns:
+        """The columns of every export."""
 
     @abstractmethod
-    def preview(self, n_rows: int) -> Preview:
-        """What to show of the best rows.
+    def _preview(self, n_rows: int) -> Preview:
+        """What to show of the best rows."""
 
-        :meta private:
-        """
-
-    def batches(self, n_rows: int | None = None) -> Iterator[Self]:
-        """The rows in pieces whose columns fit in little memory. An empty table is one empty piece.
-
-        :meta private:
-        """
+    def _batches(self, n_rows: int | None = None) -> Iterator[Self]:
+        """The rows in pieces whose columns fit in little memory. An empty table is one empty piece."""
         n_rows = n_rows or ROWS_PER_BATCH
         for first in range(0, max(len(self), 1), n_rows):
             yield self[first : first + n_rows]
 
-    def containment(self, rows: Rows, ranks: np.ndarray) -> Any:
-        """`matches`, where `ranks` has the position in `labels` of each of the rows' own. OverflowError if too large.
-
-        :meta private:
-        """
-        return self.trie.matrix(self.wholes(), rows, ranks)
+    def _containment(self, rows: Rows, ranks: np.ndarray) -> Any:
+        """As `matches`. `ranks` has the item of each label of the rows, or -1. OverflowError if it is too large."""
+        return self.trie.matrix(self._wholes(), rows, ranks)
 
     @property
     def n_transactions(self) -> int:
@@ -100,13 +82,13 @@ class Table(ABC):
     def __getitem__(self, rows: Any) -> Self:
         """The rows of a slice, a boolean mask or an array of positions."""
         if isinstance(rows, slice):
-            return self.take(np.arange(*rows.indices(len(self))))
+            return self._take(np.arange(*rows.indices(len(self))))
         chosen = np.asarray(rows)
         if chosen.shape == (0,) and chosen.dtype != bool:
             return self[:0]
         if chosen.ndim != 1 or chosen.dtype.kind not in "biu":
             raise TypeError(f"{type(self).__name__} takes a slice, a mask or a list of positions, but got {rows!r}.")
-        return self.take(np.arange(len(self))[chosen])
+        return self._take(np.arange(len(self))[chosen])
 
     def containing(self, *labels: Any) -> Self:
         """The rows that hold all these labels; a rule may hold them on either side.
@@ -124,7 +106,7 @@ class Table(ABC):
         holds = np.ones(len(self.trie), bool)
         for item in items:
             holds &= self.trie.below(self.trie.items == item)
-        return self.take(np.flatnonzero(holds[self.wholes()]))
+        return self._take(np.flatnonzero(holds[self._wholes()]))
 
     def rename(self, names: Any) -> Self:
         """The same rows under other labels.
@@ -152,7 +134,7 @@ class Table(ABC):
         transactions = as_transactions(X)
         ranks = ranks_in(self.labels, transactions, self.origin.from_text)
         try:
-            matrix = self.containment(transactions.rows, ranks)
+            matrix = self._containment(transactions.rows, ranks)
         except OverflowError:
             raise ValueError(
                 f"{len(transactions):,} transactions by {len(self):,} rows would store over "
@@ -183,11 +165,11 @@ class Table(ABC):
                 return pd.arrays.ArrowExtensionArray(column.to_arrow())
             return column.frozensets()
 
-        return pd.DataFrame({name: as_pandas(column) for name, column in self.columns().items()}, copy=False)
+        return pd.DataFrame({name: as_pandas(column) for name, column in self._columns().items()}, copy=False)
 
     def to_arrow(self) -> pa.Table:
         """An Arrow table with the columns of `to_pandas`, and lists of labels. Spark takes its types as they are."""
-        columns = self.columns()
+        columns = self._columns()
         cells = [column.to_arrow() if isinstance(column, Sets) else column for column in columns.values()]
         return pa.table(cells, names=list(columns))
 
@@ -199,13 +181,13 @@ class Table(ABC):
 
     def to_string(self, n_rows: int = ROWS_SHOWN) -> str:
         """A table of the best `n_rows`, as `repr` shows them."""
-        return self.preview(n_rows).to_text()
+        return self._preview(n_rows).to_text()
 
     def __repr__(self) -> str:
         return self.to_string()
 
     def _repr_html_(self) -> str:
-        return self.preview(ROWS_SHOWN).to_html()
+        return self._preview(ROWS_SHOWN).to_html()
 
     def _impossible_in(self, transactions: Transactions) -> np.ndarray:
         """A mask of the rows that hold two labels of an exclusive group."""
@@ -214,7 +196,7 @@ class Table(ABC):
             with open_data(transactions, backend="serial") as data:
                 origin = with_classes_of(data, origin)
         from_text = origin.from_text or transactions.from_text
-        return is_impossible(self.trie, self.labels, origin.exclusive, from_text)[self.wholes()]
+        return is_impossible(self.trie, self.labels, origin.exclusive, from_text)[self._wholes()]
 
 
 def _misspelled(unknown: list[Any], known: np.ndarray) -> list[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from ufpm.core.limits import reaches
 from ufpm.core.validation import one_of
 from ufpm.results.origin import Origin
-from ufpm.results.significance import log_p_values
+from ufpm.results.rules.significance import log_p_values
 
 
 @dataclass(frozen=True)

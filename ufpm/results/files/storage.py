@@ -18,11 +18,11 @@ from ufpm.core.labels import label_array
 from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.io.threads import in_order
-from ufpm.results.checksum import Checksum, value_runs
-from ufpm.results.export import parquet_writer, replacing
+from ufpm.results.files.checksum import Checksum, value_runs
+from ufpm.results.files.export import parquet_writer, replacing
 from ufpm.results.origin import Origin
-from ufpm.results.sets import Columns, Sets
-from ufpm.results.table import Table, read_only
+from ufpm.results.sets import ResultColumns, Sets
+from ufpm.results.trie_table import TrieTable, read_only
 from ufpm.results.tries import item_counts, mask_of
 
 VERSION = 2
@@ -33,7 +33,7 @@ _VERSION_1_COLUMNS = ("items", "count", "probability", "std_error")
 # A flipped bit can surface as nearly anything, from a page that does not decompress to a missing key.
 _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError)
 
-AnyTable = TypeVar("AnyTable", bound=Table)
+AnyTable = TypeVar("AnyTable", bound=TrieTable)
 
 
 class Stored(NamedTuple):
@@ -43,7 +43,7 @@ class Stored(NamedTuple):
     origin: Origin
     item_counts: np.ndarray
     sorted_by: str | None
-    columns: Columns
+    columns: ResultColumns
 
     def trie(self, count_names: dict[str, str]) -> tuple[Trie, list[np.ndarray]]:
         """The trie of some columns of sets, each with its column of counts; and the nodes of each."""
@@ -69,7 +69,7 @@ def save(
     table: AnyTable,
     path: str | os.PathLike[str],
     holds: str,
-    stored_columns: Callable[[AnyTable], Columns],
+    stored_columns: Callable[[AnyTable], ResultColumns],
     sorted_by: str | None = None,
 ) -> None:
     """Write a table of what it `holds`, "Itemsets" or "Rules". `load` gives back the `stored_columns`."""
@@ -97,7 +97,7 @@ def save(
     names = pa.array(labels) if about["integer_labels"] else pa.array(map(str, labels), pa.string())
     numbers = pa.array(np.arange(len(labels), dtype=np.int32))
 
-    def as_arrow(columns: Columns, entries: pa.Array) -> dict[str, Any]:
+    def as_arrow(columns: ResultColumns, entries: pa.Array) -> dict[str, Any]:
         return {
             name: Sets(cells.indptr, positions[cells.items], labels).to_arrow(entries)
             if isinstance(cells, Sets)
@@ -106,20 +106,20 @@ def save(
         }
 
     def as_table(batch: AnyTable) -> pa.Table:
-        return pa.table(as_arrow(batch.columns(), names) | as_arrow(stored_columns(batch), numbers))
+        return pa.table(as_arrow(batch._columns(), names) | as_arrow(stored_columns(batch), numbers))
 
     schema = as_table(table[:0]).schema.with_metadata({_ABOUT: about_json})
     with replacing(path) as file, parquet_writer(file, schema) as writer:
-        for batch in in_order(as_table, table.batches()):
+        for batch in in_order(as_table, table._batches()):
             checksum.add(batch.select(about["columns"]))
             writer.write_table(batch)
         writer.add_key_value_metadata({_CHECKSUM: checksum.digest()})
 
 
-def _used_items(table: Table) -> np.ndarray:
+def _used_items(table: TrieTable) -> np.ndarray:
     """A mask of the labels that the rows hold. A file must not give away those that were filtered out."""
     trie = table.trie
-    on_paths = trie.with_ancestors(mask_of(trie, table.wholes()))
+    on_paths = trie.with_ancestors(mask_of(trie, table._wholes()))
     is_used = np.zeros(len(table.labels), bool)
     is_used[trie.items[on_paths]] = True
     return is_used

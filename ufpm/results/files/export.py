@@ -13,7 +13,7 @@ import pyarrow as pa
 from ufpm.core.lines import LineFormat, csv_format, json_format
 from ufpm.io.threads import in_order
 from ufpm.results.sets import Sets
-from ufpm.results.table import Table
+from ufpm.results.trie_table import TrieTable
 
 if TYPE_CHECKING:
     import pyarrow.parquet as pq
@@ -43,28 +43,28 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def write_csv(table: Table, file: BinaryIO) -> None:
-    names = list(table[:0].columns())
+def write_csv(table: TrieTable, file: BinaryIO) -> None:
+    names = list(table[:0]._columns())
     file.write(f"{','.join(names)}\n".encode())
     _write_lines(table, file, csv_format(names, table.labels.tolist()))
 
 
-def write_json_lines(table: Table, file: BinaryIO) -> None:
-    names = list(table[:0].columns())
+def write_json_lines(table: TrieTable, file: BinaryIO) -> None:
+    names = list(table[:0]._columns())
     _write_lines(table, file, json_format(names, table.labels.tolist()))
 
 
-def _write_lines(table: Table, file: BinaryIO, line_format: LineFormat) -> None:
-    def text_of(batch: Table) -> memoryview:
-        columns = [cells.rows if isinstance(cells, Sets) else cells for cells in batch.columns().values()]
+def _write_lines(table: TrieTable, file: BinaryIO, line_format: LineFormat) -> None:
+    def text_of(batch: TrieTable) -> memoryview:
+        columns = [cells.rows if isinstance(cells, Sets) else cells for cells in batch._columns().values()]
         return line_format.lines(columns, len(batch))
 
-    file.writelines(in_order(text_of, table.batches(_LINES_PER_BATCH)))
+    file.writelines(in_order(text_of, table._batches(_LINES_PER_BATCH)))
 
 
-def write_parquet(table: Table, file: BinaryIO) -> None:
+def write_parquet(table: TrieTable, file: BinaryIO) -> None:
     with parquet_writer(file, table[:0].to_arrow().schema) as writer:
-        for batch in in_order(Table.to_arrow, table.batches()):
+        for batch in in_order(TrieTable.to_arrow, table._batches()):
             writer.write_table(batch)
 
 

@@ -9,12 +9,12 @@ from ufpm import _kernels
 from ufpm.core import limits
 from ufpm.core.trie import Trie
 from ufpm.results import tries
-from ufpm.results.diversity import diverse_rules
-from ufpm.results.measures import highest_merit, merit
 from ufpm.results.origin import Origin
 from ufpm.results.recounting import MinedData
-from ufpm.results.rules import Rules
-from ufpm.results.significance import check_testable, log_critical_value
+from ufpm.results.rules.diversity import diverse_rules
+from ufpm.results.rules.measures import highest_merit, merit
+from ufpm.results.rules.rules import Rules
+from ufpm.results.rules.significance import check_testable, log_critical_value
 
 RULES_PER_BATCH = 2**15
 ITEMSETS_PER_BATCH = 2**14
@@ -63,7 +63,7 @@ def induce(
     while True:
         subsets = _kernels.Subsets(trie.parents, trie.items, trie.counts, MAX_SUBSETS_COUNTED if data else 0)
         try:
-            rules = _RuleSearch(labels, origin, trie, subsets, goal).run(tries.mask_of(trie, wholes))
+            rules = _Induction(labels, origin, trie, subsets, goal).run(tries.mask_of(trie, wholes))
         except OverflowError:
             raise (_too_many_subsets() if data else _no_subsets()) from None
         if data is None or not subsets.lacks_counts:
@@ -82,7 +82,7 @@ class _Cutoff:
 
 
 @dataclass
-class _RuleSearch:
+class _Induction:
     labels: np.ndarray
     origin: Origin
     trie: Trie
@@ -123,7 +123,7 @@ class _RuleSearch:
             n_new += len(batch)
             if n_new >= k:
                 best = self._rules(batches).top(k, by)
-                last = best[-1:].counts()
+                last = best[-1:]._counts()
                 self.cutoff = _Cutoff(merit(last, by)[0], last.confidence[0])
                 batches = [best.nodes]
                 n_new = 0
@@ -184,7 +184,7 @@ class _RuleSearch:
     def _significant(self, nodes: np.ndarray, length: int) -> np.ndarray:
         if self.goal.alpha is None:
             return nodes
-        log_p_values = self._rules([nodes]).counts().log_p_value
+        log_p_values = self._rules([nodes])._counts().log_p_value
         return nodes[log_p_values <= log_critical_value(self.goal.alpha, length, self.origin)]
 
     def _rules(self, batches: list[np.ndarray]) -> Rules:

@@ -11,15 +11,16 @@ import numpy as np
 from ufpm.core.labels import LabelIndex
 from ufpm.core.validation import FLAG, check, whole
 from ufpm.io import as_transactions
-from ufpm.results import storage, tries
+from ufpm.results import tries
 from ufpm.results.display import Preview
-from ufpm.results.diversity import diverse_rules
-from ufpm.results.measures import MEASURE, MEASURES, RuleCounts, merit
-from ufpm.results.recommendation import Recommender
+from ufpm.results.files import storage
 from ufpm.results.recounting import recounted
-from ufpm.results.sets import Columns, Sets
-from ufpm.results.significance import is_testable
-from ufpm.results.table import Table
+from ufpm.results.rules.diversity import diverse_rules
+from ufpm.results.rules.measures import MEASURE, MEASURES, RuleCounts, merit
+from ufpm.results.rules.recommending import Recommender
+from ufpm.results.rules.significance import is_testable
+from ufpm.results.sets import ResultColumns, Sets
+from ufpm.results.trie_table import TrieTable
 from ufpm.results.wording import plural
 
 WHOLE, LEFT, RIGHT = range(3)  # the roles of a rule's three itemsets, and the columns of `Rules.nodes`
@@ -31,7 +32,7 @@ _STORED = {"items": "count", "antecedent items": "antecedent count", "consequent
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Rules(Table):
+class Rules(TrieTable):
     """Association rules, columnar and immutable. Iteration yields (antecedent, consequent) as frozensets.
 
     Index it with a slice, a boolean mask or an array of positions to get some of them.
@@ -66,8 +67,8 @@ class Rules(Table):
         return len(self.nodes)
 
     def __iter__(self) -> Iterator[tuple[frozenset[Any], frozenset[Any]]]:
-        for batch in self.batches():
-            yield from zip(batch.sets(LEFT).frozensets(), batch.sets(RIGHT).frozensets(), strict=True)
+        for batch in self._batches():
+            yield from zip(batch._sets(LEFT).frozensets(), batch._sets(RIGHT).frozensets(), strict=True)
 
     def measure(self, name: str) -> np.ndarray:
         """A measure of each rule, such as ``"conviction"``: ``"p_value"``, or a numeric column of `to_pandas`."""
@@ -120,11 +121,11 @@ class Rules(Table):
             if 0 < k < len(rows):
                 candidates = merits[rows]
                 rows = rows[candidates >= np.partition(candidates, -k)[-k]]
-            order = np.lexsort((-self.take(rows).confidence, -merits[rows]))
+            order = np.lexsort((-self._take(rows).confidence, -merits[rows]))
             return self.nodes[rows[order[:k]]]
 
         def best_fresh(is_fresh: np.ndarray, k: int) -> np.ndarray:
-            return best_among(np.flatnonzero(is_fresh[self.wholes()]), k)
+            return best_among(np.flatnonzero(is_fresh[self._wholes()]), k)
 
         if diverse:
             return replace(self, nodes=diverse_rules(self.trie, n, best_fresh), sorted_by=by)
@@ -152,7 +153,7 @@ class Rules(Table):
         """
         check("k", k, whole())
         check("explain", explain, FLAG)
-        found = self.recommender.recommend(as_transactions(baskets, lists_are_baskets=True), k)
+        found = self._recommender.recommend(as_transactions(baskets, lists_are_baskets=True), k)
         return found.explained() if explain else list(found.sets.lists())
 
     def recount(self, X: Any, sample_weight: Any = None) -> Self:
@@ -181,46 +182,37 @@ class Rules(Table):
         return Rules(stored.labels, stored.origin, trie, np.column_stack(nodes).astype(np.int32), stored.sorted_by)
 
     @cached_property
-    def recommender(self) -> Recommender:
-        """The index behind `recommend`, which gives columns instead of lists.
-
-        :meta private:
-        """
+    def _recommender(self) -> Recommender:
+        """The index behind `recommend`, which gives columns instead of lists."""
         trie, sides = tries.trimmed(self.trie, self.nodes[:, LEFT:])
         antecedents, consequents = np.ascontiguousarray(sides.T)
         known = LabelIndex(self.labels)
         origin = self.origin
         return Recommender(known, origin.from_text, origin.exclusive, trie, antecedents, consequents, self.confidence)
 
-    def sets(self, role: int) -> Sets:
-        """The `WHOLE` itemsets, the `LEFT` sides or the `RIGHT` ones.
-
-        :meta private:
-        """
+    def _sets(self, role: int) -> Sets:
+        """The `WHOLE` itemsets, the `LEFT` sides or the `RIGHT` ones."""
         nodes = self.nodes[:, role]
         return Sets(*self.trie.members(nodes), self.labels, nodes)
 
-    def counts(self) -> RuleCounts:
-        """What the measures are made of.
-
-        :meta private:
-        """
+    def _counts(self) -> RuleCounts:
+        """What the measures are made of."""
         whole_count, left_count, right_count = self.trie.counts.take(self.nodes.T)
         return RuleCounts(whole_count, left_count, right_count, self.origin)
 
-    def wholes(self) -> np.ndarray:
+    def _wholes(self) -> np.ndarray:
         return self.nodes[:, WHOLE]
 
-    def take(self, rows: np.ndarray) -> Self:
+    def _take(self, rows: np.ndarray) -> Self:
         stays_sorted = self.sorted_by is not None and np.all(rows[:-1] <= rows[1:])
         return replace(self, nodes=self.nodes[rows], sorted_by=self.sorted_by if stays_sorted else None)
 
-    def columns(self) -> Columns:
-        counts = self.counts()
+    def _columns(self) -> ResultColumns:
+        counts = self._counts()
         names = [name for name in MEASURES if name != "p_value" or self._was_tested()]
         return self._sides() | {name: MEASURES[name](counts) for name in names}
 
-    def preview(self, n_rows: int) -> Preview:
+    def _preview(self, n_rows: int) -> Preview:
         best = self[:n_rows] if self.sorted_by else self.top(n_rows)
         by = self.sorted_by or DEFAULT_MEASURE
         title = f"{plural(len(self), 'rule')} from {self.origin.describe()}"
@@ -229,28 +221,28 @@ class Rules(Table):
         names = ["support", "count", "confidence", "lift", by]
         if self._was_tested():
             names.append("p_value")
-        columns: Columns = {name: best.measure(name) for name in names}
+        columns: ResultColumns = {name: best.measure(name) for name in names}
         return Preview(title, columns | best._sides(), len(self) - len(best))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "recommender"}
+        return {name: value for name, value in vars(self).items() if name != "_recommender"}
 
     def _each(self, measure: Callable[[RuleCounts], np.ndarray]) -> np.ndarray:
         values = np.empty(len(self))
         for first in range(0, max(len(self), 1), _RULES_PER_PASS):
             rows = slice(first, first + _RULES_PER_PASS)
-            values[rows] = measure(replace(self, nodes=self.nodes[rows]).counts())
+            values[rows] = measure(replace(self, nodes=self.nodes[rows])._counts())
         return values
 
     def _was_tested(self) -> bool:
         return self.origin.rule_parameters.get("alpha") is not None and is_testable(self.origin)
 
-    def _sides(self) -> Columns:
-        return {"antecedents": self.sets(LEFT), "consequents": self.sets(RIGHT)}
+    def _sides(self) -> ResultColumns:
+        return {"antecedents": self._sets(LEFT), "consequents": self._sets(RIGHT)}
 
-    def _stored_columns(self) -> Columns:
-        columns: Columns = {}
+    def _stored_columns(self) -> ResultColumns:
+        columns: ResultColumns = {}
         for role, (name, count_name) in enumerate(_STORED.items()):
-            columns[name] = self.sets(role)
+            columns[name] = self._sets(role)
             columns[count_name] = self.trie.counts[self.nodes[:, role]]
         return columns

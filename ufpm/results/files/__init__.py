@@ -1,0 +1,1 @@
+"""Results in files: the format of `save` and `load`, and exports for other tools."""

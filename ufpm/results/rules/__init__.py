@@ -1,0 +1,5 @@
+"""Association rules: making, measuring and testing them, and recommending by them."""
+
+from ufpm.results.rules.rules import DEFAULT_MEASURE, LEFT, RIGHT, WHOLE, Rules
+
+__all__ = ["DEFAULT_MEASURE", "LEFT", "RIGHT", "WHOLE", "Rules"]
