@@ -1,6 +1,5 @@
 """The F-list: the frequent items in order. An item's position in it is its rank."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -28,12 +27,6 @@ def ranks_by_position(positions: np.ndarray, n_labels: int) -> np.ndarray:
     ranks = np.full(n_labels, -1, np.int32)
     ranks[positions] = np.arange(len(positions))
     return ranks
-
-
-def ranks_by_label(flist: Iterable[Any], labels: Iterable[Any]) -> np.ndarray:
-    """The rank of each label, or -1."""
-    ranks = {label: rank for rank, label in enumerate(flist)}
-    return np.fromiter((ranks.get(label, -1) for label in labels), np.int32)
 
 
 def _tiers(keys: np.ndarray) -> np.ndarray:

@@ -114,6 +114,16 @@ class Trie:
         """The items of the nodes' itemsets, most frequent first, as the indptr and the entries of rows."""
         return _kernels.members(self.parents, self.items, nodes)
 
+    def mask_of(self, nodes: np.ndarray) -> np.ndarray:
+        mask = np.zeros(len(self), bool)
+        mask[nodes] = True
+        return mask
+
+    def subtrie(self, wanted: np.ndarray) -> "Subtrie":
+        """Only the nodes of a mask, and all on the way to them."""
+        kept = self.with_ancestors(wanted)
+        return Subtrie(self.take(kept), wanted[kept], kept)
+
     def with_ancestors(self, chosen: np.ndarray) -> np.ndarray:
         """A mask of the chosen nodes and all on the way to them."""
         kept = np.append(chosen, True)  # the last cell stands for the root, -1
@@ -165,13 +175,28 @@ class Trie:
 
         n_columns = np.bincount(nodes, minlength=len(self))
         wanted = n_columns > 0
-        kept = self.with_ancestors(wanted)
-        query = self.take(kept).query(rows, ranks, wanted[kept])
+        part = self.subtrie(wanted)
+        query = part.trie.query(rows, ranks, part.wanted)
         columns = np.argsort(nodes, kind="stable").astype(np.int32)
         cells, indices, indptr = query.matrix(offsets(n_columns[wanted]), columns, limits.MAX_TRANSFORM_CELLS)
         matrix = sparse.csr_array((cells, indices, indptr.astype(np.int32)), (rows.n_rows, len(nodes)))
         matrix.sort_indices()
         return matrix
+
+
+class Subtrie(NamedTuple):
+    """Some nodes of a trie, with their ancestors, as a trie of their own."""
+
+    trie: Trie
+    wanted: np.ndarray
+    """A mask of its nodes that were asked for. The others are only on the way to them."""
+    kept: np.ndarray
+    """A mask of the whole trie's nodes that it holds."""
+
+    @property
+    def numbers(self) -> np.ndarray:
+        """For each node of the whole trie that was kept, its number here."""
+        return np.cumsum(self.kept, dtype=np.int32) - 1
 
 
 def _subtree_sizes(levels: Sequence[Level]) -> list[np.ndarray]:

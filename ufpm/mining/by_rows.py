@@ -59,7 +59,7 @@ def grow_by_rows(data: Data, flist: FList, goal: Goal, requested: bool) -> Found
 
 def frequent_part(trie: Trie, goal: Goal) -> Found:
     """The nodes that reach the goal's threshold, of which those that it admits are chosen."""
-    frequent = trie.take(trie.with_ancestors(reaches(trie.counts, goal.threshold)))
+    frequent = trie.subtrie(reaches(trie.counts, goal.threshold)).trie
     return Found(frequent, goal.admits(frequent))
 
 
@@ -140,8 +140,8 @@ def _add_unreported(
     in_doubt = np.zeros(len(trie), bool)
     for nodes in unreported.values():
         in_doubt[nodes] = True
-    sent = trie.with_ancestors(in_doubt)
-    place_in_sent = np.cumsum(sent, dtype=np.int32) - 1
-    stage = Recount(reader, trie.take(sent), {order: place_in_sent[nodes] for order, nodes in unreported.items()})
+    sent = trie.subtrie(in_doubt)
+    place_in_sent = sent.numbers
+    stage = Recount(reader, sent.trie, {order: place_in_sent[nodes] for order, nodes in unreported.items()})
     for block in session.collect(session.run(blocks, stage)):
         trie.counts[unreported[block.order]] += block.value

@@ -28,10 +28,8 @@ def count(
     reader = data.reader(ranks)
     results = [np.empty(0)]
     for first in range(0, len(nodes), batch_size):
-        batch = np.zeros(len(trie), bool)
-        batch[nodes[first : first + batch_size]] = True
-        kept = trie.with_ancestors(batch)
-        results.append(_total(data, Match(stage_name, reader, trie.take(kept), batch[kept], statistic)))
+        batch = trie.subtrie(trie.mask_of(nodes[first : first + batch_size]))
+        results.append(_total(data, Match(stage_name, reader, batch.trie, batch.wanted, statistic)))
     return np.concatenate(results)
 
 

@@ -118,7 +118,7 @@ class Recall:
         data.session.emit(StageStarted("recount"))
         summaries = self._recount(data, merged, summaries)
         self.summaries = replace(self.summaries, by_batch=tuple(summaries), n_failures=0)
-        return merged.trie.take(merged.trie.with_ancestors(reaches(merged.trie.counts, threshold)))
+        return merged.trie.subtrie(reaches(merged.trie.counts, threshold)).trie
 
     def _complete(self, data: Data, threshold: float, slack: float) -> list[Summary] | None:
         """A summary of each batch. Those that were kept serve while their thresholds leave room for the new ones."""
@@ -194,10 +194,7 @@ def _renumbered(trie: Trie, new_items: np.ndarray) -> Trie:
 
 def _only(trie: Trie, nodes: np.ndarray, counts: np.ndarray) -> Trie:
     """The trie of just these nodes and counts. The nodes on the way to them count 0."""
-    wanted = np.zeros(len(trie), bool)
-    wanted[nodes] = True
-    kept = trie.with_ancestors(wanted)
-    only = trie.take(kept)
-    only.counts[:] = 0
-    only.counts[wanted[kept]] = counts
-    return only
+    part = trie.subtrie(trie.mask_of(nodes))
+    part.trie.counts[:] = 0
+    part.trie.counts[part.wanted] = counts
+    return part.trie

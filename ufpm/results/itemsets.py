@@ -83,9 +83,9 @@ class Itemsets(TrieTable):
         )
         if chosen is None:
             return Itemsets(read_only(labels), origin, trie, None, extras)
-        kept = trie.with_ancestors(chosen) | (trie.lengths == 1)
-        extras = {name: values[kept] for name, values in extras.items()}
-        return Itemsets(read_only(labels), origin, trie.take(kept), np.flatnonzero(chosen[kept]), extras)
+        part = trie.subtrie(chosen | (trie.lengths == 1))
+        extras = {name: values[part.kept] for name, values in extras.items()}
+        return Itemsets(read_only(labels), origin, part.trie, np.flatnonzero(chosen[part.kept]), extras)
 
     @staticmethod
     def of(sets: Iterable[Iterable[Any]], X: Any, sample_weight: Any = None) -> "Itemsets":

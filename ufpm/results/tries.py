@@ -6,12 +6,6 @@ from numpy.typing import ArrayLike
 from ufpm.core.trie import Level, Trie
 
 
-def mask_of(trie: Trie, nodes: np.ndarray) -> np.ndarray:
-    mask = np.zeros(len(trie), bool)
-    mask[nodes] = True
-    return mask
-
-
 def item_counts(trie: Trie, n_items: int) -> np.ndarray:
     """The count of each single item, or NaN."""
     singles = np.flatnonzero(trie.lengths == 1)
@@ -31,9 +25,8 @@ def n_among(trie: Trie, items: ArrayLike) -> np.ndarray:
 
 def trimmed(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:
     """Only these nodes, the single items and all on the way to them."""
-    kept = trie.with_ancestors(mask_of(trie, nodes)) | (trie.lengths == 1)
-    numbers = np.cumsum(kept, dtype=np.int32) - 1
-    return trie.take(kept), numbers[nodes]
+    part = trie.subtrie(trie.mask_of(nodes) | (trie.lengths == 1))
+    return part.trie, part.numbers[nodes]
 
 
 def with_falling_paths(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:

@@ -136,12 +136,9 @@ class Recount:
 
 def count_nodes(trie: Trie, nodes: np.ndarray, batches: Iterable[Rows], ranks: np.ndarray) -> np.ndarray:
     """The counts of a few nodes, which must be in rising order."""
-    wanted = np.zeros(len(trie), bool)
-    wanted[nodes] = True
-    kept = trie.with_ancestors(wanted)
-    trie = trie.take(kept)
-    needed_ranks = np.where(np.isin(ranks, trie.items), ranks, -1)  # so the kernel prepares for no other item
-    return _measure(trie, wanted[kept], batches, needed_ranks, Counts())
+    part = trie.subtrie(trie.mask_of(nodes))
+    needed_ranks = np.where(np.isin(ranks, part.trie.items), ranks, -1)  # so the kernel prepares for no other item
+    return _measure(part.trie, part.wanted, batches, needed_ranks, Counts())
 
 
 def _measure(

@@ -23,7 +23,7 @@ from ufpm.results.files.export import parquet_writer, replacing
 from ufpm.results.origin import Origin
 from ufpm.results.sets import ResultColumns, Sets
 from ufpm.results.trie_table import TrieTable, read_only
-from ufpm.results.tries import item_counts, mask_of
+from ufpm.results.tries import item_counts
 
 VERSION = 2
 _ABOUT = b"ufpm"
@@ -119,7 +119,7 @@ def save(
 def _used_items(table: TrieTable) -> np.ndarray:
     """A mask of the labels that the rows hold. A file must not give away those that were filtered out."""
     trie = table.trie
-    on_paths = trie.with_ancestors(mask_of(trie, table._wholes()))
+    on_paths = trie.with_ancestors(trie.mask_of(table._wholes()))
     is_used = np.zeros(len(table.labels), bool)
     is_used[trie.items[on_paths]] = True
     return is_used

@@ -63,7 +63,7 @@ def induce(
     while True:
         subsets = _kernels.Subsets(trie.parents, trie.items, trie.counts, MAX_SUBSETS_COUNTED if data else 0)
         try:
-            rules = _Induction(labels, origin, trie, subsets, goal).run(tries.mask_of(trie, wholes))
+            rules = _Induction(labels, origin, trie, subsets, goal).run(trie.mask_of(wholes))
         except OverflowError:
             raise (_too_many_subsets() if data else _no_subsets()) from None
         if data is None or not subsets.lacks_counts:
