@@ -7,12 +7,10 @@ from contextlib import contextmanager, suppress
 
 import pyarrow as pa
 
+from ufpm.core.urls import is_url
+
 SUCCESS = "_SUCCESS"
 _DRAFTS = "_temporary"  # as in Hadoop; readers pass over names that start with an underscore
-
-
-def is_url(path: object) -> bool:
-    return isinstance(path, str) and "://" in path
 
 
 def folder_exists_error(folder: object) -> FileExistsError:

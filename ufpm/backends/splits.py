@@ -11,9 +11,9 @@ from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 
-from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block, Split
 from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
+from ufpm.core.urls import is_url
 from ufpm.io import HEAD_LINES, STDIN, Format, detect_format, head_lines, is_text, list_files, parse_baskets
 
 _GLOB_SYNTAX = re.compile(r"[][{}*?\\,]")

@@ -11,10 +11,10 @@ import numpy as np
 
 from ufpm.backends import Backend, SerialBackend, SparkBackend, config
 from ufpm.backends.local import thread_count
-from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block, Input
 from ufpm.core.goal import Found, Goal
 from ufpm.core.rows import Rows
+from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
 from ufpm.io.spark_frames import is_spark_frame, with_weights
 from ufpm.io.transactions import Transactions

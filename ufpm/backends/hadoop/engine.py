@@ -22,9 +22,10 @@ from ufpm.backends import splits
 from ufpm.backends.hadoop import records
 from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles
 from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
-from ufpm.backends.output import PartsFolder, check_row_count, folder_exists_error, is_url
+from ufpm.backends.output import PartsFolder, check_row_count, folder_exists_error
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.worker import pack
+from ufpm.core.urls import is_url
 from ufpm.pool import Pool
 
 MAX_FILTERED_BYTES = 2**29

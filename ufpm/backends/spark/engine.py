@@ -16,15 +16,16 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import expr
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from ufpm.backends.output import PartsFolder, check_row_count, is_url
+from ufpm.backends.output import PartsFolder, check_row_count
 from ufpm.backends.protocol import Block, Engine, Input, Stage
-from ufpm.backends.spark import files, rows
+from ufpm.backends.spark import output, rows
 from ufpm.backends.spark import session as sessions
 from ufpm.backends.spark.errors import explaining
 from ufpm.backends.spark.input import open_source
 from ufpm.backends.spark.jobs import running_jobs
 from ufpm.backends.spark.tasks import ReadBlocks, RunStep, RunTableStep, map_batches
 from ufpm.backends.worker import Step, batched, pack
+from ufpm.core.urls import is_url
 from ufpm.io.spark_frames import is_spark_frame
 from ufpm.pool import Pool
 
@@ -98,13 +99,13 @@ class SparkEngine(Engine):
     def run(self, dataset: BlockFrame, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> BlockFrame:
         frame = map_batches(dataset.frame, RunStep(Step(mapper, reduces=False), dataset.read_blocks), rows.SCHEMA)
         if reducer is None:
-            output = BlockFrame(frame, dataset.max_partitions, _name_of(mapper))
+            made = BlockFrame(frame, dataset.max_partitions, _name_of(mapper))
         else:
             reducing = RunStep(Step(reducer, reduces=True), rows.stored_blocks)
             frame = map_batches(_deal(frame, n_parts, "part"), reducing, rows.SCHEMA)
-            output = BlockFrame(frame, n_parts, _name_of(reducer))
+            made = BlockFrame(frame, n_parts, _name_of(reducer))
         needs_spare = not dataset.is_repeatable and not sessions.is_one_process(self._session)
-        return self._cache(output, _TWO_COPIES if needs_spare else _ONE_COPY)
+        return self._cache(made, _TWO_COPIES if needs_spare else _ONE_COPY)
 
     def collect(self, dataset: BlockFrame) -> Iterator[Block]:
         yield from self._fetch(dataset, dataset.frame, "of_partition")
@@ -125,7 +126,7 @@ class SparkEngine(Engine):
 
     def check_new(self, folder: str | os.PathLike[str]) -> None:
         if is_url(folder):
-            files.check_new(self._session, os.fspath(folder))
+            output.check_new(self._session, os.fspath(folder))
         else:
             super().check_new(folder)
 
@@ -143,7 +144,7 @@ class SparkEngine(Engine):
         columns = from_arrow_schema(schema)
         step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
         with running_jobs(self._session, _name_of(mapper)):
-            files.write_parquet(self._session, map_batches(dataset.frame, step, columns), url, n_rows)
+            output.write_parquet(self._session, map_batches(dataset.frame, step, columns), url, n_rows)
 
     def _write_through_driver(self, dataset: BlockFrame, mapper: Stage, parts: PartsFolder, n_rows: int) -> None:
         """For a folder that only the driver sees. The rows pass through it a fetch at a time."""

@@ -10,8 +10,6 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.functions import expr
 
-from ufpm.backends.output import check_row_count, folder_exists_error
-from ufpm.backends.spark.session import context_of
 from ufpm.backends.splits import literal, name_order
 from ufpm.io import refuse_table_formats
 from ufpm.io.parquet import starts_as_parquet
@@ -19,7 +17,6 @@ from ufpm.io.spark_frames import quoted
 
 _PARTITION_FOLDERS = re.compile(r"(/[^/]+=[^/]*)*$")
 _HIDDEN_LOGS = "{_delta_log,.hoodie,_spark_metadata}"
-_MARK_SUCCESS = "mapreduce.fileoutputcommitter.marksuccessfuljobs"
 
 
 def reader(session: SparkSession) -> DataFrameReader:
@@ -29,14 +26,14 @@ def reader(session: SparkSession) -> DataFrameReader:
 
 def data_files(session: SparkSession, url: str) -> list[str]:
     """The URIs of the files that a URL stands for, in name order."""
-    files = sorted(_listing(session, url), key=name_order)
+    files = sorted(listing(session, url), key=name_order)
     if not files:
         raise ValueError(f"{url} has no files to read, so there are no transactions.")
     refuse_table_formats([url, *files, *_table_logs(session, files)], url)
     return files
 
 
-def _listing(session: SparkSession, url: str) -> list[str]:
+def listing(session: SparkSession, url: str) -> list[str]:
     # Given one path, Spark first looks there for a stream's log, and prints a stack trace if there is no such path.
     found = reader(session).load([url, url], format="binaryFile", recursiveFileLookup=True).inputFiles()
     return list(set(found))
@@ -52,7 +49,7 @@ def _table_logs(session: SparkSession, files: list[str]) -> list[str]:
     logs = []
     for depth in depths:
         with suppress(AnalysisException):  # nothing matches
-            logs += _listing(session, f"{top}{'/*' * depth}/{_HIDDEN_LOGS}/*")
+            logs += listing(session, f"{top}{'/*' * depth}/{_HIDDEN_LOGS}/*")
     return [log for log in logs if posixpath.dirname(_folder_of(log)) in roots]
 
 
@@ -85,40 +82,3 @@ def check_parts(session: SparkSession, parts: DataFrame, columns: list[str]) -> 
         lacking = [column for column in columns if column not in own and f"/{column}=" not in file]
         if lacking:
             raise ValueError(f"{file} has the columns {own}, but other parts have {lacking}. Make the parts alike.")
-
-
-def check_new(session: SparkSession, url: str) -> None:
-    try:
-        _listing(session, literal(url))
-    except AnalysisException as error:
-        if "PATH_NOT_FOUND" in str(error):
-            return
-        raise
-    raise folder_exists_error(url)
-
-
-def write_parquet(session: SparkSession, table: DataFrame, url: str, n_rows: int) -> None:
-    """Write a new folder, which must come to so many rows. Spark's committer keeps one attempt at each part."""
-    check_new(session, url)
-    try:
-        table.write.option(_MARK_SUCCESS, "false").parquet(url)
-    except AnalysisException:  # nothing has run, and a folder that is there is someone else's
-        raise
-    except BaseException:
-        _remove(session, url)
-        raise
-    try:
-        check_row_count(n_rows, reader(session).schema(table.schema).parquet(literal(url)).count())
-        # Connect has no file system to call, so _SUCCESS comes from a job that adds no rows.
-        table.limit(0).write.option(_MARK_SUCCESS, "true").parquet(url, mode="append")
-    except BaseException:
-        _remove(session, url)
-        raise
-
-
-def _remove(session: SparkSession, url: str) -> None:
-    """Connect cannot, so there a failure leaves the folder, without ``_SUCCESS``."""
-    if context := context_of(session):
-        with suppress(Exception):  # the first error is the one to see
-            path = context._jvm.org.apache.hadoop.fs.Path(url)
-            path.getFileSystem(context._jsc.hadoopConfiguration()).delete(path, True)

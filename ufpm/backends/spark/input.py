@@ -17,12 +17,12 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
 
 from ufpm.backends import splits
-from ufpm.backends.output import is_url
 from ufpm.backends.protocol import Block, Split
 from ufpm.backends.spark import files
 from ufpm.backends.spark.session import shares_files
 from ufpm.backends.spark.tasks import Batches, ReadBlocks, partition_id
 from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
+from ufpm.core.urls import is_url
 from ufpm.io import HEAD_LINES, Format, basket_column, from_arrow, is_data_file, is_parquet
 from ufpm.io.spark_frames import WEIGHT_COLUMN, is_spark_frame, quoted
 from ufpm.io.transactions import Transactions
