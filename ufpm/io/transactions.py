@@ -120,7 +120,7 @@ class Transactions(Entries):
         if sample_weight is None:
             check_total(self.weights)
             return self
-        weights = checked_weights(sample_weight, len(self))
+        weights = checked_weights(sample_weight, len(self), self.ids)
         if self.weights is not None:
             weights *= self.weights
         check_total(weights)

@@ -1,23 +1,22 @@
 """Weights: how many times each transaction counts."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ufpm.io.alignment import per_transaction
 
-def checked_weights(given: Any, n_transactions: int) -> np.ndarray:
+
+def checked_weights(given: Any, n_transactions: int, ids: np.ndarray | None) -> np.ndarray:
     """A `sample_weight` as a new array with a weight for each transaction. One number is the weight of each."""
+    if isinstance(given, Real):
+        given = np.full(n_transactions, given)
+    values = per_transaction("sample_weight", given, n_transactions, ids)
     try:
-        weights = np.array(given, np.float64)
+        weights = np.array(values, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must hold numbers ({error}).") from None
-    if weights.ndim == 0:
-        weights = np.full(n_transactions, weights)
-    if weights.shape != (n_transactions,):
-        raise ValueError(
-            f"sample_weight has shape {weights.shape}, but must have one weight for each of the "
-            f"{n_transactions:,} transactions."
-        )
     bad = first_bad_weight(weights)
     if bad is not None:
         raise ValueError(f"sample_weight[{bad}] is {weights[bad]}, but a weight must be a finite number, 0 or more.")

@@ -1,0 +1,49 @@
+"""A value for each transaction, such as a weight, a group or a target."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ufpm.core.labels import find_labels, label_array
+from ufpm.io.errors import shown
+
+
+def per_transaction(name: str, given: Any, n_transactions: int, ids: np.ndarray | None) -> np.ndarray:
+    """The argument `name` as a 1-D array, in the order of the transactions.
+
+    Where the transactions have `ids`, a pandas Series is aligned on them. Anything else goes by position.
+    """
+    pandas = sys.modules.get("pandas")
+    if ids is not None and pandas is not None and isinstance(given, pandas.Series):
+        return np.asarray(given)[_positions_in(given.index, ids, name)]
+    values = np.asarray(given)
+    if values.dtype.kind in "US":  # NumPy would write the numbers among strings as text
+        values = np.array(given, object)
+    if values.shape != (n_transactions,):
+        expected = f"one value for each of the {n_transactions:,} transactions"
+        raise ValueError(f"{name} has shape {values.shape}, but must have {expected}.")
+    return values
+
+
+def _positions_in(index: Any, ids: np.ndarray, name: str) -> np.ndarray:
+    keys = index.tolist()
+    wanted = ids.tolist()
+    if keys == wanted:
+        return np.arange(len(ids))
+    # Ids are matched as text too, since a file's 7 may be a data frame's "7".
+    positions = find_labels(wanted, label_array(keys), from_text=True)
+    if index.name is None and keys == list(range(len(keys))):
+        doubt = "its index may only number its rows"
+    elif not index.is_unique:
+        doubt = f"its index repeats {shown(index[index.duplicated()][0])}"
+    elif positions.min(initial=0) < 0:
+        doubt = f"its index lacks the id {shown(wanted[positions.argmin()])}"
+    elif len(set(wanted)) < len(wanted):
+        doubt = "several transactions have the same id"
+    else:
+        return positions
+    raise ValueError(
+        f"{name} is a Series, which is matched with the transactions' ids, but {doubt}. Give it a named index of the "
+        f"ids, as groupby does, or pass {name}.to_numpy() if it is in the order of the transactions."
+    )
