@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ufpm import backends, datasets, tree
     from ufpm import plot as plot  # not in __all__, since it needs matplotlib
-    from ufpm.algorithms.estimators import FPGrowth, UApriori, UFGrowth, UFPGrowth
-    from ufpm.algorithms.stream import StreamMiner
     from ufpm.backends.config import config_context, get_config, set_config
     from ufpm.core.limits import TooManyItemsetsError
+    from ufpm.estimators.base import FPGrowth, UApriori, UFGrowth, UFPGrowth
+    from ufpm.estimators.stream import StreamMiner
     from ufpm.io import LayoutError, read_transactions
     from ufpm.io.transactions import Transactions
     from ufpm.results.itemsets import Itemsets
@@ -40,14 +40,14 @@ __all__ = [
 # Names load on first use: every Hadoop task is a new process, and must not pay for scikit-learn.
 _SUBMODULES = ("backends", "datasets", "plot", "spark", "tree")
 _HOMES = {
-    **dict.fromkeys(["FPGrowth", "UApriori", "UFGrowth", "UFPGrowth"], "algorithms.estimators"),
+    **dict.fromkeys(["FPGrowth", "UApriori", "UFGrowth", "UFPGrowth"], "estimators.base"),
     **dict.fromkeys(["config_context", "get_config", "set_config"], "backends.config"),
     "LayoutError": "io",
     "read_transactions": "io",
     "Itemsets": "results.itemsets",
     "TooManyItemsetsError": "core.limits",
     "Rules": "results.rules",
-    "StreamMiner": "algorithms.stream",
+    "StreamMiner": "estimators.stream",
     "Transactions": "io.transactions",
 }
 

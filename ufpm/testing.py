@@ -22,9 +22,9 @@ import pytest
 from sklearn.base import clone
 
 from ufpm import FPGrowth, Itemsets, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth, config_context
-from ufpm.algorithms.stream import StreamMiner
 from ufpm.backends import Backend
 from ufpm.datasets import make_quest
+from ufpm.estimators.stream import StreamMiner
 
 _TOLERANCE = 1e-9
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ufpm.algorithms.base import Mined, Miner
 from ufpm.algorithms.export import OneSearch
+from ufpm.algorithms.miner import Mined, Miner
 from ufpm.core.goal import Goal
 from ufpm.core.limits import TOLERANCE, reaches
 from ufpm.core.validation import plain

@@ -1,6 +1,6 @@
 """FP-growth, for precise data."""
 
-from ufpm.algorithms.base import Miner
+from ufpm.algorithms.miner import Miner
 from ufpm.core.goal import Goal
 from ufpm.mining.data import Data
 

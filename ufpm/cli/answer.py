@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ufpm
-from ufpm.algorithms.base import mine, parameters_of
+from ufpm.algorithms.miner import mine, parameters_of
 from ufpm.algorithms.parameters import check_parameters
 from ufpm.cli import reading
 from ufpm.cli.flags import flag, given, only

@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 
 import ufpm
-from ufpm.algorithms.base import Miner
 from ufpm.algorithms.fpgrowth import FPGrowthMiner
+from ufpm.algorithms.miner import Miner
+from ufpm.algorithms.sampled import UFPGrowthMiner
 from ufpm.algorithms.uapriori import UAprioriMiner
 from ufpm.algorithms.ufgrowth import UFGrowthMiner
-from ufpm.algorithms.ufpgrowth import UFPGrowthMiner
 from ufpm.cli.flags import Flags, flag, repeated, switch, value
 from ufpm.cli.output import PICTURES, WRITERS
 from ufpm.cli.reading import READING

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ufpm.algorithms.base import DEFAULT_SUPPORT, mine
+from ufpm.algorithms.miner import DEFAULT_SUPPORT, mine
 from ufpm.algorithms.ufgrowth import UFGrowthMiner
 from ufpm.cli.flags import flag, only
 from ufpm.cli.options import LABEL_PARAMETERS, WHERE_TO_RUN

@@ -9,7 +9,7 @@ import sklearn
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ufpm.algorithms.base import Miner
+from ufpm.algorithms.miner import Miner
 from ufpm.core import limits
 from ufpm.io import as_transactions
 from ufpm.io.matching import ranks_in

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.algorithms.base import Mined, Miner
 from ufpm.algorithms.export import OneSearch
+from ufpm.algorithms.miner import Mined, Miner
 from ufpm.core import limits
 from ufpm.core.goal import Goal
 from ufpm.core.limits import reaches

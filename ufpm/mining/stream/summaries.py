@@ -11,7 +11,7 @@ from ufpm.mining.by_rows import frequent_part
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
 from ufpm.mining.row_plan import BETWEEN_UPDATES, slack_for, typical_term
-from ufpm.mining.window import Batch, Window
+from ufpm.mining.stream.window import Batch, Window
 from ufpm.progress.events import Learned, PlanChanged, StageStarted
 from ufpm.stages.match import count_nodes
 from ufpm.stages.merge import Merged, Summary, merge_summaries, unite

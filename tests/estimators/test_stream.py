@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from ufpm import FPGrowth, StreamMiner, Transactions, UApriori, UFGrowth, UFPGrowth
 from ufpm.datasets import make_quest
 from ufpm.io import as_transactions
-from ufpm.mining import summaries
+from ufpm.mining.stream import summaries
 from ufpm.stages import source
 
 MODELS = [(None, 1.0), (3, 1.0), (None, 0.7), (4, 0.5)]

@@ -8,12 +8,12 @@ from sklearn.utils import Tags
 
 from ufpm.algorithms import docstrings
 from ufpm.algorithms.export import write_gathered, write_search
-from ufpm.algorithms.features import ItemsetTransformer
 from ufpm.algorithms.fpgrowth import FPGrowthMiner
+from ufpm.algorithms.sampled import UFPGrowthMiner
 from ufpm.algorithms.uapriori import UAprioriMiner
 from ufpm.algorithms.ufgrowth import UFGrowthMiner
-from ufpm.algorithms.ufpgrowth import UFPGrowthMiner
 from ufpm.core.validation import Allowed, check
+from ufpm.estimators.features import ItemsetTransformer
 from ufpm.mining.data import Data
 from ufpm.report import Report
 

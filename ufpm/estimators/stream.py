@@ -8,18 +8,18 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from ufpm.algorithms.base import parameters_of
-from ufpm.algorithms.estimators import Estimator
+from ufpm.algorithms.miner import parameters_of
 from ufpm.algorithms.parameters import check_parameters
 from ufpm.backends import SerialBackend, ThreadBackend, config
 from ufpm.core.limits import advising_on_memory
 from ufpm.core.validation import POSITIVE_FRACTION, check, instance_of, plain, whole
+from ufpm.estimators.base import Estimator
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
 from ufpm.mining.data import fetch
 from ufpm.mining.session import Session
-from ufpm.mining.summaries import Recall, Summaries
-from ufpm.mining.window import Window
+from ufpm.mining.stream.summaries import Recall, Summaries
+from ufpm.mining.stream.window import Window
 from ufpm.progress.events import Learned, StageStarted
 from ufpm.progress.watch import watch
 from ufpm.report import Report
