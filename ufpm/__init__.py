@@ -8,8 +8,11 @@ if TYPE_CHECKING:
     from ufpm import plot as plot  # not in __all__, since it needs matplotlib
     from ufpm.backends.config import config_context, get_config, set_config
     from ufpm.core.limits import TooManyItemsetsError
-    from ufpm.estimators.base import FPGrowth, UApriori, UFGrowth, UFPGrowth
+    from ufpm.estimators.fpgrowth import FPGrowth
     from ufpm.estimators.stream import StreamMiner
+    from ufpm.estimators.uapriori import UApriori
+    from ufpm.estimators.ufgrowth import UFGrowth
+    from ufpm.estimators.ufpgrowth import UFPGrowth
     from ufpm.io import LayoutError, read_transactions
     from ufpm.io.transactions import Transactions
     from ufpm.results.itemsets import Itemsets
@@ -40,7 +43,10 @@ __all__ = [
 # Names load on first use: every Hadoop task is a new process, and must not pay for scikit-learn.
 _SUBMODULES = ("backends", "datasets", "plot", "spark", "tree")
 _HOMES = {
-    **dict.fromkeys(["FPGrowth", "UApriori", "UFGrowth", "UFPGrowth"], "estimators.base"),
+    "FPGrowth": "estimators.fpgrowth",
+    "UFGrowth": "estimators.ufgrowth",
+    "UApriori": "estimators.uapriori",
+    "UFPGrowth": "estimators.ufpgrowth",
     **dict.fromkeys(["config_context", "get_config", "set_config"], "backends.config"),
     "LayoutError": "io",
     "read_transactions": "io",

@@ -5,8 +5,10 @@ import random
 
 import numpy as np
 import oracle
+import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 
 from ufpm import FPGrowth, StreamMiner, Transactions, UApriori, UFGrowth, UFPGrowth
@@ -82,8 +84,8 @@ def test_the_order_and_the_other_options(miner):
 
 def test_an_update_mines_only_the_new_batch(monkeypatch):
     mined = []
-    summarise = summaries.Recall._summarise
-    monkeypatch.setattr(summaries.Recall, "_summarise", lambda *a, **k: mined.append(1) or summarise(*a, **k))
+    summarise = summaries.Update._summarise
+    monkeypatch.setattr(summaries.Update, "_summarise", lambda *a, **k: mined.append(1) or summarise(*a, **k))
     data = make_quest(20_000, n_items=40, uncertain=True, random_state=0)
     stream = StreamMiner(UFGrowth(0.01), window=5)
     for first in range(0, 20_000, 2000):
@@ -213,3 +215,45 @@ def test_text_is_refused_where_it_could_mean_either_of_two_labels(tmp_path):
 def test_min_probability_under_decay_is_refused_at_the_first_batch():
     with pytest.raises(ValueError, match="use window in place of decay"):
         StreamMiner(UFGrowth(min_probability=0.5), decay=0.9).partial_fit([["a"]])
+
+
+def test_features_keep_the_index_of_a_data_frame():
+    X = pd.DataFrame({"a": [True, True, False, False], "b": [1, 2, 3, 4]}, index=[3, 2, 1, 0])
+    joined = make_column_transformer((StreamMiner(FPGrowth(0.2)), ["a"]), remainder="passthrough")
+    features = joined.set_output(transform="pandas").fit_transform(X)
+    assert features.to_numpy().tolist() == [
+        [1, 1],
+        [1, 2],
+        [0, 3],
+        [0, 4],
+    ]
+    baskets = pd.Series([["tea"], ["jam"]], index=["y", "x"])
+    assert list(StreamMiner(FPGrowth()).set_output(transform="pandas").fit_transform(baskets).index) == ["y", "x"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"miner__min_support": 0.01},
+        {"miner__min_support": 0.1},
+        {"miner__max_len": None},
+        {"miner__decimals": 1},
+        {"miner__ignore": [3]},
+        {"miner": UApriori(top_k=20)},
+        {"decay": 0.5},
+        {"window": 2},
+    ],
+    ids=str,
+)
+def test_new_parameters_hold_from_the_next_batch(change, summaries_always):
+    data = make_quest(2000, n_items=20, uncertain=True, random_state=0)
+    batches = [data[start : start + 500] for start in range(0, 2000, 500)]
+    stream = StreamMiner(UFGrowth(0.03, max_len=2))
+    for batch in batches[:-1]:
+        stream.partial_fit(batch)
+    stream.set_params(**change).partial_fit(batches[-1])
+
+    from_the_start = clone(stream)
+    for batch in batches:
+        from_the_start.partial_fit(batch)
+    assert stream.itemsets_.to_dict() == pytest.approx(from_the_start.itemsets_.to_dict())

@@ -1,1 +1,1 @@
-"""The four miners, their scikit-learn estimators and the stream miner."""
+"""The four miners. They need no scikit-learn, whose import takes longer than most commands do."""

@@ -1,4 +1,4 @@
-"""The estimators' `any_of`, `ignore` and `exclusive`, from the labels that they name to items of the data."""
+"""The miners' `any_of`, `ignore` and `exclusive`, from the labels that they name to items of the data."""
 
 from typing import Any
 

@@ -1,20 +1,18 @@
 """Itemsets as a folder of parts, which the workers write."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from ufpm.algorithms.plan import DerivedColumns, Plan
 from ufpm.backends.protocol import Block
-from ufpm.core.goal import Found, Goal
+from ufpm.core.goal import Found
 from ufpm.core.trie import Trie
 from ufpm.mining.by_items import keep_groups
-from ufpm.mining.data import Data
-from ufpm.mining.partitioning import Partitioning
-from ufpm.mining.ranking import FList
 from ufpm.mining.selection import choose
 from ufpm.mining.session import Session
 from ufpm.pool import Pool
@@ -28,24 +26,24 @@ from ufpm.stages.spell import spell_out
 from ufpm.stages.wire import unwrap
 
 
-class OneSearch(NamedTuple):
-    """A fit whose result is all that one search finds, so that no later step needs to see it whole."""
-
-    data: Data
-    flist: FList
-    goal: Goal
-    std_error: Callable[[np.ndarray], np.ndarray] | None = None
-    """From the counts, if they are sampled."""
+def write_itemsets(plan: Plan, folder: str | os.PathLike[str]) -> int:
+    """Carry out the plan with the result going into a new folder, and return the number of itemsets."""
+    if plan.keeps_all_it_finds and plan.flist.n_items:
+        return _write_as_found(plan, folder)
+    return _write_gathered(plan.data.session, plan.itemsets(), folder)
 
 
-def write_search(search: OneSearch, partitioning: Partitioning, origin: Origin, folder: str | os.PathLike[str]) -> int:
-    """Have each worker write its itemsets as it finds them, and return how many there were."""
-    data, flist, goal, std_error = search
-    goal = data.as_sampled(goal)
-    presenter = _Presenter(flist.labels, replace(origin, parameters={}), data.n_samples, std_error)
+def _write_as_found(plan: Plan, folder: str | os.PathLike[str]) -> int:
+    """Have each worker write its itemsets as it finds them."""
+    data = plan.data
+    flist = plan.flist
+    partitioning = plan.partitioning
+    goal = data.as_sampled(plan.search_goal)
+    origin = replace(plan.origin, parameters={})  # they may hold a backend, which cannot be sent to a worker
+    presenter = _Presenter(flist.labels, origin, data.n_samples, plan.derived)
     # Partition by rows works only where the itemsets are few beside the rows, and there it saves a shuffle.
     if found := partitioning.try_rows(data, flist, goal):
-        return write_gathered(data.session, presenter.itemsets(choose(found, goal)), folder)
+        return _write_gathered(data.session, presenter.itemsets(choose(found, goal)), folder)
     schema = presenter.itemsets(Found(Trie.empty(), None)).to_arrow().schema
     groups = keep_groups(data, flist, goal, partitioning.items)
     data.session.emit(StageStarted(_WriteGrown.name))
@@ -54,7 +52,7 @@ def write_search(search: OneSearch, partitioning: Partitioning, origin: Origin, 
     return groups.n_itemsets
 
 
-def write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLike[str]) -> int:
+def _write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLike[str]) -> int:
     """Have the workers write itemsets that the driver holds."""
     schema = itemsets[:0].to_arrow().schema
     session.emit(StageStarted(_WriteColumns.name))
@@ -69,12 +67,12 @@ class _Presenter(NamedTuple):
     labels: np.ndarray
     origin: Origin
     n_samples: int
-    std_error: Callable[[np.ndarray], np.ndarray] | None
+    derived: DerivedColumns
 
     def itemsets(self, found: Found) -> Itemsets:
         trie = replace(found.trie, counts=found.trie.counts / self.n_samples)
-        extras = {} if self.std_error is None else {"std_error": self.std_error(trie.counts)}
-        return Itemsets._from_fit(trie, found.chosen, self.labels, self.origin, **extras)
+        columns = {name: of_counts(trie.counts) for name, of_counts in self.derived.items()}
+        return Itemsets._from_fit(trie, found.chosen, self.labels, self.origin, **columns)
 
 
 @dataclass(frozen=True)

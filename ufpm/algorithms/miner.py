@@ -1,18 +1,14 @@
-"""What the four miners share: the parameters, and the steps from data to itemsets.
-
-A miner needs no scikit-learn, whose import takes longer than most commands do. estimators.py adds that.
-"""
+"""What the four miners share: the parameters, and the steps from data to a plan."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Any, ClassVar, NamedTuple
-
-import numpy as np
+from dataclasses import dataclass, fields
+from functools import partial
+from typing import Any, ClassVar
 
 from ufpm.algorithms.choice import choose_items
-from ufpm.algorithms.export import OneSearch
 from ufpm.algorithms.parameters import check_parameters
+from ufpm.algorithms.plan import Plan
 from ufpm.backends import Backend
 from ufpm.core import limits
 from ufpm.core.goal import ANY_COUNT, Found, Goal
@@ -23,8 +19,7 @@ from ufpm.mining.certain import search_around_certain_items
 from ufpm.mining.data import Data, open_data
 from ufpm.mining.partitioning import Partitioning, grow
 from ufpm.mining.ranking import FList, ItemChoice, constrain, least_item_count, rank_items
-from ufpm.mining.selection import choose
-from ufpm.progress.events import Learned, StageStarted
+from ufpm.progress.events import Learned
 from ufpm.progress.watch import watch
 from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
@@ -33,21 +28,17 @@ from ufpm.results.origin import Origin
 DEFAULT_SUPPORT = 0.1
 
 
-class Mined(NamedTuple):
-    """What a miner found, before the choice of kind and top k."""
-
-    flist: FList
-    found: Found
-    extras: dict[str, np.ndarray]
-    """Further columns of the result, with a value for each node of the trie."""
-
-
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Miner:
-    """A subclass overrides `_mine` or `_extend`, and adds its own parameters as fields."""
+    """An algorithm with checked parameters, which its estimator documents.
+
+    A subclass adds its own parameters as fields, and overrides `_plan` or `_find`.
+    """
+
+    name: ClassVar[str]
+    """That of its estimator, by which users know it."""
 
     min_support: float | None = None
-    _: KW_ONLY
     min_count: float | None = None
     min_len: int = 1
     max_len: int | None = None
@@ -63,19 +54,34 @@ class Miner:
     partition: str = "auto"
     n_groups: int | None = None
     task_budget: float | None = None
-    sparse_output: bool = True
     verbose: bool | None = None
 
-    _algorithm: ClassVar[str]
+    def __post_init__(self) -> None:
+        check_parameters(self.parameters)
+
+    @classmethod
+    def parameter_names(cls) -> list[str]:
+        """In the order of scikit-learn's `get_params`."""
+        return sorted(field.name for field in fields(cls))
 
     @property
-    def _decimals(self) -> int | None:
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameter_names()}
+
+    @property
+    def rounding(self) -> int | None:
+        """The decimal places to which probabilities are rounded before they are counted, if they are."""
         return None
 
+    def mine(self, X: Any) -> Itemsets:
+        """What a fit finds, without what else an estimator keeps."""
+        with self.open(X, None, Report()) as data:
+            return self.plan(data).itemsets()
+
     @contextmanager
-    def _open(self, X: Any, sample_weight: Any, report: Report, **options: Any) -> Iterator[Data]:
-        check_parameters(parameters_of(self))
-        settings: dict[str, Any] = {"decimals": self._decimals, "backend": self.backend, "n_jobs": self.n_jobs}
+    def open(self, X: Any, sample_weight: Any, report: Report, **options: Any) -> Iterator[Data]:
+        """Start the backend, and give `X` as counted blocks. The `options` go to `open_data`."""
+        settings: dict[str, Any] = {"decimals": self.rounding, "backend": self.backend, "n_jobs": self.n_jobs}
         with (
             limits.advising_on_memory(),
             watch(report, self.verbose) as emit,
@@ -83,38 +89,31 @@ class Miner:
         ):
             yield data
 
-    def _aim(self, data: Data) -> tuple[Goal, ItemChoice]:
-        """What the parameters ask of this data."""
-        return self._goal(data), choose_items(data, self.any_of, self.ignore, self.exclusive)
+    def plan(self, data: Data) -> Plan:
+        """Decide what the parameters ask of this data, and how to find it."""
+        goal = self._goal(data)
+        choice = choose_items(data, self.any_of, self.ignore, self.exclusive)
+        return self._plan(data, goal, choice)
 
-    def _itemsets(self, data: Data, goal: Goal, choice: ItemChoice) -> Itemsets:
-        flist, found, extras = self._mine(data, goal, choice)
-        data.session.emit(StageStarted("aggregate"))
-        found = choose(found, constrain(goal, flist, choice))
-        groups = [data.census.labels[group].tolist() for group in choice.exclusive]
-        origin = replace(self._origin(data.census), exclusive=groups)
-        return Itemsets._from_fit(found.trie, found.chosen, flist.labels, origin, **extras)
+    def _plan(self, data: Data, goal: Goal, choice: ItemChoice) -> Plan:
+        """The plan of a search that finds just what the goal asks for."""
+        flist = rank_items(data.census, self._least_item_count(data, goal, choice), choice)
+        return Plan(
+            data=data,
+            flist=flist,
+            search_goal=constrain(goal, flist, choice),
+            result_goal=goal,
+            partitioning=self._partitioning,
+            find=partial(search_around_certain_items, find=self._find),
+            origin=self._origin(data.census, choice),
+        )
 
-    def _mine(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
-        return self._search(data, goal, choice)
+    def _least_item_count(self, data: Data, goal: Goal, choice: ItemChoice) -> float:
+        if data.sampler is not None:  # the exact counts do not tell which items will be among the sampled top k
+            return goal.threshold
+        return least_item_count(data.census, goal, choice)
 
-    def _one_search(self, data: Data, goal: Goal, choice: ItemChoice) -> OneSearch | None:
-        """For `export`: the search that finds just what `_mine` does, or None if `_mine` filters afterwards."""
-        flist = rank_items(data.census, goal.threshold, choice)
-        return OneSearch(data, flist, constrain(goal, flist, choice))
-
-    def _search(self, data: Data, goal: Goal, choice: ItemChoice) -> Mined:
-        """Rank the items, and find their itemsets."""
-        flist = rank_items(data.census, least_item_count(data.census, goal, choice), choice)
-        goal = constrain(goal, flist, choice)
-        found = None
-        if data.recall is not None and self._partitioning.may_go_by_rows:
-            found = data.recall(data, flist, goal)
-        if found is None:
-            found = search_around_certain_items(data, flist, goal, self._extend)
-        return Mined(flist, found, {})
-
-    def _extend(self, data: Data, flist: FList, goal: Goal) -> Found:
+    def _find(self, data: Data, flist: FList, goal: Goal) -> Found:
         return grow(data, flist, goal, self._partitioning)
 
     @property
@@ -141,24 +140,14 @@ class Miner:
             return float(plain(self.min_support)) * census.total_weight
         return DEFAULT_SUPPORT * census.total_weight if self.top_k is None else None
 
-    def _origin(self, census: Census) -> Origin:
+    def _origin(self, census: Census, choice: ItemChoice) -> Origin:
         return Origin(
             n_transactions=census.n_rows,
             total_weight=census.total_weight,
             whole_weights=census.whole_weights,
             from_text=census.heading.from_text,
             longest_transaction=census.longest_row,
-            estimator=self._algorithm,
-            parameters=parameters_of(self),
+            exclusive=[census.labels[group].tolist() for group in choice.exclusive],
+            estimator=self.name,
+            parameters=self.parameters,
         )
-
-
-def parameters_of(miner: Miner) -> dict[str, Any]:
-    """In the order of scikit-learn's `get_params`."""
-    return {name: getattr(miner, name) for name in sorted(field.name for field in fields(miner))}
-
-
-def mine(miner: Miner, X: Any) -> Itemsets:
-    """What a fit finds, without what else an estimator keeps."""
-    with miner._open(X, None, Report()) as data:
-        return miner._itemsets(data, *miner._aim(data))

@@ -1,4 +1,4 @@
-"""The estimators' parameters: what each may be, and which go together."""
+"""The miners' parameters: what each may be, and which go together."""
 
 import math
 from collections.abc import Collection
@@ -43,7 +43,6 @@ _ALLOWED = {
     "partition": one_of("auto", "items", "rows"),
     "n_groups": whole().or_else(None),
     "task_budget": number(lambda value: value > 0, "a number above 0, math.inf").or_else(None),
-    "sparse_output": FLAG,
     "verbose": instance_of(Integral | np.bool_, "True, False").or_else(None),
     "decimals": whole(least=0, most=_MOST_DECIMALS).or_else(None),
     "n_samples": whole().or_else("auto"),

@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ufpm
-from ufpm.algorithms.miner import mine, parameters_of
-from ufpm.algorithms.parameters import check_parameters
 from ufpm.cli import reading
 from ufpm.cli.flags import flag, given, only
 from ufpm.cli.options import ALGORITHMS, CHOOSING, LABEL_PARAMETERS, MINING, RULES, WHERE_TO_RUN
@@ -106,10 +104,9 @@ def _needs_data(fit: _Fit, options: dict[str, Any]) -> bool:
 
 
 def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
-    miner = ALGORITHMS[arguments.algorithm]()
-    defaults = parameters_of(miner)
-    _refuse(parameters.keys() - defaults.keys(), f"--algorithm {arguments.algorithm}")
-    check_parameters(defaults | parameters)  # so that a slip costs no reading
+    miner_type = ALGORITHMS[arguments.algorithm]
+    _refuse(parameters.keys() - miner_type.parameter_names(), f"--algorithm {arguments.algorithm}")
+    miner = miner_type(**parameters)  # which checks them, so that a slip costs no reading
 
     data = _read(arguments, arguments.files)
     if any(parameters.get(name) for name in LABEL_PARAMETERS):
@@ -120,7 +117,7 @@ def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
             parameters[name] = _typed(texts, known)
         if "exclusive" in parameters:
             parameters["exclusive"] = [_typed(group, known) for group in parameters["exclusive"]]
-    itemsets = mine(replace(miner, **parameters), data)
+    itemsets = replace(miner, **parameters).mine(data)
     return _Fit(itemsets, data, parameters)
 
 

@@ -4,11 +4,9 @@ import argparse
 from pathlib import Path
 
 import ufpm
-from ufpm.algorithms.fpgrowth import FPGrowthMiner
+from ufpm.algorithms.exact import FPGrowthMiner, UAprioriMiner, UFGrowthMiner
 from ufpm.algorithms.miner import Miner
 from ufpm.algorithms.sampled import UFPGrowthMiner
-from ufpm.algorithms.uapriori import UAprioriMiner
-from ufpm.algorithms.ufgrowth import UFGrowthMiner
 from ufpm.cli.flags import Flags, flag, repeated, switch, value
 from ufpm.cli.output import PICTURES, WRITERS
 from ufpm.cli.reading import READING

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ufpm.algorithms.miner import DEFAULT_SUPPORT, mine
-from ufpm.algorithms.ufgrowth import UFGrowthMiner
+from ufpm.algorithms.exact import UFGrowthMiner
+from ufpm.algorithms.miner import DEFAULT_SUPPORT
 from ufpm.cli.flags import flag, only
 from ufpm.cli.options import LABEL_PARAMETERS, WHERE_TO_RUN
 from ufpm.results.itemsets import Itemsets
@@ -28,7 +28,7 @@ def why_no_itemsets(data: Any, parameters: dict[str, Any], wanted: str) -> str:
     if any(parameters.get(name) for name in LABEL_PARAMETERS):
         noun = f"allowed {noun}"
     same = only(parameters, "decimals", *LABEL_PARAMETERS, *WHERE_TO_RUN)
-    best = mine(UFGrowthMiner(top_k=1, min_len=length, max_len=length, **same), data)
+    best = UFGrowthMiner(top_k=1, min_len=length, max_len=length, **same).mine(data)
     if len(best) == 0:
         return f"{start} No {noun} occurs at all."
     return f"{start} The highest support of any {noun} is {best.support[0]:.4g}, a count of {number(best.count[0])}."

@@ -1,18 +1,15 @@
-"""The four miners as scikit-learn estimators."""
+"""What the four estimators share: `fit` and `export`."""
 
 import os
-from copy import copy
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 from sklearn.utils import Tags
 
-from ufpm.algorithms import docstrings
-from ufpm.algorithms.export import write_gathered, write_search
-from ufpm.algorithms.fpgrowth import FPGrowthMiner
-from ufpm.algorithms.sampled import UFPGrowthMiner
-from ufpm.algorithms.uapriori import UAprioriMiner
-from ufpm.algorithms.ufgrowth import UFGrowthMiner
-from ufpm.core.validation import Allowed, check
+from ufpm.algorithms.export import write_itemsets
+from ufpm.algorithms.miner import Miner
+from ufpm.algorithms.plan import Plan
+from ufpm.core.validation import FLAG, Allowed, check
 from ufpm.estimators.features import ItemsetTransformer
 from ufpm.mining.data import Data
 from ufpm.report import Report
@@ -21,14 +18,9 @@ _PATH_TYPE = Allowed(lambda kind: issubclass(kind, str | os.PathLike), "str or a
 
 
 class Estimator(ItemsetTransformer):
-    """What makes an estimator of a miner."""
+    """A subclass stores the parameters of its miner under their own names."""
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        cls._algorithm = cls.__name__
-        if cls.__doc__:
-            for placeholder, text in docstrings.SHARED.items():
-                cls.__doc__ = cls.__doc__.replace(placeholder, text)
+    _miner_type: ClassVar[type[Miner]]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Mine the itemsets of `X`.
@@ -47,10 +39,11 @@ class Estimator(ItemsetTransformer):
         self
         """
         self._forget()
+        miner = self._miner()
         report = Report()
         try:
-            with self._open(X, sample_weight, report) as data:
-                self._fit_data(data, report)
+            with miner.open(X, sample_weight, report) as data:
+                self._fit_plan(self._plan(miner, data), report)
         except BaseException:
             self._forget()
             raise
@@ -78,13 +71,9 @@ class Estimator(ItemsetTransformer):
             The number of itemsets.
         """
         check("The type of folder", type(folder), _PATH_TYPE, "export takes the data first, and then the folder.")
-        miner = copy(self)  # which may note what it learns, as UFPGrowth does of its samples
-        with miner._open(X, sample_weight, Report(), new_folder=folder) as data:
-            goal, choice = miner._aim(data)
-            search = miner._one_search(data, goal, choice) if goal.kind == "all" and not goal.k else None
-            if search is None or not search.flist.n_items:
-                return write_gathered(data.session, miner._itemsets(data, goal, choice), folder)
-            return write_search(search, miner._partitioning, miner._origin(data.census), folder)
+        miner = self._miner()
+        with miner.open(X, sample_weight, Report(), new_folder=folder) as data:
+            return write_itemsets(self._plan(miner, data), folder)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -92,122 +81,23 @@ class Estimator(ItemsetTransformer):
         tags.input_tags.positive_only = True
         return tags
 
-    def _fit_data(self, data: Data, report: Report) -> None:
-        self.itemsets_ = self._itemsets(data, *self._aim(data))
-        self.exclusive_ = [list(group) for group in self.itemsets_.origin.exclusive]
-        self.n_transactions_ = data.census.n_rows
+    def _miner(self) -> Miner:
+        """The miner with the parameters as they are now. Making it checks them."""
+        check("sparse_output", self.sparse_output, FLAG)
+        parameters = {name: getattr(self, name) for name in self._miner_type.parameter_names()}
+        return self._miner_type(**parameters)
+
+    def _plan(self, miner: Miner, data: Data) -> Plan:
+        """The miner's plan, with an origin that names this class and any parameters that it adds."""
+        plan = miner.plan(data)
+        parameters = miner.parameters | self.get_params(deep=False)
+        return replace(plan, origin=replace(plan.origin, estimator=type(self).__name__, parameters=parameters))
+
+    def _fit_plan(self, plan: Plan, report: Report) -> None:
+        self.itemsets_ = plan.itemsets()
+        self.exclusive_ = [list(group) for group in plan.origin.exclusive]
+        self.n_transactions_ = plan.data.census.n_rows
         self.report_ = report
-        self._note_columns(data.census.heading)
-
-
-class FPGrowth(Estimator, FPGrowthMiner):
-    """Mine the frequent itemsets of precise transactions by pattern growth.
-
-    Parameters
-    ----------
-    {parameters}
-
-    Attributes
-    ----------
-    {attributes}
-
-    Examples
-    --------
-    >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
-    >>> FPGrowth(min_support=0.5).fit(baskets).itemsets_
-    3 itemsets in 4 transactions, sorted by support
-    support  count  itemsets
-       0.75      3  {tea}
-       0.50      2  {milk}
-       0.50      2  {tea, milk}
-    """
-
-
-class UFGrowth(Estimator, UFGrowthMiner):
-    """Mine uncertain or precise transactions by pattern growth, with exact expected counts.
-
-    Parameters
-    ----------
-    {parameters}
-    {min_probability}
-    decimals : int, optional
-        Round probabilities to so many places first. More tree nodes merge, but the answer changes.
-
-    Attributes
-    ----------
-    {attributes}
-
-    Examples
-    --------
-    >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}, {"flu": 0.7, "fever": 1.0}]
-    >>> UFGrowth(min_count=1).fit(visits).itemsets_
-    3 itemsets in 3 transactions, sorted by support
-    support  count  itemsets
-      0.667   2.00  {flu}
-      0.600   1.80  {fever}
-      0.473   1.42  {flu, fever}
-    """
-
-
-class UApriori(Estimator, UAprioriMiner):
-    """Mine uncertain or precise transactions level by level: join, prune and count candidates.
-
-    Candidates are counted where the rows lie. Pattern growth, which gives the same answer, steps in where levels
-    would be hopeless: for the pairs of sparse data, for a level that would not fit in memory, and for closed and
-    maximal itemsets of precise data. `partition`, `n_groups` and `task_budget` matter only there.
-
-    Parameters
-    ----------
-    {parameters}
-    {min_probability}
-
-    Attributes
-    ----------
-    {attributes}
-
-    Examples
-    --------
-    >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}, {"flu": 0.7, "fever": 1.0}]
-    >>> UApriori(min_count=2, min_probability=0.5).fit(visits).itemsets_
-    3 itemsets in 3 transactions, sorted by support
-    support  count  probability  itemsets
-      0.667   2.00        0.766  {flu}
-      0.600   1.80        0.800  {fever}
-      0.473   1.42        0.504  {flu, fever}
-    """
-
-
-class UFPGrowth(Estimator, UFPGrowthMiner):
-    """Estimate the frequent itemsets of uncertain transactions by FP-growth on samples of them.
-
-    This is the sampling method of Calders et al. (2010). Aggarwal et al. (2009) use the name for another.
-
-    Parameters
-    ----------
-    {parameters}
-    n_samples : int or "auto", default="auto"
-        Samples of each transaction. "auto" is the fewest, at least 2, that keep a count at the threshold within
-        `epsilon` of the truth with probability ``1 - delta``. The bound is for each itemset alone.
-        Where that takes over 32 samples and a million draws, it counts exactly instead, which is far faster.
-    epsilon : float, default=0.1
-        The relative error allowed.
-    delta : float, default=0.01
-        The probability of a larger error.
-    recount : bool, default=False
-        Mine at ``1 - epsilon`` times the threshold, then count the candidates exactly.
-    random_state : int, RandomState or None
-        One seed and one order of rows give the same samples on every backend.
-
-    Attributes
-    ----------
-    {attributes}
-    n_samples_ : int
-        The samples taken of each transaction, or 0 where "auto" counted exactly.
-
-    Examples
-    --------
-    >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}] * 500
-    >>> miner = UFPGrowth(min_support=0.3, random_state=0).fit(visits)
-    >>> miner.n_samples_, len(miner.itemsets_)
-    (6, 4)
-    """
+        if plan.n_samples is not None:
+            self.n_samples_ = plan.n_samples
+        self._note_columns(plan.data.census.heading)

@@ -9,7 +9,6 @@ import sklearn
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ufpm.algorithms.miner import Miner
 from ufpm.core import limits
 from ufpm.io import as_transactions
 from ufpm.io.matching import ranks_in
@@ -17,7 +16,10 @@ from ufpm.io.transactions import Transactions
 from ufpm.results.itemsets import Itemsets
 
 
-class ItemsetTransformer(TransformerMixin, BaseEstimator, Miner):
+class ItemsetTransformer(TransformerMixin, BaseEstimator):
+    """A subclass has a `fit` that sets `itemsets_`."""
+
+    sparse_output: bool
     itemsets_: Itemsets
     _container: str | None = None  # what `set_output` chose
     _columns: np.ndarray | None = None  # the column names of the table that was fitted
@@ -127,8 +129,9 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator, Miner):
             raise too_large
 
         ranks = ranks_in(self.itemsets_.labels, self._with_column_names(transactions), self.itemsets_.origin.from_text)
+        rows = transactions.rows.rounded(self.itemsets_.origin.parameters.get("decimals"))
         try:
-            matrix = self.itemsets_._containment(transactions.rows.rounded(self._decimals), ranks)
+            matrix = self.itemsets_._containment(rows, ranks)
         except OverflowError:
             raise too_large from None
         if not dense:

@@ -1,15 +1,16 @@
 """Mining a stream of batches, under the sliding-window, time-fading and landmark models."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, TransformerTags
 from sklearn.utils.validation import check_is_fitted
 
-from ufpm.algorithms.miner import parameters_of
-from ufpm.algorithms.parameters import check_parameters
+from ufpm.algorithms.miner import Miner
 from ufpm.backends import SerialBackend, ThreadBackend, config
 from ufpm.core.limits import advising_on_memory
 from ufpm.core.validation import POSITIVE_FRACTION, check, instance_of, plain, whole
@@ -18,7 +19,7 @@ from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
 from ufpm.mining.data import fetch
 from ufpm.mining.session import Session
-from ufpm.mining.stream.summaries import Recall, Summaries
+from ufpm.mining.stream.summaries import Summaries, Update
 from ufpm.mining.stream.window import Window
 from ufpm.progress.events import Learned, StageStarted
 from ufpm.progress.watch import watch
@@ -29,12 +30,25 @@ from ufpm.results.itemsets import Itemsets
 class _State(NamedTuple):
     """All that a stream has learned. It is replaced in one step, so an update takes effect whole or not at all."""
 
-    miner: Estimator
+    estimator: Estimator
+    """Fitted to the window."""
+    miner: Miner
+    """The one for which the window was counted and summarised."""
     window: Window
     summaries: Summaries
     least_count: float = 0
     """The threshold, or under `top_k` alone the lowest count in the result."""
     kth_support: float | None = None
+
+    def for_miner(self, miner: Miner, session: Session) -> "_State":
+        """Without what `set_params` has made untrue since the last batch."""
+        window = self.window
+        summaries = self.summaries
+        if miner.rounding != self.miner.rounding:
+            window = window.recounted(session, miner.rounding)
+        if miner.rounding != self.miner.rounding or miner.max_len != self.miner.max_len:
+            summaries = summaries.discarded()
+        return self._replace(miner=miner, window=window, summaries=summaries)
 
 
 class StreamMiner(BaseEstimator):
@@ -42,11 +56,12 @@ class StreamMiner(BaseEstimator):
 
     After each `partial_fit` it has what `miner` finds in the last `window` batches, or in all, with each batch
     weighted by `decay` to the power of its age. It holds those batches in this process, and so does its pickle.
+    `set_params` takes effect at the next batch, for all the batches that are still held.
 
     Parameters
     ----------
     miner : FPGrowth, UFGrowth, UApriori or UFPGrowth
-        It is cloned at the first batch. A threshold in counts is for the whole window.
+        It is cloned at each batch. A threshold in counts is for the whole window.
     window : int, optional
         How many batches count. By default all do.
     decay : float, default=1.0
@@ -134,7 +149,9 @@ class StreamMiner(BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """`fit`, then `transform`. A generator is read once."""
         transactions = as_transactions(X)
-        return self.fit(transactions, sample_weight=sample_weight).transform(transactions)
+        self.fit(transactions, sample_weight=sample_weight)
+        has_index = is_pandas_dataframe(X) or is_pandas_series(X)  # which scikit-learn copies to a pandas result
+        return self.transform(X if has_index else transactions)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """As the miner's."""
@@ -144,12 +161,12 @@ class StreamMiner(BaseEstimator):
         """As the miner's."""
         self.miner = clone(self.miner).set_output(transform=transform)
         if self._state is not None:
-            self._state.miner.set_output(transform=transform)
+            self._state.estimator.set_output(transform=transform)
         return self
 
     @property
     def miner_(self) -> Estimator:
-        return self._fitted_state().miner
+        return self._fitted_state().estimator
 
     @property
     def itemsets_(self) -> Itemsets:
@@ -177,14 +194,14 @@ class StreamMiner(BaseEstimator):
         check("miner", self.miner, instance_of(Estimator, "one of ufpm's four miners"))
         check("window", self.window, whole().or_else(None))
         check("decay", self.decay, POSITIVE_FRACTION)
-        state = state or _State(self.miner, Window(), Summaries.none())
-        miner = clone(state.miner)
-        check_parameters(parameters_of(miner))
-        if self.decay < 1 and getattr(miner, "min_probability", None) is not None:
+        estimator = clone(self.miner)
+        miner = estimator._miner()
+        if self.decay < 1 and miner.parameters.get("min_probability") is not None:
             raise ValueError(
                 "min_probability is about a whole number of transactions, so it has no meaning once they fade. "
                 "Leave it out, or use window in place of decay."
             )
+        state = state or _State(estimator, miner, Window(), Summaries.none())
 
         backend, n_jobs = config.resolve(miner.backend, miner.n_jobs)
         here = backend if isinstance(backend, SerialBackend) else ThreadBackend()
@@ -194,21 +211,26 @@ class StreamMiner(BaseEstimator):
             batch = fetch(X, sample_weight, miner.backend, engine.pool.n_threads)
             emit(StageStarted("count"))
             session = Session(engine, emit)
-            window, summaries = self._slid(state, batch, session)
-            recall = Recall(window, summaries, plain(miner.max_len), state.kth_support)
-            data = replace(window.as_data(session, miner._decimals), recall=recall)
+            window, summaries = self._slid(state.for_miner(miner, session), batch, session)
+            data = window.as_data(session, miner.rounding)
             emit(Learned({"n_transactions": data.census.n_rows}))
-            miner._fit_data(data, report)
 
-        itemsets = miner.itemsets_
+            plan = estimator._plan(miner, data)
+            update = Update(window, summaries, plain(miner.max_len), state.kth_support)
+            # Samples depend on a row's place in the window, so what was found in them cannot be kept.
+            if plan.partitioning.may_go_by_rows and plan.data.sampler is None:
+                plan = replace(plan, find=partial(update.find, search_window=plan.find))
+            estimator._fit_plan(plan, report)
+
+        itemsets = estimator.itemsets_
         lowest_count = float(itemsets.count.min()) if miner.top_k and len(itemsets) else 0
         kth_support = lowest_count / data.census.total_weight if len(itemsets) == miner.top_k else None
-        return _State(miner, window, recall.summaries, report.threshold or lowest_count, kth_support)
+        return _State(estimator, miner, window, update.summaries, report.threshold or lowest_count, kth_support)
 
     def _slid(self, state: _State, batch: Transactions, session: Session) -> tuple[Window, Summaries]:
         """The window and its summaries with the new batch, and without what no longer counts."""
         decay = float(plain(self.decay))
-        grown = state.window.with_batch(batch, decay, session, state.miner._decimals)
+        grown = state.window.with_batch(batch, decay, session, state.miner.rounding)
         window = grown
         if self.window is not None:
             window = grown.newest(plain(self.window))

@@ -4,7 +4,6 @@ Such items are in every closed or maximal itemset, and change no count. Each wou
 through all the frequent itemsets, so they are left out of it and added to its results.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -14,25 +13,24 @@ from ufpm.core.limits import TOLERANCE, reaches
 from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.mining.data import Data
+from ufpm.mining.partitioning import Find
 from ufpm.mining.ranking import FList
 from ufpm.mining.selection import choose
 
-Extend = Callable[[Data, FList, Goal], Found]
 
-
-def search_around_certain_items(data: Data, flist: FList, goal: Goal, extend: Extend) -> Found:
-    """What `choose` needs of ``extend(data, flist, goal)``, which is simply called where there are no such items."""
+def search_around_certain_items(data: Data, flist: FList, goal: Goal, find: Find) -> Found:
+    """What `choose` needs of ``find(data, flist, goal)``, which is simply called where there are no such items."""
     if goal.kind == "all" or data.precise:
-        return extend(data, flist, goal)
+        return find(data, flist, goal)
     is_certain = _in_every_result(flist, goal, data.census.total_weight)
     if not _worth_leaving_out(int(is_certain.sum()), goal):
-        return extend(data, flist, goal)
+        return find(data, flist, goal)
 
     flist_of_others, goal_of_others = _without(is_certain, flist, goal)
-    found = choose(extend(data, flist_of_others, goal_of_others), goal_of_others)
+    found = choose(find(data, flist_of_others, goal_of_others), goal_of_others)
     longest = found.trie.lengths[found.mask()].max(initial=0)
     if longest == goal_of_others.max_len:  # so `max_len` leaves some results no room for all the certain items
-        return extend(data, flist, goal)
+        return find(data, flist, goal)
     return _with_certain_items(found, is_certain, flist, goal)
 
 

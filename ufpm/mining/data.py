@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,14 +12,13 @@ import numpy as np
 from ufpm.backends import Backend, SerialBackend, SparkBackend, config
 from ufpm.backends.local import thread_count
 from ufpm.backends.protocol import Block, Input
-from ufpm.core.goal import Found, Goal
+from ufpm.core.goal import Goal
 from ufpm.core.rows import Rows
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
 from ufpm.io.spark_frames import is_spark_frame, with_weights
 from ufpm.io.transactions import Transactions
 from ufpm.mining.census import Census
-from ufpm.mining.ranking import FList
 from ufpm.mining.session import Dataset, Session
 from ufpm.progress.events import Learned, Listener, StageStarted, discard
 from ufpm.sampling import Sampler
@@ -37,12 +36,8 @@ class Data:
     decimals: int | None = None
     sampler: Sampler | None = None
     """With one, the stages see samples of each row in place of the row."""
-    recall: Callable[["Data", FList, Goal], Found | None] | None = None
-    """For the window of a stream: a search that uses what earlier updates found, or gives None."""
-
-    @property
-    def is_window(self) -> bool:
-        return self.recall is not None
+    is_window: bool = False
+    """Whether these are the batches that a stream holds now, in which any label may be absent for a while."""
 
     @property
     def precise(self) -> bool:

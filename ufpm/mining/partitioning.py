@@ -1,5 +1,6 @@
 """Pattern growth on any engine: choose a partition, and run it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ufpm.core.goal import Found, Goal
@@ -8,6 +9,9 @@ from ufpm.mining.by_items import ItemSettings, grow_by_items
 from ufpm.mining.by_rows import grow_by_rows
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
+
+Find = Callable[[Data, FList, Goal], Found]
+"""A way to search: it gives the itemsets that `selection.choose` then chooses from."""
 
 
 class Partitioning(NamedTuple):
@@ -28,7 +32,7 @@ class Partitioning(NamedTuple):
 
 
 def grow(data: Data, flist: FList, goal: Goal, partitioning: Partitioning) -> Found:
-    """The itemsets that `selection.choose` then chooses from."""
+    """Search by pattern growth."""
     if not flist.n_items:
         return Found(Trie.empty(), None)
     goal = data.as_sampled(goal)

@@ -9,6 +9,7 @@ from ufpm.core.limits import reaches
 from ufpm.core.trie import Trie
 from ufpm.mining.by_rows import frequent_part
 from ufpm.mining.data import Data
+from ufpm.mining.partitioning import Find
 from ufpm.mining.ranking import FList
 from ufpm.mining.row_plan import BETWEEN_UPDATES, slack_for, typical_term
 from ufpm.mining.stream.window import Batch, Window
@@ -18,7 +19,8 @@ from ufpm.stages.merge import Merged, Summary, merge_summaries, unite
 from ufpm.stages.summarise import Summariser, tree_of
 
 TOP_K_MARGIN = 0.9  # the k-th support seldom falls further than this from one update to the next
-FULLEST = 0.99  # of the threshold: once the summaries' own add up to more, the highest are made again
+# Merging needs the summaries' thresholds to add up to less than the window's. Past this share, the highest are remade.
+FULLEST = 0.99
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ class Summaries:
             updates_to_skip=max(self.updates_to_skip - 1, 0),
         )
 
+    def discarded(self) -> "Summaries":
+        """With none made, for a miner whose new parameters the old ones do not serve."""
+        return Summaries(self.ranks, (None,) * len(self.by_batch))
+
     def with_labels(self, kept: np.ndarray) -> "Summaries":
         """For a window whose labels are those that were at these positions. The items keep their order."""
         kept_ranks = np.zeros(len(self.ranks), bool)
@@ -64,8 +70,8 @@ class Summaries:
         return replace(self, ranks=new_ranks[self.ranks[kept]], by_batch=by_batch)
 
 
-class Recall:
-    """Stands in for the search of one update. Afterwards `summaries` has all that it learned."""
+class Update:
+    """Finds a window's itemsets from the summaries of its batches. Afterwards `summaries` has all that it learned."""
 
     def __init__(self, window: Window, summaries: Summaries, max_len: int | None, kth_support: float | None) -> None:
         self.summaries = summaries
@@ -73,7 +79,11 @@ class Recall:
         self._max_len = max_len
         self._kth_support = kth_support
 
-    def __call__(self, data: Data, flist: FList, goal: Goal) -> Found | None:
+    def find(self, data: Data, flist: FList, goal: Goal, search_window: Find) -> Found:
+        found = self._from_summaries(data, flist, goal)
+        return search_window(data, flist, goal) if found is None else found
+
+    def _from_summaries(self, data: Data, flist: FList, goal: Goal) -> Found | None:
         """None where a search of the whole window is cheaper, or has to take over."""
         threshold = goal.threshold
         if goal.top_k and goal.kind == "all" and self._kth_support:

@@ -16,7 +16,7 @@ from ufpm.mining.session import Session
 from ufpm.stages.count import BlockCount, count_block, heading_of
 from ufpm.stages.source import RowRun, blocks_of
 
-LEAST_LIVE_SHARE = 0.5  # of the labels: below it, those that have left the window are forgotten
+LEAST_LIVE_SHARE = 0.5  # once a smaller share of the known labels is still in the window, the others are forgotten
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,16 @@ class Window:
             if own_heading.labels_are_columns and _form(own_heading) == _form(previous):
                 own_heading = previous  # so that the same columns are held once
         batch = Batch.of(own_heading, rows, len(heading.labels), session, decimals)
-        fadings = (*(fading * decay for fading in self.fadings), 1.0)
-        return Window(heading, (*self.batches, batch), fadings, self.dropped_weight * decay)
+        batches = (*self.batches, batch)
+        fadings = tuple(decay**age for age in reversed(range(len(batches))))
+        return Window(heading, batches, fadings, self.dropped_weight * decay)
+
+    def recounted(self, session: Session, decimals: int | None) -> "Window":
+        """The same batches, counted with their probabilities rounded to other `decimals`."""
+        assert self.heading is not None
+        n_labels = len(self.heading.labels)
+        batches = tuple(Batch.of(batch.heading, batch.rows, n_labels, session, decimals) for batch in self.batches)
+        return replace(self, batches=batches)
 
     def newest(self, n_batches: int) -> "Window":
         return replace(self, batches=self.batches[-n_batches:], fadings=self.fadings[-n_batches:])
@@ -128,7 +136,7 @@ class Window:
             for place, (run, count) in enumerate(zip(batch.runs, batch.counts, strict=True)):
                 blocks.append(Block(0, (number, place), replace(run, scale=fading)))
                 counts[number, place] = count.scaled(fading)
-        return Data(session, session.place(blocks), Census(self.heading, counts), decimals)
+        return Data(session, session.place(blocks), Census(self.heading, counts), decimals, is_window=True)
 
 
 def _detached(transactions: Transactions) -> tuple[Transactions, Rows]:

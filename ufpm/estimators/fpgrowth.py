@@ -1,6 +1,18 @@
-"""The parts of their docstrings that the four estimators share."""
+"""The estimator of FP-growth, for precise data."""
 
-PARAMETERS = """min_support : float, optional
+from typing import Any
+
+from ufpm.algorithms.exact import FPGrowthMiner
+from ufpm.backends import Backend
+from ufpm.estimators.base import Estimator
+
+
+class FPGrowth(Estimator):
+    """Mine the frequent itemsets of precise transactions by pattern growth.
+
+    Parameters
+    ----------
+    min_support : float, optional
         The least support, a fraction in (0, 1]. It is 0.1 when none of this, `min_count` and `top_k` is given.
     min_count : float, optional
         The least count, in place of `min_support`. It may be fractional.
@@ -20,8 +32,8 @@ PARAMETERS = """min_support : float, optional
         Leave these out of every transaction.
     exclusive : "auto" or list of lists of labels, default="auto"
         Groups of which a transaction has at most one label, such as one classifier's classes. No itemset holds two of
-        a group. "auto" takes each run of neighbouring columns whose probabilities vary and add up to 1, within 0.001,
-        in every one of at least 20 transactions. ``[]`` means none.
+        a group. "auto" finds the sets of labels whose probabilities vary and add up to 1, apart from rounding, in
+        every transaction that is not empty. It needs 20 of those. ``[]`` means none.
     max_itemsets : int, default=50_000_000
         Past it, `fit` raises `TooManyItemsetsError`. It never truncates.
     backend : str or backend, optional
@@ -39,9 +51,11 @@ PARAMETERS = """min_support : float, optional
     sparse_output : bool, default=True
         Whether `transform` returns a sparse matrix.
     verbose : bool, optional
-        Whether to show a progress bar. By default, on a terminal or in a notebook once a fit has taken two seconds."""
+        Whether to show a progress bar. By default, on a terminal or in a notebook once a fit has taken two seconds.
 
-ATTRIBUTES = """itemsets_ : Itemsets
+    Attributes
+    ----------
+    itemsets_ : Itemsets
         The result.
     exclusive_ : list of lists of labels
         The exclusive groups that were in force.
@@ -52,10 +66,58 @@ ATTRIBUTES = """itemsets_ : Itemsets
     n_features_in_ : int
         The number of columns, if the data was a matrix or a table.
     feature_names_in_ : ndarray of str
-        Their names, if all are strings."""
+        Their names, if all are strings.
 
-MIN_PROBABILITY = """min_probability : float, optional
-        Keep an itemset when the probability that it occurs in at least the threshold's number of transactions,
-        rounded up, reaches this."""
+    Examples
+    --------
+    >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
+    >>> FPGrowth(min_support=0.5).fit(baskets).itemsets_
+    3 itemsets in 4 transactions, sorted by support
+    support  count  itemsets
+       0.75      3  {tea}
+       0.50      2  {milk}
+       0.50      2  {tea, milk}
+    """
 
-SHARED = {"{parameters}": PARAMETERS, "{min_probability}": MIN_PROBABILITY, "{attributes}": ATTRIBUTES}
+    _miner_type = FPGrowthMiner
+
+    def __init__(
+        self,
+        min_support: float | None = None,
+        *,
+        min_count: float | None = None,
+        min_len: int = 1,
+        max_len: int | None = None,
+        kind: str = "all",
+        top_k: int | None = None,
+        top_k_per_item: int | None = None,
+        any_of: Any = None,
+        ignore: Any = None,
+        exclusive: Any = "auto",
+        max_itemsets: float = 50_000_000,
+        backend: str | Backend | None = None,
+        n_jobs: int | None = None,
+        partition: str = "auto",
+        n_groups: int | None = None,
+        task_budget: float | None = None,
+        sparse_output: bool = True,
+        verbose: bool | None = None,
+    ) -> None:
+        self.min_support = min_support
+        self.min_count = min_count
+        self.min_len = min_len
+        self.max_len = max_len
+        self.kind = kind
+        self.top_k = top_k
+        self.top_k_per_item = top_k_per_item
+        self.any_of = any_of
+        self.ignore = ignore
+        self.exclusive = exclusive
+        self.max_itemsets = max_itemsets
+        self.backend = backend
+        self.n_jobs = n_jobs
+        self.partition = partition
+        self.n_groups = n_groups
+        self.task_budget = task_budget
+        self.sparse_output = sparse_output
+        self.verbose = verbose
