@@ -6,7 +6,8 @@ Find the rules of spring, measure them again in autumn, and look for those that 
 """
 
 # %%
-# Shoppers buy most of one or two meals. Between the seasons, salad falls out of favour and soup comes in.
+# Shoppers buy most of one or two meals. Between the seasons, salad falls out of favour and the shop starts
+# to stock soup vegetables.
 import random
 
 from matplotlib import pyplot as plt
@@ -14,11 +15,11 @@ from matplotlib import pyplot as plt
 import ufpm
 
 meals = [["bread", "butter"], ["tea", "milk"], ["pasta", "parmesan"], ["lettuce", "tomatoes"], ["leeks", "potatoes"]]
-shelf = [item for meal in meals for item in meal]
 rng = random.Random(0)
 
 
-def season(popularity):
+def season(popularity, n_stocked):
+    shelf = [item for meal in meals[:n_stocked] for item in meal]
     baskets = []
     for _ in range(5000):
         planned = rng.choices(meals, popularity, k=rng.randint(1, 2))
@@ -27,8 +28,8 @@ def season(popularity):
     return baskets
 
 
-spring = season([5, 4, 3, 4, 0])
-autumn = season([5, 4, 3, 0, 4])
+spring = season([5, 4, 3, 4, 0], n_stocked=4)
+autumn = season([5, 4, 3, 0, 4], n_stocked=5)
 
 # %%
 # ``recount`` keeps the rules and their order, so the two results compare row by row.
@@ -46,6 +47,10 @@ ax.invert_yaxis()
 legend = ax.legend()
 
 # %%
-# The other way round gives the rules that are new in autumn.
+# The other way round gives the rules that are new in autumn. One whose antecedent nobody bought in spring has a
+# confidence of NaN there, which fails every comparison. So ask which rules held in spring, and take the others.
 current = miner.fit(autumn).itemsets_.rules(alpha=0.01)
-current[current.recount(spring).confidence < 0.5]
+held_in_spring = current.recount(spring).confidence >= 0.5
+new = current[~held_in_spring]
+assert len(new.containing("leeks")) == 2
+print(new)

@@ -35,9 +35,17 @@ def test_two_classes_never_occur_together(scores):
     assert counted.recount(scores[:3]).count == pytest.approx(expected[:3].sum(axis=0))
     assert counted.matches(scores[:3]).toarray() == pytest.approx(expected[:3])
 
-    precise = Itemsets.of(SETS, [[*PETS, "indoors", "toy"]])
-    assert precise.recount(scores).count == pytest.approx(expected.sum(axis=0))
-    assert precise.matches(scores).toarray() == pytest.approx(expected)
+
+@pytest.mark.parametrize("has_classes_when_fitted", [False, True])
+def test_transform_matches_and_recount_all_follow_the_groups_of_the_fit(scores, has_classes_when_fitted):
+    without_classes = scores.assign(cat=scores.toy)
+    fitted, other = (scores, without_classes) if has_classes_when_fitted else (without_classes, scores)
+    miner = UFGrowth(min_count=1).fit(fitted)
+    assert bool(len(miner.itemsets_.containing("cat", "dog"))) != has_classes_when_fitted
+    expected = np.array([other[list(itemset)].prod(axis=1) for itemset in miner.itemsets_]).T
+    assert miner.transform(other).toarray() == pytest.approx(expected)
+    assert miner.itemsets_.matches(other).toarray() == pytest.approx(expected)
+    assert miner.itemsets_.recount(other).count == pytest.approx(expected.sum(axis=0))
 
 
 def test_subsets_that_are_counted_later_respect_the_classes(scores):
@@ -76,4 +84,11 @@ def test_a_class_that_no_rule_holds_still_rules_out_the_others(scores, tmp_path)
     assert rules.recommend([["toy"], ["toy", "fish"]]) == [["cat"], []]
     assert rules.rename({"fish": "Fisch"}).recommend([["toy", "Fisch"]]) == [[]]
     rules.save(tmp_path / "rules.parquet")
-    assert b"fish" not in (tmp_path / "rules.parquet").read_bytes()
+    assert Rules.load(tmp_path / "rules.parquet").recommend([["toy"], ["toy", "fish"]]) == [["cat"], []]
+
+
+def test_a_file_holds_the_groups_that_touch_its_labels_and_no_others(scores, tmp_path):
+    itemsets = UFGrowth(min_count=1, exclusive=[PETS, ["indoors", "toy"]]).fit(scores).itemsets_
+    itemsets[[list(itemsets).index({"cat"})]].save(tmp_path / "cat.parquet")
+    assert Itemsets.load(tmp_path / "cat.parquet").origin.exclusive == [PETS]
+    assert b"indoors" not in (tmp_path / "cat.parquet").read_bytes()

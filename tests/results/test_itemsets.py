@@ -10,13 +10,13 @@ import pytest
 from oracle import make_baskets, named
 
 from ufpm import FPGrowth, Itemsets, UFGrowth
-from ufpm.results import sets, trie_table
+from ufpm.results import sets, table
 from ufpm.results.wording import aligned_numbers
 
 
 @pytest.fixture
 def itemsets(monkeypatch):
-    monkeypatch.setattr(trie_table, "ROWS_PER_BATCH", 7)
+    monkeypatch.setattr(table, "ROWS_PER_BATCH", 7)
     return UFGrowth(min_count=0.5).fit(make_baskets(3, True, n_items=8)).itemsets_
 
 
@@ -121,8 +121,8 @@ def test_a_table_says_what_it_is_sorted_by(itemsets):
     title, header, *_ = repr(rules).splitlines()
     assert title.endswith("sorted by leverage") and {"leverage", "count"} <= set(header.split())
     assert rules[::2].sorted_by == "leverage"
-    assert repr(rules[::-1]).splitlines()[0].endswith("sorted by lift")
-    assert repr(itemsets).splitlines()[0].endswith("sorted by support")
+    assert repr(rules[::-1]).splitlines()[0].endswith("in the order given")
+    assert repr(itemsets).splitlines()[0].endswith("showing the most frequent")
 
 
 def test_labels_that_match_nothing_show_the_nearest():

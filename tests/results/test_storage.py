@@ -8,13 +8,13 @@ import pytest
 from oracle import make_baskets
 
 from ufpm import FPGrowth, Itemsets, Rules, UFGrowth, UFPGrowth
-from ufpm.results import trie_table
+from ufpm.results import table
 from ufpm.results.files import export
 
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(trie_table, "ROWS_PER_BATCH", 7)
+    monkeypatch.setattr(table, "ROWS_PER_BATCH", 7)
     return tmp_path / "saved.parquet"
 
 

@@ -13,7 +13,8 @@ def test_whole_weights_give_the_rules_of_repeated_rows(seed, kind):
     weights = np.random.default_rng(seed).integers(1, 9, len(baskets))
     repeated = np.repeat(baskets, weights).tolist()
     miner = UFGrowth(0.005, kind=kind)
-    weighted = miner.fit(baskets, sample_weight=weights).itemsets_.rules(0.1, data=baskets, sample_weight=weights)
+    itemsets = miner.fit(baskets, sample_weight=weights).itemsets_
+    weighted = itemsets.rules(0.1, weights_are_rows=True, data=baskets, sample_weight=weights)
     expected = miner.fit(repeated).itemsets_.rules(0.1, data=repeated)
     pd.testing.assert_frame_equal(weighted.to_pandas(), expected.to_pandas())
     assert len(expected) and weighted.p_value == pytest.approx(expected.p_value)
@@ -38,6 +39,32 @@ def test_fractional_weights_have_no_significance():
     tested = FPGrowth().fit(baskets).itemsets_.rules(alpha=0.05)
     assert "p_value" in tested.recount(baskets).to_pandas()
     assert "p_value" not in tested.recount(baskets, sample_weight=weights).to_pandas()
+
+
+@pytest.mark.parametrize("weights", [[90, 4] * 30, [2, 0] * 30], ids=["revenue", "adding up to the rows"])
+def test_whole_weights_are_evidence_only_if_they_are_said_to_be_rows(weights, tmp_path):
+    baskets = [["a", "b"]] * 30 + [["c"]] * 30
+    itemsets = FPGrowth().fit(baskets, sample_weight=weights).itemsets_
+    recounted = FPGrowth().fit(baskets).itemsets_.rules(alpha=0.05).recount(baskets, sample_weight=weights)
+    itemsets.save(tmp_path / "itemsets.parquet")
+    for untestable in (
+        lambda: itemsets.rules(alpha=0.05),
+        lambda: itemsets.rules(by="p_value"),
+        lambda: itemsets.rules().p_value,
+        lambda: recounted.p_value,
+        lambda: Itemsets.load(tmp_path / "itemsets.parquet").rules(alpha=0.05),
+    ):
+        with pytest.raises(ValueError, match="weights_are_rows"):
+            untestable()
+    itemsets.rules(weights_are_rows=True).save(tmp_path / "rules.parquet")
+    repeated = FPGrowth().fit([basket for basket, n in zip(baskets, weights, strict=True) for _ in range(n)])
+    assert Rules.load(tmp_path / "rules.parquet").p_value == pytest.approx(repeated.itemsets_.rules().p_value)
+
+
+def test_no_message_advises_whole_weights():
+    with pytest.raises(ValueError, match="min_probability or the weights") as refusal:
+        UFGrowth(min_probability=0.5).fit([{"a": 0.5}], sample_weight=[2.5])
+    assert "whole weights" not in str(refusal.value)
 
 
 def test_data_without_its_weights_is_refused():

@@ -23,7 +23,7 @@ from ufpm.progress.events import Learned
 from ufpm.progress.watch import watch
 from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
-from ufpm.results.origin import Origin
+from ufpm.results.origin import Origin, census_facts
 
 DEFAULT_SUPPORT = 0.1
 
@@ -142,9 +142,7 @@ class Miner:
 
     def _origin(self, census: Census, choice: ItemChoice) -> Origin:
         return Origin(
-            n_transactions=census.n_rows,
-            total_weight=census.total_weight,
-            whole_weights=census.whole_weights,
+            **census_facts(census),
             from_text=census.heading.from_text,
             longest_transaction=census.longest_row,
             exclusive=[census.labels[group].tolist() for group in choice.exclusive],

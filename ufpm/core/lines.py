@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,13 @@ from ufpm import _kernels
 from ufpm.core.rows import Rows
 
 _NEEDS_QUOTES = re.compile(r'[,{}\r\n]|^["\s]|\s$|^$')
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Choices(NamedTuple):
+    """A column whose cells are positions among the `values` that the format was given."""
+
+    positions: np.ndarray
 
 
 class LineFormat(NamedTuple):
@@ -20,8 +27,10 @@ class LineFormat(NamedTuple):
     before_cells: list[str]
     around_sets: tuple[str, str]
     line_end: str
+    n_labels: int
+    """The spelling has the labels of sets first, and then the values."""
 
-    def lines(self, columns: Sequence[np.ndarray | Rows], n_rows: int) -> memoryview:
+    def lines(self, columns: Sequence[np.ndarray | Rows | Choices], n_rows: int) -> memoryview:
         """UTF-8 text. The items of sets are positions among the format's labels."""
         opening, closing = self.around_sets
         after_cells = [""] * (len(columns) - 1) + [self.line_end]
@@ -29,12 +38,15 @@ class LineFormat(NamedTuple):
         for before, cells, after in zip(self.before_cells, columns, after_cells, strict=True):
             if isinstance(cells, Rows):
                 framed.append((before + opening, cells, closing + after))
+            elif isinstance(cells, Choices):  # each is written as a set of one, without brackets
+                spelled = (cells.positions + self.n_labels).astype(np.int32)
+                framed.append((before, Rows(np.arange(n_rows + 1), spelled, None), after))
             else:
                 framed.append((before, cells, after))
         return _kernels.lines(self.spelling, n_rows, framed).data
 
 
-def csv_format(names: Sequence[str], labels: Iterable[Any]) -> LineFormat:
+def csv_format(names: Sequence[str], labels: Sequence[Any], values: Sequence[Any] = ()) -> LineFormat:
     """A set is one cell, such as ``{milk, "salt, coarse"}``. The brace keeps a spreadsheet from seeing a formula."""
     spelling = _kernels.Spelling(
         after_whole_number="",
@@ -42,13 +54,13 @@ def csv_format(names: Sequence[str], labels: Iterable[Any]) -> LineFormat:
         infinity="inf",
         negative_infinity="-inf",
         between_labels=", ",
-        labels=[quoted(label).replace('"', '""') for label in labels],
+        labels=[quoted(label).replace('"', '""') for label in labels] + [csv_cell(value) for value in values],
     )
     before_cells = [""] + [","] * (len(names) - 1)
-    return LineFormat(spelling, before_cells, around_sets=('"{', '}"'), line_end="\n")
+    return LineFormat(spelling, before_cells, around_sets=('"{', '}"'), line_end="\n", n_labels=len(labels))
 
 
-def json_format(names: Sequence[str], labels: Iterable[Any]) -> LineFormat:
+def json_format(names: Sequence[str], labels: Sequence[Any], values: Sequence[Any] = ()) -> LineFormat:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     spelling = _kernels.Spelling(
         after_whole_number=".0",  # so that readers give a column one type
@@ -56,11 +68,19 @@ def json_format(names: Sequence[str], labels: Iterable[Any]) -> LineFormat:
         infinity="null",  # JSON has none, and it is the conviction of a certain rule
         negative_infinity="null",
         between_labels=", ",
-        labels=[_encodable(encode(label)) for label in labels],
+        labels=[_encodable(encode(label)) for label in [*labels, *values]],
     )
     first, *others = map(encode, names)
     before_cells = [f"{{{first}: ", *(f", {name}: " for name in others)]
-    return LineFormat(spelling, before_cells, around_sets=("[", "]"), line_end="}\n")
+    return LineFormat(spelling, before_cells, around_sets=("[", "]"), line_end="}\n", n_labels=len(labels))
+
+
+def csv_cell(value: Any) -> str:
+    """One value as a cell. An apostrophe goes before text that a spreadsheet would run as a formula."""
+    text = _encodable(str(value))
+    if isinstance(value, str) and text.startswith(_FORMULA_STARTS):
+        text = "'" + text
+    return quoted(text)
 
 
 def quoted(label: Any) -> str:

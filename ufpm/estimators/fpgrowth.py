@@ -72,7 +72,7 @@ class FPGrowth(Estimator):
     --------
     >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
     >>> FPGrowth(min_support=0.5).fit(baskets).itemsets_
-    3 itemsets in 4 transactions, sorted by support
+    3 itemsets in 4 transactions, showing the most frequent
     support  count  itemsets
        0.75      3  {tea}
        0.50      2  {milk}

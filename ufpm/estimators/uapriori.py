@@ -79,7 +79,7 @@ class UApriori(Estimator):
     --------
     >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}, {"flu": 0.7, "fever": 1.0}]
     >>> UApriori(min_count=2, min_probability=0.5).fit(visits).itemsets_
-    3 itemsets in 3 transactions, sorted by support
+    3 itemsets in 3 transactions, showing the most frequent
     support  count  probability  itemsets
       0.667   2.00        0.766  {flu}
       0.600   1.80        0.800  {fever}

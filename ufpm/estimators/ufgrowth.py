@@ -77,7 +77,7 @@ class UFGrowth(Estimator):
     --------
     >>> visits = [{"flu": 0.9, "fever": 0.8}, {"flu": 0.4, "cough": 0.7}, {"flu": 0.7, "fever": 1.0}]
     >>> UFGrowth(min_count=1).fit(visits).itemsets_
-    3 itemsets in 3 transactions, sorted by support
+    3 itemsets in 3 transactions, showing the most frequent
     support  count  itemsets
       0.667   2.00  {flu}
       0.600   1.80  {fever}

@@ -9,7 +9,7 @@ from ufpm.mining.data import Data
 from ufpm.stages.match import Counts, Match, Statistic, Total
 
 CELLS_PER_BATCH = 2**24
-CELLS_FOR_DRIVER = 2**20  # the driver adds up so many in less time than reducers take to start
+CELLS_FOR_DRIVER = 2**20  # up to this many, the driver adds the blocks' results faster than reducers could start
 CELLS_PER_REDUCER = 2**14
 
 

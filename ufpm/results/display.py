@@ -4,7 +4,9 @@ import html
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ufpm.results.sets import ResultColumns, Sets
+import numpy as np
+
+from ufpm.results.sets import ResultColumns
 from ufpm.results.wording import aligned_numbers, printable
 
 
@@ -46,14 +48,12 @@ class Preview(NamedTuple):
         return f"<tr>{''.join(cells)}</tr>"
 
     def _alignments(self) -> list[str]:
-        return ["left" if isinstance(column, Sets) else "right" for column in self.columns.values()]
+        return ["right" if isinstance(column, np.ndarray) else "left" for column in self.columns.values()]
 
     def _rows(self) -> list[tuple[str, ...]]:
         """The header, then the cells of each row."""
         columns = []
         for name, column in self.columns.items():
-            if isinstance(column, Sets):
-                columns.append([name, *map(printable, column.texts())])
-            else:
-                columns.append([name, *aligned_numbers(column)])
+            cells = aligned_numbers(column) if isinstance(column, np.ndarray) else map(printable, column.texts())
+            columns.append([printable(name), *cells])
         return list(zip(*columns, strict=True))

@@ -1,6 +1,5 @@
 """Exclusive groups after a fit: two labels of one group never occur together, whatever their probabilities."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,34 +7,24 @@ import numpy as np
 from ufpm.core.labels import LabelIndex, label_array
 from ufpm.core.trie import Trie
 from ufpm.io.transactions import Transactions
-from ufpm.mining.classes import SUM_TOLERANCE, find_classes
-from ufpm.mining.data import Data
+from ufpm.mining.classes import SUM_TOLERANCE
 from ufpm.results import tries
 from ufpm.results.origin import Origin
 from ufpm.results.sets import Sets
 
 
-def with_classes_of(data: Data, origin: Origin) -> Origin:
-    """The origin with the groups that a fit would find in other data, unless its own fit was told not to look."""
-    if origin.parameters.get("exclusive", "auto") != "auto":
-        return origin
-    found = [data.census.labels[run].tolist() for run in find_classes(data)]
-    new = [group for group in found if group not in origin.exclusive]
-    return replace(origin, exclusive=origin.exclusive + new)
-
-
-def is_impossible(trie: Trie, labels: np.ndarray, groups: list[list[Any]], from_text: bool) -> np.ndarray:
-    """A mask of the nodes whose itemsets hold two labels of a group."""
+def is_impossible(trie: Trie, labels: np.ndarray, origin: Origin) -> np.ndarray:
+    """A mask of the nodes whose itemsets hold two labels of one of the origin's groups."""
     known = LabelIndex(labels)
     impossible = np.zeros(len(trie), bool)
-    for group in groups:
-        items = known.find(group, from_text)
+    for group in origin.exclusive:
+        items = known.find(group, origin.from_text)
         impossible |= tries.n_among(trie, items) > 1
     return impossible
 
 
 def is_ruled_out(transactions: Transactions, candidates: Sets, groups: list[list[Any]], from_text: bool) -> np.ndarray:
-    """For each entry of the candidates, a set for each transaction: whether other labels there fill its group."""
+    """A mask of the candidates, a set for each transaction, whose group's other labels add up to 1 there."""
     rows = transactions.rows
     probabilities = np.ones(len(rows.items)) if rows.probabilities is None else rows.probabilities
     entry_rows = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr))

@@ -14,6 +14,7 @@ from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.core.validation import FLAG, FRACTION, NON_NEGATIVE, OPEN_FRACTION, check, whole
 from ufpm.io.matching import find_named, named_labels
+from ufpm.mining.classes import find_classes
 from ufpm.mining.data import open_data
 from ufpm.results import tries
 from ufpm.results.display import Preview
@@ -23,8 +24,8 @@ from ufpm.results.recounting import MinedData, recounted
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
 from ufpm.results.rules.induction import RuleGoal, induce
 from ufpm.results.rules.measures import MEASURE
-from ufpm.results.sets import ResultColumns, Sets
-from ufpm.results.trie_table import TrieTable, read_only
+from ufpm.results.sets import ResultColumns, Sets, read_only
+from ufpm.results.trie_table import TrieTable
 from ufpm.results.wording import plural
 
 RULE_PARAMETERS = {
@@ -38,6 +39,7 @@ RULE_PARAMETERS = {
     "min_improvement": FRACTION.or_else(None),
     "alpha": OPEN_FRACTION.or_else(None),
     "diverse": FLAG,
+    "weights_are_rows": FLAG,
 }
 
 
@@ -53,6 +55,8 @@ class Itemsets(TrieTable):
         The frequent items. After a fit without `any_of`, the most frequent come first.
     origin : Origin
         The data and the parameters that they came from.
+    sorted_by : str or None
+        "support" if the most frequent come first, as after `top`.
 
     Examples
     --------
@@ -75,8 +79,6 @@ class Itemsets(TrieTable):
         """The chosen nodes of a trie, or all for None. `labels` are all the frequent items; `extras` go by node."""
         origin = replace(
             origin,
-            n_transactions=int(origin.n_transactions),
-            total_weight=float(origin.total_weight),
             n_frequent_items=len(labels),
             estimated="std_error" in extras and bool(np.any(extras["std_error"] > 0)),
             parameters=recorded(origin.parameters),
@@ -126,8 +128,11 @@ class Itemsets(TrieTable):
             n_frequent_items=len(labels),
             longest_transaction=max(map(len, rows), default=0),
         )
-        trie, origin = recounted(trie, labels, unknown, X, sample_weight)
-        return Itemsets(read_only(labels), origin, trie, nodes[:n_sets])
+        with open_data(X, sample_weight) as data:
+            groups = [data.census.labels[group].tolist() for group in find_classes(data)]
+            origin = replace(unknown, exclusive=groups, from_text=data.census.heading.from_text)
+            trie, origin = recounted(trie, labels, origin, data)
+        return Itemsets(read_only(labels), origin, trie, nodes[:n_sets], _is_ordered=True)
 
     def __len__(self) -> int:
         return len(self.trie if self._nodes is None else self._nodes)
@@ -178,7 +183,7 @@ class Itemsets(TrieTable):
             rows = rows[is_best]
         else:
             rows = np.arange(len(self))
-        return self._take(rows[np.argsort(-count[rows], kind="stable")])
+        return replace(self._take(rows[np.argsort(-count[rows], kind="stable")]), sorted_by="support")
 
     def rules(
         self,
@@ -195,6 +200,7 @@ class Itemsets(TrieTable):
         min_improvement: float | None = None,
         alpha: float | None = None,
         diverse: bool = False,
+        weights_are_rows: bool = False,
         data: Any = None,
         sample_weight: Any = None,
     ) -> Rules:
@@ -228,6 +234,9 @@ class Itemsets(TrieTable):
             any rule is at most this.
         diverse : bool, default=False
             As in `Rules.top`.
+        weights_are_rows : bool, default=False
+            Whether a weight is the number of times that a row was observed. Under other weights, such as revenue,
+            `alpha`, `Rules.p_value` and `Rules.interval` have no meaning, and are an error.
         data : baskets, matrix, table, Transactions, path or Spark DataFrame, optional
             The transactions that were mined, in which to count the subsets that the fit left out.
         sample_weight : array-like, optional
@@ -253,6 +262,7 @@ class Itemsets(TrieTable):
             "min_improvement": min_improvement,
             "alpha": alpha,
             "diverse": diverse,
+            "weights_are_rows": weights_are_rows,
         }
         for name, value in options.items():
             check(name, value, RULE_PARAMETERS[name])
@@ -271,7 +281,7 @@ class Itemsets(TrieTable):
             may_be_left=self._allowed("antecedent", sides["antecedent"]),
             may_be_right=self._allowed("consequent", sides["consequent"]),
         )
-        del settings["max_rules"]  # which shapes no answer
+        del settings["max_rules"]  # which can refuse a result, but not change it
         origin = replace(self.origin, rule_parameters=settings | recorded(sides))
         if data is None:
             return induce(self.labels, origin, self.trie, self._wholes(), goal)
@@ -290,12 +300,13 @@ class Itemsets(TrieTable):
             A weight for each transaction.
         """
         trie, nodes = tries.trimmed(self.trie, self._wholes())
-        trie, origin = recounted(trie, self.labels, self.origin, X, sample_weight)
-        return Itemsets(self.labels, origin, trie, nodes)
+        with open_data(X, sample_weight) as data:
+            trie, origin = recounted(trie, self.labels, self.origin, data)
+        return Itemsets(self.labels, origin, trie, nodes, _is_ordered=self._has_order)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file that `load` reads back, and any other tool too. Labels must be integers or strings."""
-        storage.save(self, path, "Itemsets", Itemsets._stored_columns)
+        storage.save(self, path, "Itemsets")
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Itemsets":
@@ -307,7 +318,9 @@ class Itemsets(TrieTable):
             if name not in ("items", "count"):
                 extras[name] = np.full(len(trie), np.nan)
                 extras[name][nodes] = values
-        return Itemsets(stored.labels, stored.origin, trie, nodes, extras)
+        return Itemsets(
+            stored.labels, stored.origin, trie, nodes, extras, sorted_by=stored.sorted_by, _is_ordered=stored.is_ordered
+        )
 
     def _sets(self) -> Sets:
         """The itemsets as runs of positions in `labels`."""
@@ -323,10 +336,8 @@ class Itemsets(TrieTable):
         return {"support": self.support, "itemsets": self._sets(), "count": self.count, **self._own_extras()}
 
     def _preview(self, n_rows: int) -> Preview:
-        best = self.top(n_rows)
-        title = f"{plural(len(self), 'itemset')} in {self.origin.describe()}"
-        if len(self) > 1:
-            title += ", sorted by support"
+        best = self[:n_rows] if self._has_order else self.top(n_rows)
+        title = self._title(f"{plural(len(self), 'itemset')} in {self.origin.describe()}", best="most frequent")
         columns = best._columns()
         columns["itemsets"] = columns.pop("itemsets")  # the widest goes last
         return Preview(title, columns, len(self) - len(best))

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from ufpm.core.validation import plain
+from ufpm.mining.census import Census
 from ufpm.results.wording import number, plural
 
 _LABEL_PARAMETERS = ("any_of", "ignore", "exclusive", "antecedent", "consequent")
-# These shape no answer, and are not recorded. A backend may hold a session or the address of a cluster.
+# These do not change a result, so they are not recorded. A backend may also hold a session or a cluster's address.
 _RUN_PARAMETERS = frozenset(
     {"backend", "n_jobs", "n_groups", "task_budget", "partition", "max_itemsets", "sparse_output", "verbose"}
 )
@@ -27,7 +28,11 @@ class Origin:
     total_weight : float
         The sum of their weights, which is `n_transactions` if they had none.
     whole_weights : bool
-        Whether every weight was a whole number, so that a count is a number of rows.
+        Whether every weight was a whole number.
+    heaviest_weight : float
+        The greatest weight, which is 1 if they had none.
+    uncertain : bool
+        Whether any probability was below 1, so that the counts are expected ones.
     from_text : bool
         Whether the labels were read from text, where 7 and "7" are one label.
     longest_transaction : int or None
@@ -49,6 +54,8 @@ class Origin:
     n_transactions: int
     total_weight: float
     whole_weights: bool = True
+    heaviest_weight: float = 1.0
+    uncertain: bool = False
     from_text: bool = False
     longest_transaction: int | None = None
     n_frequent_items: int | None = None
@@ -58,6 +65,11 @@ class Origin:
     parameters: dict[str, Any] = field(default_factory=dict)
     rule_parameters: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def weighted(self) -> bool:
+        """Whether any weight differed from 1."""
+        return self.heaviest_weight != 1 or self.total_weight != self.n_transactions or not self.whole_weights
+
     def describe(self) -> str:
         """Such as "3 transactions of total weight 10"."""
         rows = plural(self.n_transactions, "transaction")
@@ -66,10 +78,13 @@ class Origin:
         return f"{rows} of total weight {number(self.total_weight)}"
 
     def naming_only(self, labels: Collection[Any]) -> Self:
-        """The same, with None for each other label that a parameter names, and without them in the groups."""
-        groups = [[label for label in group if label in labels] for group in self.exclusive]
-        hidden = self._relabelled(lambda label: label if label in labels else None)
-        return replace(hidden, exclusive=[group for group in groups if len(group) > 1])
+        """The same, with only the exclusive groups that hold one of the labels, and None for any other label.
+
+        Those groups stay whole, since a basket that holds another of their labels rules out a recommendation.
+        """
+        groups = [group for group in self.exclusive if any(label in labels for label in group)]
+        shown = set(labels).union(*groups)
+        return replace(self._relabelled(lambda label: label if label in shown else None), exclusive=groups)
 
     def renamed(self, names: Mapping[Any, Any]) -> Self:
         """The same under new labels, given by old."""
@@ -89,8 +104,19 @@ class Origin:
         return replace(self, parameters=changed_in(self.parameters), rule_parameters=changed_in(self.rule_parameters))
 
 
+def census_facts(census: Census) -> dict[str, Any]:
+    """The fields of an `Origin` that describe the rows that were counted."""
+    return {
+        "n_transactions": int(census.n_rows),
+        "total_weight": float(census.total_weight),
+        "whole_weights": bool(census.whole_weights),
+        "heaviest_weight": float(census.heaviest_weight),
+        "uncertain": not census.precise,
+    }
+
+
 def recorded(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """The parameters that shape an answer, as what JSON holds. The labels among them are always in a list."""
+    """The parameters that can change a result, as values that JSON holds. Labels are always in a list."""
     record = {}
     for name, value in parameters.items():
         if name in _RUN_PARAMETERS:

@@ -1,7 +1,6 @@
 """Counting the trie of a result in data: in other data, or again in its own for the subsets that it lacks."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -9,35 +8,25 @@ from ufpm.core.trie import Trie
 from ufpm.io.matching import ranks_in
 from ufpm.mining.census import Census
 from ufpm.mining.counting import count
-from ufpm.mining.data import Data, open_data
+from ufpm.mining.data import Data
 from ufpm.results import tries
-from ufpm.results.exclusion import is_impossible, with_classes_of
-from ufpm.results.origin import Origin
+from ufpm.results.exclusion import is_impossible
+from ufpm.results.origin import Origin, census_facts
 from ufpm.results.wording import number
 
 _SAME_SUM = 1e-8  # the relative difference that two orders of adding may make
 
 
-def recounted(trie: Trie, labels: np.ndarray, origin: Origin, X: Any, sample_weight: Any) -> tuple[Trie, Origin]:
-    """The trie with the counts of other data, and an origin that says so."""
-    with open_data(X, sample_weight) as data:
-        census = data.census
-        counts = count(data, ranks_in(labels, census.heading, origin.from_text), trie)
-        origin = with_classes_of(data, origin)
-    from_text = origin.from_text or census.heading.from_text
-    counts[is_impossible(trie, labels, origin.exclusive, from_text)] = 0
+def recounted(trie: Trie, labels: np.ndarray, origin: Origin, data: Data) -> tuple[Trie, Origin]:
+    """The trie with the counts of other data, and an origin that says so. The exclusive groups stay the origin's."""
+    counts = count(data, ranks_in(labels, data.census.heading, origin.from_text), trie)
+    counts[is_impossible(trie, labels, origin)] = 0
     unrounded = {name: value for name, value in origin.parameters.items() if name != "decimals"}
-    return replace(trie, counts=counts), replace(_counted_in(census, origin), parameters=unrounded)
+    return replace(trie, counts=counts), replace(counted_in(data.census, origin), parameters=unrounded)
 
 
-def _counted_in(census: Census, origin: Origin) -> Origin:
-    return replace(
-        origin,
-        n_transactions=int(census.n_rows),
-        total_weight=float(census.total_weight),
-        whole_weights=bool(census.whole_weights),
-        estimated=False,
-    )
+def counted_in(census: Census, origin: Origin) -> Origin:
+    return replace(origin, **census_facts(census), estimated=False)
 
 
 class MinedData:
@@ -47,12 +36,11 @@ class MinedData:
         census = data.census
         self._data = data
         self._labels = labels
-        self._groups = origin.exclusive
-        self._from_text = origin.from_text or census.heading.from_text
+        self._origin = origin
         self._ranks = ranks_in(labels, census.heading, origin.from_text)
 
         if not np.isclose(census.total_weight, origin.total_weight, rtol=_SAME_SUM, atol=0):
-            theirs = _counted_in(census, origin)
+            theirs = counted_in(census, origin)
             raise _other_data(f"it has {theirs.describe()}, and the itemsets come from {origin.describe()}")
         if origin.estimated:
             return
@@ -70,7 +58,7 @@ class MinedData:
         is_missing = np.isnan(trie.counts)
         counts = trie.counts.copy()
         counts[is_missing] = count(self._data, self._ranks, trie, is_missing)
-        counts[is_impossible(trie, self._labels, self._groups, self._from_text)] = 0
+        counts[is_impossible(trie, self._labels, self._origin)] = 0
         return replace(trie, counts=counts)
 
 

@@ -37,7 +37,7 @@ def _check_distinct(old: list[Any], new: list[Any], from_text: bool) -> None:
 
 
 def _by_label(labels: list[Any], pairs: list[tuple[Any, Any]], from_text: bool, must_match: bool) -> list[Any]:
-    """A Series made from a table of sales repeats its keys, which is no harm where the names agree."""
+    """The new labels. A key may repeat, as in a Series made from a table of sales, if its names agree."""
     known = label_array(labels)
     keys = [label for label, _ in pairs]
     positions = find_named("names", keys, known, from_text) if must_match else find_labels(keys, known, from_text)

@@ -1,4 +1,4 @@
-"""A column of sets of labels, and its forms in Python, Arrow and text."""
+"""The columns of a result that hold labels, and their forms in Python, Arrow and text."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ufpm.core.collector import collector_paused
 from ufpm.core.lines import quoted
-from ufpm.core.rows import Rows, offsets, runs
+from ufpm.core.rows import Rows
 
 MAX_CHUNK_SIZE = 2**31 - 1  # Arrow's plain lists and strings have 32-bit offsets
 
@@ -22,11 +22,15 @@ class Sets(NamedTuple):
     items: np.ndarray
     labels: np.ndarray
     nodes: np.ndarray | None = None
-    """Their nodes in a trie, where the same set comes many times."""
+    """Each set's node in a trie. It is given where sets repeat, and tells which are equal."""
 
     @property
     def rows(self) -> Rows:
         return Rows(self.indptr, self.items, None)
+
+    def take(self, positions: np.ndarray) -> "Sets":
+        taken = self.rows.take(positions)
+        return Sets(taken.indptr, taken.items, self.labels, None if self.nodes is None else self.nodes[positions])
 
     def lists(self) -> Iterator[list[Any]]:
         labels = self.labels[self.items].tolist()
@@ -35,9 +39,7 @@ class Sets(NamedTuple):
     def frozensets(self) -> np.ndarray:
         if self.nodes is not None:  # equal sets share one object
             _, firsts, positions = np.unique(self.nodes, return_index=True, return_inverse=True)
-            lengths = np.diff(self.indptr)[firsts]
-            distinct = Sets(offsets(lengths), self.items[runs(self.indptr[firsts], lengths)], self.labels)
-            return distinct.frozensets()[positions]
+            return self._replace(nodes=None).take(firsts).frozensets()[positions]
         with collector_paused():
             return np.fromiter(map(frozenset, self.lists()), object, len(self.indptr) - 1)
 
@@ -66,7 +68,39 @@ class Sets(NamedTuple):
         return Sets(self.indptr, items, self.labels[used])
 
 
-ResultColumns = dict[str, np.ndarray | Sets]
+class Categories(NamedTuple):
+    """A column of values that are not numbers to compute with, such as names. Each is a position in `values`."""
+
+    positions: np.ndarray
+    values: np.ndarray
+
+    def take(self, positions: np.ndarray) -> "Categories":
+        return Categories(self.positions[positions], self.values)
+
+    def to_numpy(self) -> np.ndarray:
+        return self.values[self.positions]
+
+    def to_arrow(self) -> pa.Array:
+        """Values of several types, which no Arrow column holds, become text."""
+        try:
+            values = arrow_labels(self.values)
+        except TypeError:
+            values = pa.array(map(str, self.values), pa.string())
+        return values.take(self.positions)
+
+    def texts(self) -> list[str]:
+        return list(map(str, self.to_numpy()))
+
+
+ResultColumn = np.ndarray | Sets | Categories
+ResultColumns = dict[str, ResultColumn]
+"""By name. An array holds numbers, and all the `Sets` of one table have the same labels."""
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def arrow_labels(labels: np.ndarray) -> pa.Array:
@@ -81,7 +115,7 @@ def arrow_labels(labels: np.ndarray) -> pa.Array:
 
 
 def _widest(labels: pa.Array) -> int:
-    """The most by which one label moves an offset."""
+    """The bytes of the longest label, or 1 for labels that Arrow stores without offsets."""
     if len(labels) == 0 or labels.type not in (pa.string(), pa.binary()):
         return 1
     offsets = np.frombuffer(labels.buffers()[1], np.int32)

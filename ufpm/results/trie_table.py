@@ -1,73 +1,38 @@
-"""What `Itemsets` and `Rules` share. Storage, export and plots need nothing but this interface."""
+"""What `Itemsets` and `Rules` share: their rows are nodes of a trie."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
-import pyarrow as pa
 
 from ufpm.core import limits
 from ufpm.core.labels import as_text, find_labels
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
-from ufpm.core.validation import Allowed, check
 from ufpm.io import as_transactions
 from ufpm.io.matching import named_labels, nothing_matches, ranks_in
-from ufpm.io.transactions import Transactions
-from ufpm.mining.data import open_data
-from ufpm.results.display import Preview
-from ufpm.results.exclusion import is_impossible, with_classes_of
+from ufpm.results.exclusion import is_impossible
 from ufpm.results.origin import Origin
 from ufpm.results.renaming import renamed
-from ufpm.results.sets import ResultColumns, Sets
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import polars as pl
-
-ROWS_SHOWN = 10
-ROWS_PER_BATCH = 2**17
-_SET_TYPE = Allowed(lambda value: value is frozenset or value is list, "frozenset or list")
+from ufpm.results.sets import read_only
+from ufpm.results.table import ResultTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TrieTable(ABC):
+class TrieTable(ResultTable):
     """Rows that are nodes of a trie of itemsets, whose items are positions in `labels`."""
 
     labels: np.ndarray
     origin: Origin
     trie: Trie
-
-    @abstractmethod
-    def __len__(self) -> int: ...
+    sorted_by: str | None = field(default=None, kw_only=True)
+    # Whether the user chose the order of the rows, which printing then keeps.
+    _is_ordered: bool = field(default=False, kw_only=True)
 
     @abstractmethod
     def _wholes(self) -> np.ndarray:
         """For each row, the node of the itemset of all its items."""
-
-    @abstractmethod
-    def _take(self, rows: np.ndarray) -> Self:
-        """The rows at these positions."""
-
-    @abstractmethod
-    def _columns(self) -> ResultColumns:
-        """The columns of every export."""
-
-    @abstractmethod
-    def _preview(self, n_rows: int) -> Preview:
-        """What to show of the best rows."""
-
-    def _batches(self, n_rows: int | None = None) -> Iterator[Self]:
-        """The rows in pieces whose columns fit in little memory. An empty table is one empty piece."""
-        n_rows = n_rows or ROWS_PER_BATCH
-        for first in range(0, max(len(self), 1), n_rows):
-            yield self[first : first + n_rows]
-
-    def _containment(self, rows: Rows, ranks: np.ndarray) -> Any:
-        """As `matches`. `ranks` has the item of each label of the rows, or -1. OverflowError if it is too large."""
-        return self.trie.matrix(self._wholes(), rows, ranks)
 
     @property
     def n_transactions(self) -> int:
@@ -79,22 +44,11 @@ class TrieTable(ABC):
         """The sum of their weights, or their number if they had none. A support is a count divided by this."""
         return self.origin.total_weight
 
-    def __getitem__(self, rows: Any) -> Self:
-        """The rows of a slice, a boolean mask or an array of positions."""
-        if isinstance(rows, slice):
-            return self._take(np.arange(*rows.indices(len(self))))
-        chosen = np.asarray(rows)
-        if chosen.shape == (0,) and chosen.dtype != bool:
-            return self[:0]
-        if chosen.ndim != 1 or chosen.dtype.kind not in "biu":
-            raise TypeError(f"{type(self).__name__} takes a slice, a mask or a list of positions, but got {rows!r}.")
-        return self._take(np.arange(len(self))[chosen])
-
     def containing(self, *labels: Any) -> Self:
         """The rows that hold all these labels; a rule may hold them on either side.
 
         No row holds a label that is not frequent. One that differs from a frequent label only in case, in the spaces
-        around it or in type is taken for a slip, and the error shows that label.
+        around it or in type is taken for a typing error, and the error shows that label.
         """
         if len(self) == 0:
             return self
@@ -134,79 +88,46 @@ class TrieTable(ABC):
         transactions = as_transactions(X)
         ranks = ranks_in(self.labels, transactions, self.origin.from_text)
         try:
-            matrix = self._containment(transactions.rows, ranks)
+            return self._containment(transactions.rows, ranks)
         except OverflowError:
             raise ValueError(
                 f"{len(transactions):,} transactions by {len(self):,} rows would store over "
                 f"{limits.MAX_TRANSFORM_CELLS:,} cells. Choose rows with top or containing, or match in batches."
             ) from None
-        impossible = self._impossible_in(transactions)
+
+    def _containment(self, rows: Rows, ranks: np.ndarray) -> Any:
+        """As `matches`. `ranks` has the item of each label of the rows, or -1. OverflowError if it is too large."""
+        return self._probabilities(self._wholes(), rows, ranks)
+
+    def _probabilities(self, nodes: np.ndarray, rows: Rows, ranks: np.ndarray) -> Any:
+        """A sparse matrix of the probability that each of the rows holds the itemset of each of the nodes."""
+        matrix = self.trie.matrix(nodes, rows, ranks)
+        impossible = is_impossible(self.trie, self.labels, self.origin)[nodes]
         if impossible.any():
             matrix.data[impossible[matrix.indices]] = 0
             matrix.eliminate_zeros()
         return matrix
 
-    def to_pandas(self, sets: type = frozenset) -> "pd.DataFrame":
-        """A pandas frame with mlxtend's column names.
+    def _arranged(self, rows: np.ndarray) -> Self:
+        stays_sorted = bool(np.all(rows[:-1] <= rows[1:]))
+        return replace(self._take(rows), sorted_by=self.sorted_by if stays_sorted else None, _is_ordered=True)
 
-        Parameters
-        ----------
-        sets : {frozenset, list}, default=frozenset
-            ``list`` gives Arrow-backed lists. It makes no Python object for a row, but needs labels of one type.
-        """
-        import pandas as pd
+    def _title(self, subject: str, best: str) -> str:
+        """The heading of a preview. `best` describes the rows that it shows of a result that is in no order."""
+        if len(self) <= 1:
+            return subject
+        if self.sorted_by:
+            return f"{subject}, sorted by {self.sorted_by}"
+        return f"{subject}, in the order given" if self._is_ordered else f"{subject}, showing the {best}"
 
-        check("sets", sets, _SET_TYPE)
-
-        def as_pandas(column: np.ndarray | Sets) -> Any:
-            if not isinstance(column, Sets):
-                return np.require(column, requirements="W")
-            if sets is list:
-                return pd.arrays.ArrowExtensionArray(column.to_arrow())
-            return column.frozensets()
-
-        return pd.DataFrame({name: as_pandas(column) for name, column in self._columns().items()}, copy=False)
-
-    def to_arrow(self) -> pa.Table:
-        """An Arrow table with the columns of `to_pandas`, and lists of labels. Spark takes its types as they are."""
-        columns = self._columns()
-        cells = [column.to_arrow() if isinstance(column, Sets) else column for column in columns.values()]
-        return pa.table(cells, names=list(columns))
-
-    def to_polars(self) -> "pl.DataFrame":
-        """A Polars frame with the columns of `to_pandas`, and lists of labels."""
-        import polars as pl
-
-        return pl.DataFrame(self.to_arrow())
-
-    def to_string(self, n_rows: int = ROWS_SHOWN) -> str:
-        """A table of the best `n_rows`, as `repr` shows them."""
-        return self._preview(n_rows).to_text()
-
-    def __repr__(self) -> str:
-        return self.to_string()
-
-    def _repr_html_(self) -> str:
-        return self._preview(ROWS_SHOWN).to_html()
-
-    def _impossible_in(self, transactions: Transactions) -> np.ndarray:
-        """A mask of the rows that hold two labels of an exclusive group."""
-        origin = self.origin
-        if transactions.rows.probabilities is not None and transactions.labels_are_columns:
-            with open_data(transactions, backend="serial") as data:
-                origin = with_classes_of(data, origin)
-        from_text = origin.from_text or transactions.from_text
-        return is_impossible(self.trie, self.labels, origin.exclusive, from_text)[self._wholes()]
+    @property
+    def _has_order(self) -> bool:
+        return self._is_ordered or self.sorted_by is not None
 
 
 def _misspelled(unknown: list[Any], known: np.ndarray) -> list[Any]:
+    """Those that differ from a known label only in case, in the spaces around them or in type."""
     if not unknown:
         return []
     spellings = {as_text(label).casefold() for label in known.tolist()}
     return [label for label in unknown if as_text(label).casefold() in spellings]
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view

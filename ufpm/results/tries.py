@@ -30,7 +30,7 @@ def trimmed(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:
 
 
 def with_falling_paths(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:
-    """A trie in which an itemset can be looked up. The search for closed and maximal ones orders paths otherwise."""
+    """A trie whose items fall along each path, as look-ups need. Those of closed and maximal itemsets may not."""
     is_single = trie.lengths == 1
     if np.all(is_single | (trie.items < trie.items[trie.parents])):
         return trie, nodes

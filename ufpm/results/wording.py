@@ -26,7 +26,7 @@ def number(value: float) -> str:
 
 def aligned_numbers(values: np.ndarray) -> list[str]:
     """A column whose decimal points line up when it is set flush right."""
-    finite = values[np.isfinite(values)]
+    finite = values[np.isfinite(values)].astype(float)
     smallest = np.abs(finite[finite != 0]).min(initial=10.0**_DIGITS)
     decimals = max(_DIGITS - 1 - math.floor(math.log10(smallest)), 0)
     if decimals > _MOST_DECIMALS:

@@ -16,7 +16,8 @@ from ufpm.io import from_arrow
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import LEFT, RIGHT, Rules
 from ufpm.results.rules.recommending import Recommender
-from ufpm.results.trie_table import ROWS_PER_BATCH, TrieTable
+from ufpm.results.table import ROWS_PER_BATCH
+from ufpm.results.trie_table import TrieTable
 from ufpm.spark.labels import ItemType
 
 _ColumnsOf = Callable[[Any], list[Any]]  # from a slice of a table

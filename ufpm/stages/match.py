@@ -16,11 +16,11 @@ from ufpm.pool import Pool
 from ufpm.stages.receipts import FOR_DRIVER
 from ufpm.stages.source import Order, Reader
 
-_BISECTIONS = 60  # more than a float has digits
-_NEGLIGIBLE_SHARE = 1e-24  # of the level: cells below it cannot add up to a visible error
+_BISECTIONS = 60  # more halvings than a float has bits
+_NEGLIGIBLE_SHARE = 1e-24  # probabilities below this share of the level cannot add up to a visible error
 _LEAST_NORMAL = 1e-300  # arithmetic on smaller numbers is very slow
 _CERTAIN_EXPONENT = 40  # 1 - exp(-40) is 1 as a float
-_LEVEL_MARGIN = 1e-4  # the level itself is compared with a tolerance
+_LEVEL_MARGIN = 1e-4  # keeps the bound safe, since a probability just under the level also passes
 
 
 class Counts:
@@ -146,6 +146,6 @@ def _measure(
 ) -> np.ndarray:
     results = (statistic.of(trie.query(rows, ranks, wanted)) for rows in batches)
     first = next(results, None)
-    if first is None:  # the samples of a block without frequent items
+    if first is None:  # a sampler gives no rows for a block that has no frequent item
         return np.zeros(np.count_nonzero(wanted))
     return reduce(statistic.combine, results, first)

@@ -1,4 +1,4 @@
-"""The checksum of a saved result. Parquet's own cover the pages, but not their headers or the footer."""
+"""The checksum of a saved result. Parquet's own checksums cover the pages, but not their headers or the footer."""
 
 import zlib
 from collections.abc import Sequence

@@ -6,10 +6,9 @@ positions in the labels, and the counts. One checksum covers those and the metad
 
 import json
 import os
-from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from itertools import chain
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,21 +18,40 @@ from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.io.threads import in_order
 from ufpm.results.files.checksum import Checksum, value_runs
-from ufpm.results.files.export import parquet_writer, replacing
+from ufpm.results.files.export import Exportable, check_name, parquet_writer, replacing
 from ufpm.results.origin import Origin
-from ufpm.results.sets import ResultColumns, Sets
-from ufpm.results.trie_table import TrieTable, read_only
+from ufpm.results.sets import ResultColumns, Sets, read_only
 from ufpm.results.tries import item_counts
 
 VERSION = 2
 _ABOUT = b"ufpm"
 _CHECKSUM = b"ufpm.crc32"
-_OTHER_FORMATS = (".csv", ".json", ".jsonl", ".xlsx")
 _VERSION_1_COLUMNS = ("items", "count", "probability", "std_error")
 # A flipped bit can surface as nearly anything, from a page that does not decompress to a missing key.
 _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError)
 
-AnyTable = TypeVar("AnyTable", bound=TrieTable)
+
+class Savable(Exportable, Protocol):
+    """What `save` needs of `Itemsets` and `Rules`."""
+
+    @property
+    def labels(self) -> np.ndarray: ...
+
+    @property
+    def origin(self) -> Origin: ...
+
+    @property
+    def trie(self) -> Trie: ...
+
+    @property
+    def sorted_by(self) -> str | None: ...
+
+    @property
+    def _is_ordered(self) -> bool: ...
+
+    def _wholes(self) -> np.ndarray: ...
+
+    def _stored_columns(self) -> ResultColumns: ...
 
 
 class Stored(NamedTuple):
@@ -43,11 +61,12 @@ class Stored(NamedTuple):
     origin: Origin
     item_counts: np.ndarray
     sorted_by: str | None
+    is_ordered: bool
     columns: ResultColumns
 
     def trie(self, count_names: dict[str, str]) -> tuple[Trie, list[np.ndarray]]:
         """The trie of some columns of sets, each with its column of counts; and the nodes of each."""
-        # The single items come first, so that a row of the file that is one of them has the last word.
+        # The single items come first, so that where a row of the file is a single item, the row's count is kept.
         lengths = [np.ones(len(self.labels), np.int64)]
         items = [np.arange(len(self.labels), dtype=np.int32)]
         counts = [self.item_counts]
@@ -65,31 +84,26 @@ def is_savable(label: Any) -> bool:
     return isinstance(label, int | str)
 
 
-def save(
-    table: AnyTable,
-    path: str | os.PathLike[str],
-    holds: str,
-    stored_columns: Callable[[AnyTable], ResultColumns],
-    sorted_by: str | None = None,
-) -> None:
-    """Write a table of what it `holds`, "Itemsets" or "Rules". `load` gives back the `stored_columns`."""
-    if Path(path).suffix.lower() in _OTHER_FORMATS:
-        raise ValueError(f"save writes Parquet, so {path} would mislead. Name it .parquet, or export to_pandas().")
+def save(table: Savable, path: str | os.PathLike[str], holds: str) -> None:
+    """Write a table of what it `holds`, "Itemsets" or "Rules". `load` gives back its `_stored_columns`."""
+    check_name(path, "save writes Parquet", own_suffixes=(".parquet",))
     is_used = _used_items(table)
     labels = table.labels[is_used]
-    for label in labels.tolist():
+    origin = table.origin.naming_only(set(labels.tolist()))
+    for label in chain(labels.tolist(), *origin.exclusive):
         if not is_savable(label):
             raise TypeError(f"Only integer and string labels can be saved, but one is {label!r}. Use pickle instead.")
 
     about = {
         "version": VERSION,
         "holds": holds,
-        **asdict(table.origin.naming_only(set(labels.tolist()))),
+        **asdict(origin),
         "labels": labels.tolist(),
         "integer_labels": labels.dtype != object,
         "item_counts": np.ma.masked_invalid(item_counts(table.trie, len(table.labels))[is_used]).tolist(),
-        "sorted_by": sorted_by,
-        "columns": list(stored_columns(table[:0])),
+        "sorted_by": table.sorted_by,
+        "ordered": table._is_ordered,
+        "columns": list(table[:0]._stored_columns()),
     }
     about_json = json.dumps(about).encode()
     checksum = Checksum(about_json)
@@ -105,8 +119,8 @@ def save(
             for name, cells in columns.items()
         }
 
-    def as_table(batch: AnyTable) -> pa.Table:
-        return pa.table(as_arrow(batch._columns(), names) | as_arrow(stored_columns(batch), numbers))
+    def as_table(batch: Savable) -> pa.Table:
+        return pa.table(as_arrow(batch._columns(), names) | as_arrow(batch._stored_columns(), numbers))
 
     schema = as_table(table[:0]).schema.with_metadata({_ABOUT: about_json})
     with replacing(path) as file, parquet_writer(file, schema) as writer:
@@ -116,7 +130,7 @@ def save(
         writer.add_key_value_metadata({_CHECKSUM: checksum.digest()})
 
 
-def _used_items(table: TrieTable) -> np.ndarray:
+def _used_items(table: Savable) -> np.ndarray:
     """A mask of the labels that the rows hold. A file must not give away those that were filtered out."""
     trie = table.trie
     on_paths = trie.with_ancestors(trie.mask_of(table._wholes()))
@@ -173,8 +187,13 @@ def _read(file: Any, holds: str) -> Stored:
     labels = label_array(about["labels"])
     labels = read_only(labels if about["integer_labels"] else labels.astype(object))
     origin = Origin(**{name: about[name] for name in Origin.__dataclass_fields__ if name in about})
-    columns = {name: _column(table[name], labels) for name in about["columns"]}
-    return Stored(labels, origin, np.array(about["item_counts"], float), about["sorted_by"], columns)
+    if origin.rule_parameters.get("alpha") is not None:
+        # Release 0.2.0 had no such parameter, and tested rules as if it were True. Its files keep their p-values.
+        origin.rule_parameters.setdefault("weights_are_rows", True)
+    columns: ResultColumns = {name: _column(table[name], labels) for name in about["columns"]}
+    return Stored(
+        labels, origin, np.array(about["item_counts"], float), about["sorted_by"], about.get("ordered", False), columns
+    )
 
 
 def _from_version_1(about: dict[str, Any], table: pa.Table) -> dict[str, Any]:

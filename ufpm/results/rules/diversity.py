@@ -13,8 +13,8 @@ CANDIDATES_PER_ROUND = 2048
 def diverse_rules(trie: Trie, n: int, best_among: Callable[[np.ndarray, int], np.ndarray]) -> np.ndarray:
     """The nodes of up to n rules, best first, passing over each that has more than half of its items in those before.
 
-    ``best_among(mask, k)`` gives the nodes of the k best rules whose whole itemsets are in a mask of the trie. An
-    itemset that is passed over stays so, and each round therefore looks only among the rest.
+    ``best_among(mask, k)`` gives the nodes of the k best rules whose whole itemsets are in a mask of the trie. The
+    items already taken only grow, so an itemset that is passed over once need not be looked at in later rounds.
     """
     taken: list[np.ndarray] = []
     seen: set[int] = set()

@@ -14,7 +14,8 @@ from ufpm.results.recounting import MinedData
 from ufpm.results.rules.diversity import diverse_rules
 from ufpm.results.rules.measures import highest_merit, merit
 from ufpm.results.rules.rules import Rules
-from ufpm.results.rules.significance import check_testable, log_critical_value
+from ufpm.results.rules.significance import log_critical_value
+from ufpm.results.testability import check_testable
 
 RULES_PER_BATCH = 2**15
 ITEMSETS_PER_BATCH = 2**14
@@ -37,6 +38,7 @@ class RuleGoal:
     top_k: int | None
     by: str | None  # set whenever `top_k` is
     diverse: bool
+    weights_are_rows: bool
     max_rules: float
 
 
@@ -48,12 +50,12 @@ def induce(
     goal: RuleGoal,
     data: MinedData | None = None,
 ) -> Rules:
-    """The rules of some nodes. With `data`, subsets that the trie lacks are counted, and the search repeated.
+    """The rules of some nodes. With `data`, subsets that the trie lacks are counted, and the rules made again.
 
-    Only what a rule needs is counted, so each repeat lets consequents grow by an item, and a rule that fails spares
-    the counting of all that would follow it.
+    Only what a rule needs is counted, and each repeat lets consequents grow by an item. Where a rule is not confident
+    enough, those with more of its items on the right are not either, so their subsets are never counted.
     """
-    if data and origin.estimated:  # exact counts of subsets would not go with sampled ones of the itemsets
+    if data and origin.estimated:  # a rule must not mix exact counts of subsets with a sampled count of the whole
         trie = data.fill_counts(replace(trie, counts=np.full(len(trie), np.nan)))
         origin = replace(origin, estimated=False)
     if goal.alpha is not None or goal.by == "p_value":

@@ -17,7 +17,7 @@ class RuleCounts:
     """The counts of some rules' two sides, together and apart.
 
     Sums of fractions that should be equal differ by rounding, and a measure would magnify the difference. So values
-    within the tolerance of each other are made equal here, and every 0 / 0 is then an exact one.
+    within the tolerance of each other are made equal here, and no measure divides one rounding error by another.
     """
 
     count: np.ndarray

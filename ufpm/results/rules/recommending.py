@@ -19,7 +19,7 @@ from ufpm.results.sets import Sets
 
 
 class Recommendations(NamedTuple):
-    """Those of many baskets, best first. `scores` and `rules` have a value for each entry of `sets`."""
+    """The recommendations for many baskets, best first. `scores` and `rules` have a value for each entry of `sets`."""
 
     sets: Sets
     scores: np.ndarray
@@ -27,7 +27,7 @@ class Recommendations(NamedTuple):
 
     def first(self, k: int, among: np.ndarray) -> "Recommendations":
         """For each basket, the first k of the entries in a mask."""
-        n_before = offsets(among)[self.sets.indptr]  # in the mask, before each basket
+        n_before = offsets(among)[self.sets.indptr]  # for each basket, how many earlier entries are in the mask
         sizes = np.diff(n_before).clip(max=k)
         entries = np.flatnonzero(among)[runs(n_before[:-1], sizes)]
         sets = Sets(offsets(sizes), self.sets.items[entries], self.sets.labels)
@@ -56,7 +56,7 @@ class Recommender:
         ranks = ranks_in(self.known, transactions, self.from_text)
         labels = self.known.labels
         most = len(labels) if k is None else min(k, len(labels))
-        n_spare = sum(map(len, self.exclusive))  # to take the places of those that a basket rules out
+        n_spare = sum(map(len, self.exclusive))  # extra candidates, since exclusive groups may rule some out
         indptr, items, scores, rules = self._index.recommend(transactions.rows, ranks, most + n_spare)
         found = Recommendations(Sets(indptr, items, labels), scores, rules)
         if not self.exclusive:

@@ -11,6 +11,7 @@ import numpy as np
 from ufpm.core.labels import LabelIndex
 from ufpm.core.validation import FLAG, check, whole
 from ufpm.io import as_transactions
+from ufpm.mining.data import open_data
 from ufpm.results import tries
 from ufpm.results.display import Preview
 from ufpm.results.files import storage
@@ -18,8 +19,8 @@ from ufpm.results.recounting import recounted
 from ufpm.results.rules.diversity import diverse_rules
 from ufpm.results.rules.measures import MEASURE, MEASURES, RuleCounts, merit
 from ufpm.results.rules.recommending import Recommender
-from ufpm.results.rules.significance import is_testable
 from ufpm.results.sets import ResultColumns, Sets
+from ufpm.results.testability import is_testable
 from ufpm.results.trie_table import TrieTable
 from ufpm.results.wording import plural
 
@@ -52,7 +53,7 @@ class Rules(TrieTable):
     >>> baskets = [["tea", "milk"], ["tea", "milk", "jam"], ["tea"], ["bread"]]
     >>> rules = ufpm.FPGrowth(min_count=2).fit(baskets).itemsets_.rules(min_confidence=0.6)
     >>> rules
-    2 rules from 4 transactions, sorted by lift
+    2 rules from 4 transactions, showing the best by lift
     support  count  confidence  lift  antecedents  consequents
         0.5      2       1.000  1.33  {milk}       {tea}
         0.5      2       0.667  1.33  {tea}        {milk}
@@ -61,7 +62,6 @@ class Rules(TrieTable):
     """
 
     nodes: np.ndarray  # a row for each rule: the whole itemset, the antecedent and the consequent
-    sorted_by: str | None = None
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -167,19 +167,23 @@ class Rules(TrieTable):
             A weight for each transaction.
         """
         trie, nodes = tries.trimmed(self.trie, self.nodes)
-        trie, origin = recounted(trie, self.labels, self.origin, X, sample_weight)
-        return replace(self, origin=origin, trie=trie, nodes=nodes, sorted_by=None)
+        with open_data(X, sample_weight) as data:
+            trie, origin = recounted(trie, self.labels, self.origin, data)
+        return replace(self, origin=origin, trie=trie, nodes=nodes, sorted_by=None, _is_ordered=self._has_order)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a Parquet file that `load` reads back, and any other tool too. Labels must be integers or strings."""
-        storage.save(self, path, "Rules", Rules._stored_columns, self.sorted_by)
+        storage.save(self, path, "Rules")
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Rules":
         """Read a file that `save` wrote. A damaged one is a ValueError."""
         stored = storage.load(path, "Rules")
         trie, nodes = stored.trie(_STORED)
-        return Rules(stored.labels, stored.origin, trie, np.column_stack(nodes).astype(np.int32), stored.sorted_by)
+        by_rule = np.column_stack(nodes).astype(np.int32)
+        return Rules(
+            stored.labels, stored.origin, trie, by_rule, sorted_by=stored.sorted_by, _is_ordered=stored.is_ordered
+        )
 
     @cached_property
     def _recommender(self) -> Recommender:
@@ -204,8 +208,7 @@ class Rules(TrieTable):
         return self.nodes[:, WHOLE]
 
     def _take(self, rows: np.ndarray) -> Self:
-        stays_sorted = self.sorted_by is not None and np.all(rows[:-1] <= rows[1:])
-        return replace(self, nodes=self.nodes[rows], sorted_by=self.sorted_by if stays_sorted else None)
+        return replace(self, nodes=self.nodes[rows])
 
     def _columns(self) -> ResultColumns:
         counts = self._counts()
@@ -213,11 +216,9 @@ class Rules(TrieTable):
         return self._sides() | {name: MEASURES[name](counts) for name in names}
 
     def _preview(self, n_rows: int) -> Preview:
-        best = self[:n_rows] if self.sorted_by else self.top(n_rows)
+        best = self[:n_rows] if self._has_order else self.top(n_rows)
         by = self.sorted_by or DEFAULT_MEASURE
-        title = f"{plural(len(self), 'rule')} from {self.origin.describe()}"
-        if len(self) > 1:
-            title += f", sorted by {by}"
+        title = self._title(f"{plural(len(self), 'rule')} from {self.origin.describe()}", best=f"best by {by}")
         names = ["support", "count", "confidence", "lift", by]
         if self._was_tested():
             names.append("p_value")

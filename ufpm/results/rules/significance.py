@@ -12,23 +12,7 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.limits import TOLERANCE
 from ufpm.results.origin import Origin
-
-
-def is_testable(origin: Origin) -> bool:
-    return origin.whole_weights and not origin.estimated
-
-
-def check_testable(origin: Origin) -> None:
-    if not origin.whole_weights:
-        raise ValueError(
-            "alpha and p_value count transactions, so they have no meaning under fractional weights. Use whole "
-            "weights or none, or test the rules on unweighted data: rules.recount(X).p_value."
-        )
-    if origin.estimated:
-        raise ValueError(
-            "alpha and p_value need exact counts, and these come from samples. Pass data= to rules, or mine with "
-            "recount=True."
-        )
+from ufpm.results.testability import check_testable
 
 
 def log_p_values(count: np.ndarray, left_count: np.ndarray, right_count: np.ndarray, origin: Origin) -> np.ndarray:
