@@ -30,8 +30,9 @@ endfunction()
 warn(_kernels)
 add_simd_path(portable 2)
 
-include(CheckCXXSourceCompiles)
-check_cxx_source_compiles("int main() { return __builtin_cpu_supports(\"avx512vl\"); }" UFPM_X86)
+# The compiler knows its target even where CMake does not: in a cross build, or a Mac's build for two processors.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" UFPM_X86)
 if(UFPM_X86)
   target_compile_definitions(_kernels PRIVATE UFPM_X86)
   add_simd_path(avx2 4 -mavx2 -mfma -ffp-contract=fast)
