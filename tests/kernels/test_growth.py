@@ -37,7 +37,8 @@ class Grown:
         groups = tuple(tuple(flist.index(label) for label in group if label in flist) for group in exclusive)
         goal = Goal(min_count, any_of_from=int((~required[order]).sum()), exclusive=groups, **options)
 
-        self.forms = set()
+        self._roots = []
+        self._n_items = len(flist)
         self.growth = Growth()
         self.itemsets = {}
         if flist:
@@ -62,8 +63,17 @@ class Grown:
                 self.growth.add(growth)
                 assert self.growth.n_nodes < 10**6, "the search does not prune"
                 tasks += reversed(children)
-            self.forms |= {form.name for form in searcher._search.forms_used}
+            self._roots.append(root)
         return aggregate(list(self.growth.segments), self.growth.n_nodes, goal, n_groups > 1, Pool(1))
+
+    @property
+    def forms(self):
+        """Those of the bases of prefixes of up to two items."""
+        prefixes = [(), *((item,) for item in range(self._n_items))]
+        prefixes += [(item, other) for item in range(self._n_items) for other in range(max(item - 9, 0), item)]
+        searches = map(_kernels.Search, self._roots)
+        forms = {search.form_at(prefix) for search in searches for prefix in prefixes}
+        return {form.name for form in forms - {None}}
 
     def assert_finds(self, expected):
         assert self.itemsets.keys() == expected.keys()

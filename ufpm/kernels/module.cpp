@@ -22,7 +22,7 @@ struct SimdPath {
   const Simd* loops;
 };
 
-// Those that this processor can run, from the slowest.
+// The instruction sets that this processor can run, slowest first.
 std::vector<SimdPath> runnable_paths() {
   std::vector<SimdPath> paths{{"portable", &portable}};
 #ifdef UFPM_X86

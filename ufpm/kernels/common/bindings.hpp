@@ -19,14 +19,14 @@ namespace nb = nanobind;
 
 namespace ufpm {
 
-// Enlists a function that adds its file's names to the module: `const Bindings bindings(bind);`.
+// Registers a function that adds its file's names to the module: `const Bindings bindings(bind);`.
 struct Bindings {
   using Bind = void (*)(nb::module_&);
 
   explicit Bindings(Bind bind) { all().push_back(bind); }
   static std::vector<Bind>& all() {
-    static std::vector<Bind> enlisted;
-    return enlisted;
+    static std::vector<Bind> registered;
+    return registered;
   }
 };
 

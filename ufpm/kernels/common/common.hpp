@@ -1,4 +1,4 @@
-// Memory, long sums and the measure of work: what every kernel shares.
+// What every kernel shares: memory, accurate long sums, and the counting of work.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,7 @@ inline void require(bool holds, const char* complaint) {
 }
 
 constexpr int kCacheLine = 64;
-// 2**64 over the golden ratio: a factor that spreads any bits over the top ones.
+// 2**64 over the golden ratio. Multiplying by it mixes every bit of a number into the top bits, which makes a hash.
 constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 // For filters with no branch: write every value to out[n], then keep it or not with `n += one_if(wanted)`.
@@ -27,7 +27,7 @@ inline size_t one_if(bool condition) { return condition; }
 
 inline size_t round_up(size_t n, size_t multiple) { return (n + multiple - 1) / multiple * multiple; }
 
-// Asks for the memory so many cache lines from an address, which need not exist.
+// Starts to fetch the cache line that lies `lines` lines from the address. That memory need not exist.
 inline void prefetch([[maybe_unused]] const void* address, [[maybe_unused]] int lines) {
 #ifdef __GNUC__
   __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(address) + lines * kCacheLine));
@@ -96,7 +96,8 @@ struct Span {
 // Throws if the user has pressed Ctrl-C or another thread has failed.
 void poll_for_cancellation();
 
-// Counts operations, not seconds, so that a retried task splits the same way.
+// Counts the work of a kernel, and polls for cancellation now and then. It counts operations and not seconds, so that a
+// task that is run again stops at the same place. The unit is the time that it takes to read one node of a tree.
 class Meter {
  public:
   uint64_t work = 0;
@@ -119,7 +120,7 @@ constexpr size_t kSumRun = 1 << 14;
 // Up to here, a double holds every whole number.
 constexpr double kLargestExactSum = 0x1p53;
 
-// Kahan's way, for a long sum that cannot be cut into runs. `excess` starts at 0, and keeps what rounding has added.
+// Kahan summation, for a long sum that cannot be cut into runs. `excess` starts at 0, and holds the rounding error.
 inline void add_compensated(double term, double& sum, double& excess) {
   const double corrected = term - excess;
   const double before = sum;
@@ -127,7 +128,7 @@ inline void add_compensated(double term, double& sum, double& excess) {
   excess = (sum - before) - corrected;
 }
 
-// One sum for each item, to which terms come in any order.
+// An accurate sum for each item, where the terms of different items come mixed.
 class Sums {
  public:
   explicit Sums(size_t n) : partial_(n, 0.0), total_(n, 0.0), terms_(n, 0) {}

@@ -1,4 +1,5 @@
-// No library templates in here: the linker could pick their AVX-512 copy for every path.
+// This file is compiled once for each instruction set. It must use no library templates: the linker keeps one copy of
+// each, and could give the AVX-512 copy to a processor that cannot run it.
 #include "common/simd.hpp"
 
 #include <cstring>

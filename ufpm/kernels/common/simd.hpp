@@ -10,7 +10,8 @@ namespace ufpm {
 constexpr size_t kPadding = 8;
 // The loops over dense columns take so many at once, and may read and write up to the next multiple.
 constexpr int kColumnsAtOnce = 4;
-// `add_pairs` takes a panel of so many columns at a time, which stays in the second cache while the others pass by.
+// `add_pairs` takes a panel of so many columns at a time, which stays in the level 2 cache while it is paired with the
+// rest.
 constexpr int kPanel = 64;
 // `place` takes so many values at once, and `weigh_masks` so many bits.
 constexpr int kValuesAtOnce = 16;
@@ -34,7 +35,7 @@ struct DenseRows {
   size_t stop;
 };
 
-// One thread's part of the panels: every so many, from the one of this number.
+// One thread's part of the panels: those whose number, modulo `n_shares`, is `number`.
 struct Share {
   int number;
   int n_shares;
@@ -62,7 +63,7 @@ struct Simd {
 
 extern const Simd portable, avx2, avx512;
 
-// The path in use.
+// The loops of the instruction set in use.
 extern const Simd* simd;
 
 }  // namespace ufpm

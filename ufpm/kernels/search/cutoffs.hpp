@@ -13,7 +13,7 @@ class Cutoffs {
   Cutoffs(const Goal& goal, size_t n_items)
       : per_item_(goal.per_item),
         k_(goal.top_k),
-        cutoffs_(per_item_ ? n_items : 1, goal.least_to_reach(goal.threshold)),
+        cutoffs_(per_item_ ? n_items : 1, goal.least_count()),
         heaps_(cutoffs_.size()) {}
 
   // The count that an itemset needs to be among the best, for each ranking.

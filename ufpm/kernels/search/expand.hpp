@@ -5,8 +5,8 @@
 
 namespace ufpm {
 
-// Siblings come in rising order of item, so below a perfect extension lies a copy of all that its earlier siblings
-// led to.
+// A perfect extension changes no count, and siblings come in rising order of item. So the subtree below one is a copy
+// of the subtrees of its earlier siblings, one level deeper, and is written by copying them.
 class Expander {
  public:
   Expander(int32_t* lengths, int32_t* items, double* counts, size_t capacity)

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "common/common.hpp"
+#include "search/bases/kind.hpp"
 
 namespace ufpm {
 
-enum class Kind { all, closed, maximal };
-
-// ufpm.core.goal.Goal, with a number for each limit.
+// The fields of ufpm.core.goal.Goal. Where a limit is None there, it is a number here that nothing reaches.
 struct Goal {
   double threshold;
   double tolerance;  // the share by which a count may fall short of another, and still reach it
@@ -16,16 +15,16 @@ struct Goal {
   Kind kind;
   size_t top_k;  // 0 for no limit
   bool per_item;
-  int32_t any_of_from;  // a result holds this item or a later one
+  int32_t any_of_from;  // each result must hold an item of this rank or a later one
   std::vector<std::vector<int32_t>> exclusive;
-  bool spelled_out;  // every itemset is to be a node of the output
+  bool spelled_out;  // whether each itemset needs a node of its own, with no perfect extension standing for it
 
   double least_to_reach(double count) const { return count * (1 - tolerance); }
-  // Whether an itemset is closed or maximal depends on its rarer items too, so the bases keep those.
-  bool whole_rows() const { return kind != Kind::all; }
+  double least_count() const { return least_to_reach(threshold); }
+  bool whole_rows() const { return needs_whole_rows(kind); }
 };
 
-// Which items may not be in one itemset.
+// Items that share an exclusive group are rivals: no itemset may hold two of them.
 class Exclusions {
  public:
   Exclusions(const Goal& goal, size_t n_items) {

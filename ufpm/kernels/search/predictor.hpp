@@ -16,12 +16,13 @@ class LoadPredictor {
   }
 
  private:
-  static constexpr int kDepthsSampled = 2;  // a third hardly ranks tasks better
+  static constexpr int kDepthsSampled = 2;  // a third depth costs more, and hardly improves the prediction
   Search& search_;
 
   Prefix& here() { return search_.current(); }
 
-  // Later branches lead to more, so the last stands for itself, and those before it for ever longer runs.
+  // Later branches have more items to combine with, and cost far more. So the last branch is entered itself, and the
+  // earlier ones are cut into runs of growing length, with the middle branch of each run standing for all of it.
   double sample(size_t branch, int n_depths) {
     if (!n_depths) return follow_last(branch);
     const size_t top = search_.depth_;
@@ -40,7 +41,8 @@ class LoadPredictor {
     return total;
   }
 
-  // Assumes that all itemsets of one length cost the same. It is exact in number where all combinations are frequent.
+  // Goes down the last branch of each base, and takes its cost for that of every itemset of the same length. It counts
+  // those as a binomial coefficient, which is exact if every combination of the branches is frequent.
   double follow_last(size_t branch) {
     const size_t top = search_.depth_;
     double total = enter(branch);

@@ -6,14 +6,15 @@
 namespace ufpm {
 
 struct Prefix {
-  int32_t item = -1;  // the last one
+  int32_t item = -1;  // the last item of the prefix
   int32_t length = 0;
   Vec<int32_t> perfect;  // extensions that are in all its rows, and that need no branch of their own
-  double copies = 1;     // the itemsets that each node below stands for, by perfect extensions
+  double copies = 1;  // how many itemsets each node below stands for: 2 to the power of the perfect extensions so far
   Extensions extensions;
   size_t next = 0;  // the branches from `next` to `stop` are still to be visited
   size_t stop = 0;
-  // Where its own nodes lie in the output if they are only waypoints, to be taken back if nothing follows; or 0.
+  // If the prefix is not itself a result, its nodes in the segment are waypoints, and are removed if no result follows.
+  // These give their place. `waypoints_end` is 0 if there is nothing to remove.
   size_t first_waypoint = 0;
   size_t waypoints_end = 0;
   const Base* base = nullptr;  // null if no branch can be extended
@@ -32,7 +33,7 @@ struct Prefix {
     extensions.list.clear();
   }
 
-  // Leaves to visit only the branches of the items from `first` to `last`.
+  // Limits the branches that are to be visited to those of the items from `first` to `last`.
   void aim(int32_t first, int32_t last) {
     const Span<Extension> branches = extensions.branches();
     const auto n_up_to = [&](int64_t bound) {

@@ -1,4 +1,4 @@
-// The reasons not to follow a branch, each by itself. Search::enter applies them in turn.
+// The reasons not to follow a branch, one in each method. Search::enter applies them in turn.
 //
 // `next` is the prefix that a branch leads to, and `own` that branch's extension.
 #pragma once
@@ -70,7 +70,8 @@ class Pruning {
     if (longest_below(next) > goal_.max_len) return;
     set_aside_perfect(here, own, next);
     next.length += int32_t(next.perfect.size());
-    for (int32_t item : next.perfect) drop_rivals(item, next.extensions.list);  // which are all rarer
+    for (int32_t item : next.perfect)
+      drop_rivals(item, next.extensions.list);  // only rarer items can be its rivals here
   }
 
   // Kinds.
@@ -100,13 +101,14 @@ class Pruning {
 
   static int64_t longest_below(const Prefix& next) { return next.length + int64_t(next.extensions.n_branches); }
 
-  // A row that is too light to show in this count may be all of a count further down, so there the rows decide.
+  // Equal counts do not prove it if some row is too light to show in them. Such a row may make up a whole count further
+  // down, so then the base is asked about the rows themselves.
   bool is_perfect(const Prefix& here, const Extension& own, const Extension& extension) const {
     if (extension.count < goal_.least_to_reach(own.count)) return false;
     return context_.traits.every_row_shows || here.base->in_every_row(own.column, extension, context_);
   }
 
-  // Moves to `next.perfect` the perfect branches that no constraint keeps from any other.
+  // Moves to `next.perfect` the perfect branches that have no rival among the other branches.
   void set_aside_perfect(const Prefix& here, const Extension& own, Prefix& next) const {
     for (const Extension& branch : next.extensions.branches())
       if (is_perfect(here, own, branch) && may_join_all(branch.item, next)) next.perfect.push_back(branch.item);

@@ -4,11 +4,13 @@
 #include <optional>
 
 #include "search/bases/forms.hpp"
+#include "search/goal.hpp"
 
 namespace ufpm {
 
-// It reads the group's trees, unless they are well enough filled for a copy to pay. Threads make it together: they
-// call `prepare` for each tree, one calls `plan`, they call `count_share` for each share, and one calls `finish`.
+// The search reads the group's trees in place, unless their shape suits another form, into which they are then copied.
+// Threads make the root together: they call `prepare` for each tree, one calls `plan`, they call `count_share` for each
+// share, and one calls `finish`.
 class Root {
  public:
   const Goal goal;
@@ -90,7 +92,7 @@ class Root {
   Vec<uint8_t> prepared_;  // bytes and not bits, since threads write them at once
   Vec<uint8_t> counted_;   // likewise, for each share
   bool planned_ = false;
-  std::optional<Context> context_;  // only while a copy is made: it is as wide as all the items
+  std::optional<Context> context_;  // freed once the root is finished, since it has cells for every item
   PathBase paths_;
   DenseBase dense_;
   MaskBase masks_;
@@ -106,7 +108,8 @@ class Root {
       lightest_row = std::min(lightest_row, tree->lightest_row);
       whole_weights &= tree->whole_weights;
     }
-    const double hidden = 2 * tolerance * total_weight;  // once for the comparison, and once for rounding
+    // A lighter row could vanish in the tolerance of a comparison, plus as much again of rounding.
+    const double hidden = 2 * tolerance * total_weight;
     return {precise, whole_weights && total_weight <= kLargestExactSum, lightest_row > hidden};
   }
 
@@ -114,13 +117,13 @@ class Root {
     for (int32_t item = 0; item < int32_t(n_items); ++item) {
       double count = 0;
       for (const IndexedTree* tree : trees_) count += tree->counts[item];
-      if (count >= goal.least_to_reach(goal.threshold)) extensions.list.push_back({count, item, item, 0});
+      if (count >= goal.least_count()) extensions.list.push_back({count, item, item, 0});
     }
     extensions.n_branches = extensions.list.size();
     extensions.most_added = goal.max_len;
   }
 
-  // A dense base has a cell for every item of every row, so there a heavy row must not speak for the light ones.
+  // Uncertain rows count alike whatever their weight, since a dense base would spend as many cells on each.
   double mean_length() const {
     double sum_of_lengths = 0;
     double n_rows = 0;
@@ -145,7 +148,7 @@ class Root {
     const size_t n_columns = extensions.list.size();
     if (n_columns) form = choose_form({n_columns, n_rows, mean_length() / n_items, false}, traits);
     if (form == Form::flat) return;
-    context_.emplace(goal, traits, n_items);
+    context_.emplace(goal.kind, goal.least_count(), traits, n_items);
     renumber_columns(extensions, *context_);
     if (form == Form::dense) dense_.start(n_rows, n_columns);
     if (form == Form::masks) masks_.start(n_rows);

@@ -20,23 +20,30 @@ class Search {
  public:
   Segment segment;
   double n_itemsets = 0;           // how many results the segment stands for
-  double n_nodes = 0;              // and how many nodes, waypoints included
+  double n_nodes = 0;              // how many nodes of a trie it stands for, waypoints included
   std::optional<Cutoffs> cutoffs;  // in a top-k search
 
   explicit Search(const Root& root)
-      : goal_(root.goal), n_items_(root.n_items), context_(goal_, root.traits, n_items_), pruning_(root, context_) {
+      : goal_(root.goal),
+        n_items_(root.n_items),
+        context_(goal_.kind, goal_.least_count(), root.traits, n_items_),
+        pruning_(root, context_) {
     require(root.base, "the root is not finished");
     Prefix& empty = prefix_at(0);
     empty.base = root.base;
     empty.extensions = root.extensions;
-    context_.forms_used.insert(root.form);
     forget_cutoffs();
   }
 
   Search(const Search&) = delete;
 
   uint64_t work() const { return context_.meter.work - work_before_; }
-  const std::set<Form>& forms_used() const { return context_.forms_used; }
+
+  // The form of the prefix's base, if the search makes one for it.
+  std::optional<Form> form_at(const std::vector<int32_t>& prefix) {
+    if (!go_to(prefix, 0, INT32_MAX) || !current().base) return std::nullopt;
+    return current().base->form();
+  }
 
   // Starts the cutoffs afresh, and drops the bases that they have pruned.
   void forget_cutoffs() {
@@ -74,8 +81,8 @@ class Search {
 
   enum class Outcome {
     subsumed,  // neither the itemset nor any below it is a result
-    leaf,      // nothing below it is
-    entered,
+    leaf,      // no itemset below it is a result
+    entered,   // the search has gone down to it
   };
 
   const Goal& goal_;
@@ -93,7 +100,7 @@ class Search {
     return *stack_[depth];
   }
 
-  // Rare and long. Inlined, it would keep `prefix_at` from being inlined.
+  // Seldom called, and kept out of line so that `prefix_at` stays small enough to be inlined.
   [[gnu::noinline]] void deepen() { stack_.push_back(std::make_unique<Prefix>()); }
 
   // Keeps the bases that the last task shares with this one, and rebuilds the rest.
@@ -238,7 +245,8 @@ class Search {
     next.base = needed ? here.base->project(own.column, extensions, context_, next.forms) : nullptr;
   }
 
-  // The least count that is of use to an item of the prefix, or to an extension that could still make its own top k.
+  // The lowest cutoff among the rankings that an itemset below could enter. With a ranking for each item, those are the
+  // rankings of the prefix's items, and of each extension whose count reaches its own cutoff.
   double lowest_cutoff(size_t depth, Span<Extension> extensions) {
     if (!goal_.per_item) return cutoffs->all().front();
     if (!depth) return 0;

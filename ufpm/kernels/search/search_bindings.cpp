@@ -1,5 +1,4 @@
-// Pattern growth.
-#include <nanobind/stl/set.h>
+// The search, its root and its goal, and the writing out of its segments.
 #include <nanobind/stl/vector.h>
 
 #include "common/bindings.hpp"
@@ -87,11 +86,11 @@ void bind(nb::module_& m) {
       .def(nb::init<const Root&>(), nb::keep_alive<1, 2>())
       .def("grow", grow)
       .def("predict", predict, WithoutGil())
+      .def("form_at", &Search::form_at)
       .def("cutoffs", cutoffs)
       .def("raise_cutoffs", raise_cutoffs)
       .def("forget_cutoffs", &Search::forget_cutoffs)
       .def_prop_ro("work", &Search::work)
-      .def_prop_ro("forms_used", &Search::forms_used)
       .def_ro("n_itemsets", &Search::n_itemsets)
       .def_ro("n_nodes", &Search::n_nodes);
 }

@@ -7,10 +7,10 @@ namespace ufpm {
 
 struct ItemCounts {
   Vec<double> counts;
-  // What orders the F-list: the counts with each probability cut to a whole multiple of kKeyUnit. Under whole
-  // weights these add up to the very same however the rows are split.
+  // The F-list is sorted by these: the counts with each probability cut to a whole multiple of kKeyUnit. Under whole
+  // weights they add up with no rounding, so the order does not depend on how the rows are split into blocks.
   Vec<double> keys;
-  Vec<int64_t> sizes;  // how many rows of some weight hold the item
+  Vec<int64_t> sizes;  // how many rows hold the item, leaving out those of weight 0
 
   explicit ItemCounts(size_t n_labels) : counts(n_labels), keys(n_labels), sizes(n_labels, 0) {}
 };

@@ -25,7 +25,7 @@ class Lists {
     room(values_, total);
   }
   void add(int32_t item, T value) {
-    constexpr int kLinesAhead = 2;  // more lists grow at once than the processor can follow by itself
+    constexpr int kLinesAhead = 2;  // the processor cannot prefetch for so many lists by itself
     size_t& stop = stops_[item];
     T* place = &values_[stop];
     ++stop;
@@ -40,7 +40,7 @@ class Lists {
 };
 
 // Calls `visit(node, weight)` with the weight of the transactions through each node, children first.
-// A node may have any number of children. Where their sum could drift, `excess` has a zero for each node.
+// `through` is scratch memory. For compensated sums `excess` has a zero for each node, and otherwise it is null.
 template <class Visit>
 void weigh_nodes(Span<Node> nodes, Span<End> ends, double* through, double* excess, Visit visit) {
   std::fill_n(through, nodes.size, 0.0);
@@ -71,8 +71,9 @@ class Header : public Lists<Path> {
     if (node.link) add(node.item, {&node + node.to_parent(), weight * node.probability});
   }
 
-  // Does so for flat rows, from paths of `shortest` nodes up. Going across the rows, not along them, sorts
-  // each item's paths by length, so the processor foresees where each loop over a path will end.
+  // Gives each node of the flat rows the path above it, if that has at least `shortest` nodes. It takes the second node
+  // of every row, then the third, and so on. That leaves each item's paths sorted by length, so that the processor can
+  // predict where each loop over a path will end.
   void link_rows(FlatRow* rows, size_t n_rows, int32_t shortest) {
     for (size_t r = 0; r < n_rows; ++r) rows[r].first->link = 0;
     for (int32_t depth = 1; n_rows; ++depth) {

@@ -7,9 +7,10 @@
 
 namespace ufpm {
 
-// Like a Span<Path>: the paths above nodes of one transaction that follow their parent. In a tree that shares little,
-// nearly all nodes are such, and their numbers take a quarter of the memory.
-struct LonePaths {
+// A node is unshared if it has the weight 1 and lies just after its parent. The path above it then follows from its
+// number, which takes a quarter of a Path's memory. In a tree that merges little, nearly all nodes are unshared.
+// This reads like a Span<Path>.
+struct UnsharedPaths {
   const Node* nodes;
   const int32_t* numbers;
   size_t size;
@@ -19,9 +20,9 @@ struct LonePaths {
     return {own - 1, own->probability};
   }
 };
-inline const Node* last_node(LonePaths paths, size_t i) { return paths.nodes + paths.numbers[i]; }
+inline const Node* last_node(UnsharedPaths paths, size_t i) { return paths.nodes + paths.numbers[i]; }
 
-// Like a Span<Path>: whole transactions.
+// A tree's whole transactions. This reads like a Span<Path>.
 struct EndPaths {
   const Node* nodes;
   const End* ends;
@@ -31,7 +32,7 @@ struct EndPaths {
 };
 inline const Node* last_node(EndPaths paths, size_t i) { return paths[i].last; }
 
-// It counts its items at once, but makes the header table only if the search is to read the tree itself.
+// The items are counted on construction. The header table is made only if the search is to read the tree in place.
 class IndexedTree {
  public:
   const Span<Node> nodes;
@@ -63,7 +64,8 @@ class IndexedTree {
     }
   }
 
-  // Of the rows that the tree stands for. Whole weights are repeated rows; others say nothing of how many there were.
+  // The entries of the rows that went into the tree. A whole weight is taken for that many rows. Other weights do not
+  // tell how many rows were merged, so each distinct row then counts once.
   double n_entries() const { return whole_weights ? weight_of_entries : n_entries_of_distinct_rows(); }
 
   double n_entries_of_distinct_rows() const {
@@ -91,14 +93,14 @@ class IndexedTree {
   template <class Visit>
   void each_list(int32_t item, Visit visit) const {
     visit(header_[item]);
-    if (!whole_rows) visit(LonePaths{rows.nodes, lone_[item].data, lone_[item].size});
+    if (!whole_rows) visit(UnsharedPaths{rows.nodes, unshared_[item].data, unshared_[item].size});
   }
 
  private:
   bool has_header_ = false;
   Header header_;
-  Lists<int32_t> lone_;
-  Vec<size_t> n_lone_;
+  Lists<int32_t> unshared_;
+  Vec<size_t> n_unshared_;
   Vec<double> through_;  // the weight of each node, until the header is made
 
   void check(Span<End> ends) const {
@@ -121,7 +123,7 @@ class IndexedTree {
   }
 
   // `&` does not branch, as `&&` would.
-  static bool is_lone(const Node& node, double weight) { return (node.link > 0) & (weight == 1); }
+  static bool is_unshared(const Node& node, double weight) { return (node.link > 0) & (weight == 1); }
 
   void count_along_rows() {
     for (size_t r = 0; r < rows.size; ++r) rows[r].climb([&](const Node& node) { tally(node, rows[r].weight); });
@@ -129,13 +131,13 @@ class IndexedTree {
 
   void count_nodes(Span<End> ends) {
     through_.resize(nodes.size);
-    n_lone_.assign(in_group.size(), 0);
+    n_unshared_.assign(in_group.size(), 0);
     const bool may_drift = ends.size > kSumRun && !(whole_weights && total_weight <= kLargestExactSum);
     Vec<double> excess(may_drift ? nodes.size : 0, 0.0);
     weigh_nodes(nodes, ends, through_.data(), may_drift ? excess.data() : nullptr,
                 [&](const Node& node, double weight) {
                   tally(node, weight);
-                  n_lone_[node.item] += one_if(is_lone(node, weight));
+                  n_unshared_[node.item] += one_if(is_unshared(node, weight));
                 });
   }
 
@@ -147,15 +149,15 @@ class IndexedTree {
   void link_prefixes() {
     require(through_.size() == nodes.size, "a tree of another search");
     const size_t n_items = in_group.size();
-    header_.reset(n_items, [&](size_t item) { return in_group[item] ? counts.terms(item) - n_lone_[item] : 0; });
-    lone_.reset(n_items, [&](size_t item) { return in_group[item] ? n_lone_[item] : 0; });
+    header_.reset(n_items, [&](size_t item) { return in_group[item] ? counts.terms(item) - n_unshared_[item] : 0; });
+    unshared_.reset(n_items, [&](size_t item) { return in_group[item] ? n_unshared_[item] : 0; });
     const Span<double> weights(through_);
     const Span<Node> all = nodes;  // as locals, these stay in registers
     for (size_t i = 0; i < all.size; ++i) {
       const Node& node = all[i];
       if (!in_group[node.item]) continue;
-      if (is_lone(node, weights[i])) {
-        lone_.add(node.item, int32_t(i));
+      if (is_unshared(node, weights[i])) {
+        unshared_.add(node.item, int32_t(i));
       } else {
         header_.link_prefix(node, weights[i]);
       }

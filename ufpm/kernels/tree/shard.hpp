@@ -31,8 +31,8 @@ class RowSorter {
   }
 
  private:
-  static constexpr size_t kShortRow = 128;      // counting smaller values has no branches, and wins up to here
-  static constexpr size_t kItemsPerEntry = 16;  // a look at so many items costs about one entry's comparisons
+  static constexpr size_t kShortRow = 128;      // up to this length, it is fastest to count the items below each
+  static constexpr size_t kItemsPerEntry = 16;  // scanning so many items costs as much as sorting one entry
   static constexpr double kAbsent = -1;
   size_t n_items_;
   Vec<int32_t> items_;
@@ -96,7 +96,8 @@ class RowSorter {
 
 class Sharder {
  public:
-  // Unless it `always_merges`, it stops looking for shared nodes in uncertain rows that have had hardly any.
+  // Uncertain rows seldom share nodes. If the first kRowsOnTrial have shared few, the later rows get paths of their
+  // own, unless it `always_merges`.
   Sharder(Span<int32_t> group_of, size_t n_groups, bool whole_rows, bool always_merges)
       : trees_(n_groups),
         group_of_(group_of.begin(), group_of.end()),
@@ -134,7 +135,7 @@ class Sharder {
   Meter meter_;
 
   bool has_merging_paid() const {
-    constexpr double kLeastSaved = 0.1;  // of the nodes, for which each row's search misses the cache
+    constexpr double kLeastSaved = 0.1;  // the share of the nodes that pays for a cache miss in each row
     size_t n_nodes = 0;
     for (const Tree& tree : trees_) n_nodes += tree.nodes.size();
     return n_nodes <= (1 - kLeastSaved) * n_entries_sent_;

@@ -57,7 +57,7 @@ inline size_t pairs_before(size_t item) { return item * (item - 1) / 2; }
 inline const Node* last_node(Span<Path> paths, size_t i) { return paths[i].last; }
 
 // Calls `visit`, which returns the path's length, on up to `most` paths, and returns the work done.
-// Inlined into its long callers, this loop runs out of registers.
+// It is kept out of line, since within its long callers the loop would run out of registers.
 template <class Paths, class Visit>
 [[gnu::noinline]] size_t visit_paths(Paths paths, size_t first, size_t most, Visit visit) {
   constexpr size_t kCostOfPath = 4;  // in nodes read
@@ -68,7 +68,7 @@ template <class Paths, class Visit>
   const auto fetch = [&](size_t i) {
     for (int line = 0; line < kLinesOfPath; ++line) prefetch(last_node(paths, i), -line);
   };
-  // Most items of sparse data have no more paths than these.
+  // The loop below fetches only from kAhead on, and most items of sparse data have fewer paths than that.
   for (size_t i = first; i < std::min(stop, first + kAhead); ++i) fetch(i);
   for (size_t i = first; i < stop; ++i) {
     if (i + kAhead < stop) fetch(i + kAhead);

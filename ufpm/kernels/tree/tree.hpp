@@ -9,7 +9,8 @@ namespace ufpm {
 
 // Items rise from the root. A path that shares nothing lies in consecutive nodes, and is read like a flat row.
 struct Node {
-  // Above 0: so many ancestors lie straight before this node. Below 0: the offset of the parent. 0: no parent.
+  // The way to the parent. If it is n > 0, the n nodes just before this one are its nearest ancestors. If it is
+  // negative, it is the parent's offset from this node. If it is 0, there is no parent.
   int32_t link;
   int32_t item;
   double probability;
@@ -76,7 +77,7 @@ class Tree {
     ends[end].weight += weight;
   }
 
-  // As `add`, where any number of equal paths may come with weights that do not add up exactly.
+  // As `add`, but with a compensated sum, since the rounding of many fractional weights on one path would build up.
   void add_without_drift(const Node* path, size_t length, double weight) {
     const size_t end = end_of(add_path(path, length));
     if (end >= excess_.size()) excess_.resize(ends.size(), 0.0);
@@ -115,7 +116,7 @@ class Tree {
   int32_t parent_of(int32_t node) const { return nodes[node].link ? node + nodes[node].to_parent() : kNone; }
 
  private:
-  static constexpr size_t kFirstSlots = 64;   // few, since many small trees are cleared
+  static constexpr size_t kFirstSlots = 64;   // few, since the search clears a tree for each small base
   static constexpr size_t kSlotsPerFork = 3;  // at least, which keeps probes short
   static constexpr size_t kGrowth = 4;        // a power of 2, and large because rehashing misses the cache
   Vec<int32_t> end_of_;                       // each node's place in `ends`, or kNone
@@ -138,7 +139,7 @@ class Tree {
   }
 
   static uint64_t hash_of(int32_t parent, const Node& like) {
-    constexpr int kItemBits = 24;  // more items only collide more often
+    constexpr int kItemBits = 24;  // larger items are safe, and only collide more often
     uint64_t hash;
     std::memcpy(&hash, &like.probability, sizeof hash);
     hash += (uint64_t(parent) << kItemBits) + like.item;

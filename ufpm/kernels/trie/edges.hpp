@@ -1,4 +1,4 @@
-// The way down a trie of itemsets: from an itemset to those that add one item.
+// The edges of a trie of itemsets, for looking up the node that adds a given item to an itemset.
 #pragma once
 
 #include "common/common.hpp"

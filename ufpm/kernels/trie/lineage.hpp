@@ -22,7 +22,7 @@ inline Vec<int32_t> parents_of(Span<int32_t> lengths) {
   return parents;
 }
 
-// The way down: each node's children, in order. -1 is the root as a parent, and none as a child.
+// The nodes directly below each node, in order. As an argument -1 means the root, and as a result that there is none.
 class Family {
  public:
   explicit Family(Span<int32_t> lengths) : first_children_(lengths.size + 1, -1), next_siblings_(lengths.size) {
@@ -52,13 +52,13 @@ void climb(Span<int32_t> parents, int64_t node, Visit visit) {
   }
 }
 
-// A row for each of some nodes.
+// Compressed rows, one for each node that was asked about.
 struct Lineages {
   Vec<int64_t> starts;
   Vec<int32_t> members;
 };
 
-// The nodes from the root to each.
+// For each of some nodes, a row of the nodes on the way from the root to it.
 inline Lineages lineages_of(Span<int32_t> parents, Span<int64_t> nodes) {
   Vec<int64_t> starts(1, 0);
   Vec<int32_t> members;

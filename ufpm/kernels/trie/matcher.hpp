@@ -54,12 +54,12 @@ class Matcher {
  private:
   static constexpr size_t kSparse = 8;  // an item in fewer rows than one in so many gets no dense column
 
-  // An itemset's hits, and those of its children.
+  // The hits of an itemset, and of the itemsets directly below it in the trie.
   struct Frame {
     Span<Hit> hits;
-    std::vector<Vec<Hit>> delivered;  // to each child that has no dense column, in order
+    std::vector<Vec<Hit>> delivered;  // for each one whose last item has no dense column, in order
     size_t n_taken;
-    Vec<Hit> narrowed;  // to the last child that has one
+    Vec<Hit> narrowed;  // for the latest one whose last item has a dense column
 
     Span<Hit> take_delivered() {
       ++n_taken;
@@ -75,7 +75,7 @@ class Matcher {
   std::vector<Frame> frames_;
   Meter meter_;
 
-  // The item's place in the frame being delivered to, or -1. Labels of no item, as -1, have a cell too.
+  // The item's place in `delivered` of the frame being filled, or -1. The item -1, of unused labels, has a slot too.
   int32_t& slot_of(int32_t item) { return slots_[item + 1]; }
 
   template <class Visit>
@@ -100,7 +100,7 @@ class Matcher {
     }
   }
 
-  // One pass over the rows serves all the children that have no dense column.
+  // Finds the hits of all the `sparse_items_` in one pass over the rows that hold the frame's itemset.
   void deliver(Span<Hit> hits, Frame& frame) {
     frame.hits = hits;
     frame.n_taken = 0;

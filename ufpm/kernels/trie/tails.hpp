@@ -9,7 +9,7 @@
 
 namespace ufpm {
 
-// The cells of a distribution that are above `negligible`, which are a few standard deviations of them.
+// The part of a distribution whose cells are above `negligible`. It is only some standard deviations wide.
 class Band {
  public:
   // From n cells that lie `step` apart.
@@ -42,7 +42,7 @@ class Band {
  private:
   Vec<double> memory_;  // the cells, with the zeros that `convolve` needs on either side
   size_t first_ = 0;    // the first cell's place in the memory
-  size_t low_ = 0;      // and its number of occurrences
+  size_t low_ = 0;      // the number of occurrences that the first cell stands for
   size_t size_ = 0;
 
   const double* cells() const { return memory_.data() + first_; }
@@ -61,8 +61,9 @@ class Band {
   }
 };
 
-// Independent trials. Short series of them are worked out side by side, and then joined like with like, as in a merge
-// sort. Adding each trial to one widening band would take time that grows faster than their number.
+// The distribution of the successes of independent trials. Short series of trials are worked out side by side, and
+// then bands of equal size are joined, as in a merge sort. Adding each trial to one widening band would take time that
+// grows faster than their number.
 class Trials {
  public:
   Trials(size_t cap, double negligible) : cap_(cap), negligible_(negligible) {}
@@ -97,7 +98,7 @@ class Trials {
   const double negligible_;
   double waiting_[kBatch];
   size_t n_waiting_ = 0;
-  Band bands_[kMaxBands];  // a stack, where each is of more series than the next
+  Band bands_[kMaxBands];  // a stack, where each band covers more series than the one after it
   Band joined_;
   size_t n_bands_ = 0;
   size_t n_series_ = 0;

@@ -1,10 +1,8 @@
 // What the search needs of a conditional base, whatever its form.
 #pragma once
 
-#include <set>
-
 #include "common/simd.hpp"
-#include "search/goal.hpp"
+#include "search/bases/kind.hpp"
 #include "tree/subtree.hpp"
 
 namespace ufpm {
@@ -14,9 +12,9 @@ enum class Form { tree, flat, dense, masks };
 // What can be relied on in the rows of a search.
 struct Traits {
   bool precise;        // every probability is 1
-  bool whole_weights;  // and small enough that, on precise data, no sum is rounded
-  // Every row outweighs the tolerance of any count. On precise data, an extension that reaches its prefix's count
-  // is then in all the prefix's rows.
+  bool whole_weights;  // the weights are whole, and so small that no sum of them is rounded
+  // No row is so light that leaving it out of a count could pass for rounding. On precise data, an extension that
+  // reaches its prefix's count is then in all the prefix's rows.
   bool every_row_shows;
 };
 
@@ -25,7 +23,7 @@ struct Extension {
   double count;
   int32_t column;  // its place in the base, or kLeaf where it is known to have no frequent extension
   int32_t item;
-  size_t n_rows;  // how many of the base's rows hold it, where the form knows
+  size_t n_rows;  // how many of the base's rows hold it, if the base's form counts them
 };
 constexpr int32_t kLeaf = -1;
 
@@ -35,7 +33,7 @@ struct Extensions {
   // The search follows only these first ones. The rest come after the prefix's last item, and are called rarer:
   // they are kept to tell whether an itemset is closed or maximal.
   size_t n_branches;
-  int32_t most_added;  // how many of them max_len lets one itemset take
+  int32_t most_added;  // how many more items max_len allows the prefix
 
   Span<Extension> branches() const { return {list.data(), n_branches}; }
   Span<Extension> rarer() const { return {list.data() + n_branches, list.size() - n_branches}; }
@@ -56,23 +54,22 @@ struct Context {
   Meter meter;
   Vec<Tally> tallies;        // all zero between uses
   Vec<int32_t> new_columns;  // for each column of a base, what it is in the one being made; all -1 between uses
-  Vec<int32_t> old_columns;  // and the other way round
-  Vec<int32_t> indices;
-  Vec<double> numbers;
-  Vec<MaskRow> chosen;  // the rows of the column last counted, if they are masks
+  Vec<int32_t> old_columns;  // for each column of the base being made, what it was
+  Vec<int32_t> indices;      // for any use within one call
+  Vec<double> numbers;       // likewise
+  Vec<MaskRow> chosen;       // the rows of the column last counted, if they are masks
   size_t n_chosen = 0;
   Subtree subtree;  // the rows of the column last counted, if they are whole and share nodes
   Vec<uint64_t> subtree_masks;
-  // Of the paths last counted: their root mean square length over their mean length, or 1 if that is unknown.
+  // How much the paths last counted differ in length: the root mean square length over the mean, or 1 if unknown.
   double unevenness = 1;
   Carry carry;
-  std::set<Form> forms_used;
 
-  Context(const Goal& goal, Traits of_rows, size_t n_items)
+  Context(Kind wanted, double least_count, Traits of_rows, size_t n_items)
       : traits(of_rows),
-        kind(goal.kind),
-        whole_rows(goal.whole_rows()),
-        threshold(goal.least_to_reach(goal.threshold)),
+        kind(wanted),
+        whole_rows(needs_whole_rows(wanted)),
+        threshold(least_count),
         tallies(n_items, Tally{0, 0}),
         new_columns(n_items, -1) {}
 };
@@ -85,6 +82,7 @@ class Base {
   double weight_of_all = 0;
 
   virtual ~Base() = default;
+  virtual Form form() const = 0;
   // Lists the other columns whose count together with `column` reaches the threshold, in order.
   virtual void count(int32_t column, Context& context, Vec<Extension>& out) const = 0;
   // Whether every row of the column last counted holds the extension. Only a base of whole, precise rows can tell.

@@ -33,13 +33,13 @@ class DenseBase final : public Base {
   }
 
   void finish(Extensions& kept, Context& context) {
-    keep_hopeful_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
+    keep_possible_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
     count_pairs(kept, context);
   }
 
   // `finish` in three steps, so that threads can share the second. Returns how many shares would have any work.
   size_t plan_shares(Extensions& kept, Context& context) {
-    keep_hopeful_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
+    keep_possible_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
     if (n_columns() < 2) return 0;
     start_pairs(context);
     return round_up(n_columns(), kPanel) / kPanel;
@@ -56,6 +56,8 @@ class DenseBase final : public Base {
     const bool branches_get_bases = kept.most_added > 2;
     if (is_tall() && branches_get_bases) sum_squares_of_branches(widths_.data(), context);
   }
+
+  Form form() const override { return Form::dense; }
 
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
     const double* pairs = pairs_[column];
@@ -75,7 +77,7 @@ class DenseBase final : public Base {
 
  private:
   static constexpr double kRounding = 1e-9;  // the share by which a bound is loosened, far above any error in it
-  Matrix matrix_;                            // its columns lie in an ancestor's, unless rows were dropped
+  Matrix matrix_;                            // borrows the columns of a base above, unless it has dropped rows
   Matrix heavy_rows_;
   Vec<double> own_weights_;
   Vec<int32_t> items_;
@@ -85,7 +87,8 @@ class DenseBase final : public Base {
 
   size_t n_columns() const { return matrix_.columns.size(); }
 
-  // In a tall base, one more product gives all the children their squares, and most then need no pass of their own.
+  // A tall base works out, in one more matrix product, the sums of squares that each branch needs for its bound
+  // (see keep_possible_columns). Most branches are then ruled out without a pass over the rows.
   bool is_tall() const {
     constexpr size_t kShort = 64;
     return matrix_.height > kShort;
@@ -94,7 +97,7 @@ class DenseBase final : public Base {
   void derive(const DenseBase& parent, int32_t column, Extensions& kept, Context& context) {
     const Matrix& above = parent.matrix_;
     if (parent.is_tall()) {
-      keep_hopeful_columns(above, parent.squares_of_branches_[column], kept, context);
+      keep_possible_columns(above, parent.squares_of_branches_[column], kept, context);
       if (n_columns() < 2) return;  // every branch is a leaf, so nothing will read this base
     }
     double* weights = room(own_weights_, above.height);
@@ -103,7 +106,7 @@ class DenseBase final : public Base {
     matrix_.weights = weights;
     if (!parent.is_tall()) {
       borrow_columns(above, kept);
-      keep_hopeful_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
+      keep_possible_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
     }
     if (dropping_rows_pays(n_live)) matrix_.keep_rows_above(0, n_live, context.indices, context.meter);
     count_pairs(kept, context);
@@ -126,7 +129,7 @@ class DenseBase final : public Base {
 
   // By Cauchy and Schwarz, a pair's count is at most the root of the product of its columns' weighted squares.
   // Most pairs are infrequent, and this rules out many of them in linear time. `from` may be its own matrix.
-  void keep_hopeful_columns(const Matrix& from, const double* squares, Extensions& kept, Context& context) {
+  void keep_possible_columns(const Matrix& from, const double* squares, Extensions& kept, Context& context) {
     constexpr double kLeastSafeToSquare = 1e-100;  // below this, the squares may have underflowed
     double largest = 0;
     for (const Extension& extension : kept.list) largest = std::max(largest, squares[extension.column]);
@@ -137,11 +140,11 @@ class DenseBase final : public Base {
     matrix_.columns.resize(kept.list.size());
     size_t n = 0;
     for (Extension& extension : kept.list) {
-      const bool hopeful = squares[extension.column] * largest >= needed;
+      const bool may_pair = squares[extension.column] * largest >= needed;
       matrix_.columns[n] = from.columns[extension.column];
       items[n] = extension.item;
-      extension.column = hopeful && n > 0 ? int32_t(n) : kLeaf;  // the first has no column before it to pair with
-      n += one_if(hopeful);
+      extension.column = may_pair && n > 0 ? int32_t(n) : kLeaf;  // the first has no column before it to pair with
+      n += one_if(may_pair);
     }
     matrix_.columns.resize(n);
   }
@@ -155,15 +158,16 @@ class DenseBase final : public Base {
 
   // Settles which pairs to count.
   void start_pairs(Context& context) {
-    constexpr size_t kFewColumns = 16;  // their pairs cost little more than a screen
+    constexpr size_t kFewColumns = 16;  // counting all their pairs costs little more than screening them
     int32_t* widths = room(widths_, n_columns());
     std::iota(widths, widths + n_columns(), 0);
     if (n_columns() > kFewColumns && is_tall()) screen_by_heavy_rows(widths, context);
     pairs_.clear(n_columns());
   }
 
-  // Scores are often tiny and not zero, so most rows weigh next to nothing here but cannot be dropped. They add at most
-  // their weight to a pair, so the few heavy rows tell how far each column's pairs are worth counting in all.
+  // A classifier's probabilities are often tiny but not zero, so most rows weigh next to nothing and yet must be
+  // counted. Each adds at most its weight to a pair. So a pair that falls short in the few heavy rows by more than the
+  // weight of all the light ones is infrequent, and each column's width is cut to leave such pairs out.
   void screen_by_heavy_rows(int32_t* widths, Context& context) {
     constexpr double kLightShare = 0.25;    // of the threshold, which all the light rows together stay below
     constexpr size_t kRowsPerHeavyRow = 4;  // at least, so that a screen that rules out nothing wastes little
@@ -196,7 +200,7 @@ class DenseBase final : public Base {
         ++n_frequent;
         width = int32_t(j + 1);
       }
-      widths[i] = n_frequent > 1 ? width : 0;  // Search::make_base makes none for a single branch
+      widths[i] = n_frequent > 1 ? width : 0;  // a prefix with a single branch gets no base
     }
     matrix_.sum_pairs(widths, true, squares_of_branches_, context.meter);
   }

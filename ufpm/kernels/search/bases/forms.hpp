@@ -1,7 +1,7 @@
 // Makes each conditional base in the form that its shape suits.
 #pragma once
 
-#include "search/bases/paths.hpp"
+#include "search/bases/projection.hpp"
 
 namespace ufpm {
 
@@ -12,40 +12,24 @@ struct Forms {
   MaskBase masks;
 };
 
-// Numbers the kept columns from 0, and notes in the context what each was.
-inline void renumber_columns(Extensions& kept, Context& context) {
-  context.old_columns.resize(kept.list.size());
-  for (size_t j = 0; j < kept.list.size(); ++j) {
-    const int32_t old = kept.list[j].column;
-    context.old_columns[j] = old;
-    context.new_columns[old] = int32_t(j);
-    kept.list[j].column = int32_t(j);
-  }
-}
-
 inline Base* PathBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
-  const size_t n_columns = kept.list.size();
-  const size_t n_rows = n_paths(column);
-  if (!n_rows) return nullptr;  // no row holds two of the items
-  const double fill = double(kept.n_entries()) / (n_columns * n_rows);
-  const Form form = choose_form({n_columns, n_rows, fill, prefixes_repeat_, context.unevenness}, context.traits);
-  context.forms_used.insert(form);
+  const PathProjection projection(*this, column, kept, context);
+  if (!n_paths(column)) return nullptr;  // no row holds two of the items
+  const Form chosen = choose_form(projection.shape(), context.traits);
   renumber_columns(kept, context);
   Base* base = nullptr;
-  switch (form) {
+  switch (chosen) {
     case Form::masks:
-      base = to_masks(column, kept, context, forms.masks);
+      base = projection.to_masks(forms.masks);
       break;
     case Form::dense:
-      base = to_dense(column, kept, context, forms.dense);
+      base = projection.to_dense(forms.dense);
       break;
     case Form::tree:
-      base =
-          context.whole_rows ? to_whole_tree(kept, context, forms.paths) : to_tree(column, kept, context, forms.paths);
+      base = context.whole_rows ? projection.to_whole_tree(forms.paths) : projection.to_tree(forms.paths);
       break;
     case Form::flat:
-      base = context.whole_rows ? to_whole_rows(column, kept, context, forms.paths)
-                                : to_flat(column, kept, context, forms.paths);
+      base = context.whole_rows ? projection.to_whole_rows(forms.paths) : projection.to_flat(forms.paths);
       break;
   }
   for (int32_t old : context.old_columns) context.new_columns[old] = -1;

@@ -43,11 +43,14 @@ class MaskBase final : public Base {
     const uint64_t branches = note_items(kept.branches());
     const uint64_t present = branches | note_items(kept.rarer());
     width_ = kept.list.back().column + 1;
-    // Where a rarer item spoils a closed itemset only by being in all its rows, rows that differ only there can merge.
+    // For closed itemsets it matters only whether a rarer item is in all the rows, and not in how many. So rows that
+    // differ only in rarer items can merge, and keep those that they share.
     const bool needs_rarer_counts = context.kind == Kind::maximal || !context.traits.every_row_shows;
     merge(present, needs_rarer_counts ? present : branches, context);
     if (context.kind == Kind::maximal) weight_of_all = weight_with(branches);
   }
+
+  Form form() const override { return Form::masks; }
 
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
     choose_rows(column, context);
@@ -79,12 +82,12 @@ class MaskBase final : public Base {
   int width_;
   int32_t items_[kMaxItems] = {};
 
-  // None for -1, and with no branch.
+  // The column's bit, or 0 for the column -1. It has no branch for the processor to mispredict.
   static uint64_t bit_of(int32_t column) { return uint64_t(one_if(column >= 0)) << (uint32_t(column) % kMaxItems); }
   static bool holds(const MaskRow& row, int32_t column) { return (row.items >> column) & 1; }
   Span<MaskRow> rows() const { return {rows_.data(), n_rows_}; }
 
-  // Returns their bits.
+  // Notes each extension's item under its column, and returns the bits of those columns.
   uint64_t note_items(Span<Extension> extensions) {
     uint64_t bits = 0;
     for (const Extension& extension : extensions) {
@@ -128,7 +131,8 @@ class MaskBase final : public Base {
       // A collision only leaves two equal rows unmerged, so there is no probing.
       const size_t hash = ((row.items & key) * kGoldenRatio) >> shift;
       int32_t& slot = slots[hash];
-      // A new row is its own twin, which saves a branch.
+      // The row is added to its twin, an earlier equal row. To avoid a branch, an empty copy is always written at the
+      // end, and serves as the twin of a new row.
       rows[n] = {row.items, 0};
       const bool is_new = ((rows[slot].items ^ row.items) & key) != 0;
       const size_t twin = is_new ? n : slot;

@@ -11,7 +11,7 @@ namespace ufpm {
 // A number for each column i with each column before it.
 class PairTable {
  public:
-  // The vector loops write whole tiles, which may jut out.
+  // The vector loops write whole tiles of cells, so the table has spare rows and columns.
   void clear(size_t n_columns) {
     stride_ = round_up(n_columns - 1, kColumnsAtOnce);
     const size_t size = stride_ * (n_columns + kColumnsAtOnce - 1);
@@ -30,8 +30,8 @@ class Matrix {
  public:
   static constexpr size_t kRowsPerPass = 512;  // keeps the columns in cache
 
-  size_t height = 0;  // the rows, padded
-  // These may lie in another matrix.
+  size_t height = 0;  // the number of rows, rounded up to kPadding
+  // The weights and the columns may be borrowed from another matrix.
   const double* weights = nullptr;
   Vec<const double*> columns;
 
@@ -112,7 +112,7 @@ class Matrix {
   template <class Loop>
   void in_passes(size_t products_per_row, Meter& meter, Loop loop) {
     const size_t n_columns = columns.size();
-    columns.resize(n_columns + kColumnsAtOnce, weights);  // something for the last tiles to read
+    columns.resize(n_columns + kColumnsAtOnce, weights);  // the loops read whole tiles, past the last column
     for (size_t first = 0; first < height; first += kRowsPerPass) {
       const size_t stop = std::min(height, first + kRowsPerPass);
       loop(DenseRows{weights, columns.data(), int(n_columns), first, stop});

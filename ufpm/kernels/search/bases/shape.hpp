@@ -5,10 +5,10 @@
 
 namespace ufpm {
 
-// A tree that halved its rows is a sign that the trees of its branches will too.
+// If a tree has under half as many nodes as its rows have entries, the bases below it are likely to merge well too.
 inline bool prefixes_repeat(size_t n_nodes, double n_entries) { return 2.0 * n_nodes < n_entries; }
 
-// Merging whole rows again takes a search for each node, so it needs more to show for it.
+// Merging whole rows costs a hash look-up for every node, so it must save far more than that to be worth repeating.
 inline bool whole_rows_repeat(size_t n_nodes, size_t n_entries) {
   constexpr size_t kEntriesPerNode = 10;
   return kEntriesPerNode * n_nodes < n_entries;
@@ -19,7 +19,7 @@ struct Shape {
   size_t n_rows;
   double fill;  // the share of the cells that are not zero
   bool prefixes_repeat;
-  double unevenness = 1;  // as in Context
+  double unevenness = 1;  // how much the rows differ in length, as Context defines it
 };
 
 // Trees and masks add up the weights of their rows in one run, whose rounding must stay within the tolerance.
@@ -43,7 +43,7 @@ inline bool suits_dense(const Shape& shape) {
   const size_t n_cells = shape.n_columns * shape.n_rows;
   if (shape.n_columns * shape.n_columns > std::max(kSmallTable, n_cells)) return false;
   // A path costs the square of its length in pairs, so a few long ones are as dear as a fuller base.
-  constexpr double kMostUnevenness = 3;  // which bounds the cells that are spent on one entry
+  constexpr double kMostUnevenness = 3;  // a cap, so that the matrix never has very many cells for each entry
   const double fill = shape.fill * std::min(shape.unevenness, kMostUnevenness);
   return fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
 }
