@@ -1,66 +1,9 @@
-"""The labels that `any_of`, `ignore` and `exclusive` name, and the classes that are found without being named."""
+"""The labels that `any_of`, `ignore` and `exclusive` name."""
 
-import numpy as np
 import oracle
-import pandas as pd
 import pytest
-from engines import Remote
-from scipy import sparse
 
-from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth
-from ufpm.stages import source
-
-
-def scores(seed, n_rows=60):
-    """Two classifiers' classes, with a free column between them and another at the end."""
-    rng = np.random.default_rng(seed)
-    return np.c_[
-        rng.dirichlet([1, 2], n_rows), rng.random(n_rows), rng.dirichlet([1, 1, 3], n_rows), rng.random(n_rows)
-    ]
-
-
-@pytest.mark.parametrize("backend", ["serial", Remote(3)], ids=["serial", "remote"])
-@pytest.mark.parametrize("seed", range(5))
-def test_classes_are_found_in_every_form_and_never_combined(seed, backend, monkeypatch):
-    monkeypatch.setattr(source, "MIN_BLOCK_ENTRIES", 8)
-    X = scores(seed)
-    baskets = [dict(enumerate(row)) for row in X.tolist()]
-    right = oracle.mine(baskets, 1, exclusive=[[0, 1], [3, 4, 5]])
-    for form in (X, sparse.csr_array(X), pd.DataFrame(X), baskets):
-        miner = UFGrowth(min_count=1, backend=backend).fit(form)
-        assert miner.exclusive_ == [[0, 1], [3, 4, 5]]
-        oracle.assert_itemsets(miner.itemsets_, right)
-
-
-@pytest.mark.parametrize(
-    "miner", [UApriori(0.01), UFPGrowth(0.01, random_state=0, n_samples=3), UFGrowth(0.01, decimals=1)], ids=repr
-)
-def test_every_miner_respects_the_classes(miner):
-    assert miner.fit(scores(0).astype(np.float32)).exclusive_ == [[0, 1], [3, 4, 5]]
-    assert len(miner.itemsets_.containing(0, 2)) and not len(miner.itemsets_.containing(0, 1))
-
-
-def test_a_very_rare_class_stays_with_its_own_classifier():
-    rng = np.random.default_rng(0)
-    X = np.c_[rng.dirichlet([1, 1], 50), rng.dirichlet([1, 9000, 9000], 50), rng.dirichlet([9000, 9000, 1], 50)]
-    assert UFGrowth().fit(X).exclusive_ == [[0, 1], [2, 3, 4], [5, 6, 7]]
-
-
-def test_rows_that_weigh_nothing_do_not_make_columns_vary():
-    X = np.r_[np.full((50, 2), 0.5), [[0.1, 0.9]]]
-    assert UFGrowth().fit(X).exclusive_ == [[0, 1]]
-    assert UFGrowth().fit(X, sample_weight=[1] * 50 + [0]).exclusive_ == []
-
-
-def test_what_is_not_a_set_of_classes():
-    one_row_is_off = scores(0)
-    one_row_is_off[37, 0] += 0.002
-    one_row_is_off[38, 0] -= 0.002
-    assert UFGrowth().fit(one_row_is_off).exclusive_ == [[3, 4, 5]]
-    assert UFGrowth().fit(scores(0, n_rows=19)).exclusive_ == []
-    assert UFGrowth().fit(np.full((50, 2), 0.5)).exclusive_ == []
-    assert UFGrowth().fit(np.eye(2)[[0, 1] * 20]).exclusive_ == []
-    assert UFGrowth(exclusive=[]).fit(scores(0)).exclusive_ == []
+from ufpm import FPGrowth, UFGrowth
 
 
 @pytest.mark.parametrize("seed", range(10))

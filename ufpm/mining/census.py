@@ -128,8 +128,7 @@ def renumbered(count: BlockCount, new_numbers: np.ndarray) -> BlockCount:
     uncertainty = count.uncertainty
     if uncertainty:
         uncertainty = uncertainty._replace(item=int(new_numbers[uncertainty.item]))
-    leading_rows = count.leading_rows._replace(items=new_numbers[count.leading_rows.items])
-    return count._replace(present=new_numbers[count.present], uncertainty=uncertainty, leading_rows=leading_rows)
+    return count._replace(present=new_numbers[count.present], uncertainty=uncertainty)
 
 
 def _raise_first_bad_row(splits: list[SplitCount]) -> None:

@@ -1,67 +1,67 @@
-"""Finding the columns that exclude each other, because they are the probabilities of one classifier's classes."""
+"""Finding the labels that exclude each other, because they are the probabilities of one classifier's classes.
+
+A sample of the rows proposes groups, and a pass over all the rows checks them. The sample depends only on the rows'
+numbers, so the answer does not depend on the layout, the order of the labels or the backend.
+"""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ufpm.core.flist import ranks_by_position
-from ufpm.core.rows import offsets
-from ufpm.mining.census import Census
+from ufpm.core.rows import Rows
+from ufpm.mining.class_candidates import MOST_ROUNDING_ERROR, propose_groups
 from ufpm.mining.data import Data
-from ufpm.stages.classes import SumRuns
+from ufpm.stages.classes import MOST_COUNTEREXAMPLES, CheckSums, PickRows
+from ufpm.stages.source import Reader
 
-SUM_TOLERANCE = 0.001 + 1e-9  # so that probabilities with three decimals may be off by one in the last
-LEAST_ROWS = 20
+LEAST_ROWS = 20  # in fewer, a sum could be constant by chance
+MOST_SAMPLED_ROWS = 512
+MOST_SAMPLED_CELLS = 2**19  # so that wide data is sampled in little time too
+MOST_ROUNDS = 4
 
 
 def find_classes(data: Data) -> list[np.ndarray]:
-    """Each run of neighbouring columns whose probabilities vary, and add up to 1 in every row."""
+    """Each group of labels whose probabilities vary, and add up to 1 in every row that is not empty."""
+    if not _may_have_classes(data):
+        return []
+    every_label = np.arange(len(data.census.labels), dtype=np.int32)
+    reader = replace(data, decimals=None).reader(every_label)
+    sample = _sample(data, reader)
+    if sample.n_rows < LEAST_ROWS:
+        return []
+
+    confirmed: list[np.ndarray] = []
+    for _ in range(MOST_ROUNDS):
+        groups = propose_groups(sample)
+        if not groups:
+            return []
+        checks = _run(data, CheckSums(reader, groups))
+        holds = np.all([check.holds for check in checks], axis=0)
+        confirmed = [group.items for group, is_true in zip(groups, holds, strict=True) if is_true]
+        if holds.all():
+            break
+        # A group may lack a class that is too rare for the sample. The rows in which it fails show that class.
+        failures = Rows.concatenate([check.counterexamples for check in checks])
+        sample = Rows.concatenate([sample, failures.between(0, min(failures.n_rows, MOST_COUNTEREXAMPLES))])
+    return confirmed
+
+
+def _may_have_classes(data: Data) -> bool:
+    """What the census can tell. Most data is ruled out here, and so needs no further pass."""
     census = data.census
-    is_rounded = data.decimals is not None  # which may have hidden the uncertainty
-    if not census.heading.labels_are_columns or census.n_rows < LEAST_ROWS or (census.precise and not is_rounded):
-        return []
-    runs = _likely_runs(census)
-    if not runs:
-        return []
-
-    lengths = [len(run) for run in runs]
-    reader = data.reader(ranks_by_position(np.concatenate(runs), len(census.labels)))
-    stage = SumRuns(reader, np.repeat(np.arange(len(runs)), lengths))
-    sums = [block.value for block in data.session.collect(data.session.run(data.blocks, stage))]
-    adds_up = np.max([block.furthest_from_one for block in sums], axis=0) <= SUM_TOLERANCE
-    lowest = np.min([block.lowest for block in sums], axis=0)
-    highest = np.max([block.highest for block in sums], axis=0)
-    varies = np.logical_or.reduceat(lowest < highest, offsets(lengths)[:-1])
-    return [run for run, is_class in zip(runs, adds_up & varies, strict=True) if is_class]
+    is_precise = census.precise and data.decimals is None  # rounding may have hidden the uncertainty
+    has_faint_row = any(block.least_row_sum < 1 - MOST_ROUNDING_ERROR for block in census.blocks.values())
+    return census.n_rows >= LEAST_ROWS and not is_precise and not has_faint_row
 
 
-def _likely_runs(census: Census) -> list[np.ndarray]:
-    """Runs that add up to 1 on average and in the first rows. Most data has none, and so needs no further pass."""
-    means = census.sums.unrounded / census.total_weight
-    sum_before = np.append(0, np.cumsum(means))
-    starts = np.flatnonzero(means)
-    stops = _nearest(sum_before, sum_before[starts] + 1)
-    errors = np.abs(sum_before[stops] - sum_before[starts] - 1)
-    likely = (errors <= SUM_TOLERANCE) & (stops - starts > 1)
-
-    leading_rows = next(iter(census.blocks.values())).leading_rows
-    for number in range(leading_rows.n_rows):
-        row = leading_rows.between(number, number + 1)
-        if likely.any() and row.total_weight > 0:
-            sum_before = np.append(0, np.cumsum(np.bincount(row.items, row.probabilities, len(means))))
-            likely &= np.abs(sum_before[stops] - sum_before[starts] - 1) <= SUM_TOLERANCE
-
-    # Beside a very rare column, several runs pass. The one that is nearest to 1 is the true one.
-    taken = np.zeros(len(means), bool)
-    runs = []
-    for best in np.flatnonzero(likely)[np.argsort(errors[likely], kind="stable")]:
-        run = np.arange(starts[best], stops[best])
-        if not taken[run].any():
-            taken[run] = True
-            runs.append(run)
-    return sorted(runs, key=lambda run: run[0])
+def _sample(data: Data, reader: Reader) -> Rows:
+    census = data.census
+    n_labels = max(int(np.count_nonzero(census.sums.sizes)), 1)
+    n_wanted = np.clip(MOST_SAMPLED_CELLS // n_labels, 2 * LEAST_ROWS, MOST_SAMPLED_ROWS)
+    drawn = np.random.default_rng(0).choice(census.n_rows, min(n_wanted, census.n_rows), replace=False)
+    return Rows.concatenate(_run(data, PickRows(reader, census.first_rows, np.sort(drawn))))
 
 
-def _nearest(rising: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The first position of the value that is nearest to each target."""
-    above = np.minimum(np.searchsorted(rising, targets), len(rising) - 1)
-    below = np.searchsorted(rising, rising[above - 1])
-    return np.where(rising[above] - targets < targets - rising[below], np.searchsorted(rising, rising[above]), below)
+def _run(data: Data, stage: PickRows | CheckSums) -> list[Any]:
+    return [block.value for block in data.session.collect(data.session.run(data.blocks, stage))]

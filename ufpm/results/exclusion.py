@@ -7,7 +7,7 @@ import numpy as np
 from ufpm.core.labels import LabelIndex, label_array
 from ufpm.core.trie import Trie
 from ufpm.io.transactions import Transactions
-from ufpm.mining.classes import SUM_TOLERANCE
+from ufpm.mining.class_candidates import SUM_TOLERANCE
 from ufpm.results import tries
 from ufpm.results.origin import Origin
 from ufpm.results.sets import Sets

@@ -11,10 +11,10 @@ from ufpm.core.rows import Rows
 from ufpm.io import BadRow
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
+from ufpm.stages.classes import counts_for_something
 from ufpm.stages.receipts import FOR_DRIVER, KEPT
 from ufpm.stages.source import RowRun
 
-N_LEADING_ROWS = 3  # enough to rule out nearly all columns that add up to 1 by chance
 N_ENTRIES_GLANCED = 2**12  # enough for an estimate that only plans the work
 
 
@@ -34,8 +34,6 @@ class ItemSums(NamedTuple):
     """The counts in a form that adds up the same in any order, for sorting the F-list."""
     sizes: np.ndarray
     """How many rows hold it."""
-    unrounded: np.ndarray
-    """The counts before `decimals`."""
 
 
 class BlockCount(NamedTuple):
@@ -52,15 +50,16 @@ class BlockCount(NamedTuple):
     typical_probability: float
     """That of the entries from which the counts mostly come: their mean, weighted by themselves."""
     uncertainty: Uncertainty | None
-    leading_rows: Rows
+    least_row_sum: float
+    """The lowest sum of the probabilities in one of the first rows. Well below 1, it rules out exclusive classes."""
 
     def scaled(self, factor: float) -> "BlockCount":
         """The count of the same rows, with their weights multiplied."""
         if factor == 1:
             return self
-        counts, keys, sizes, unrounded = self.sums
+        counts, keys, sizes = self.sums
         return self._replace(
-            sums=ItemSums(counts * factor, keys * factor, sizes, unrounded * factor),
+            sums=ItemSums(counts * factor, keys * factor, sizes),
             total_weight=self.total_weight * factor,
             heaviest_weight=self.heaviest_weight * factor,
             whole_weights=False,
@@ -128,7 +127,6 @@ def heading_of(transactions: Transactions) -> Transactions:
 def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCount:
     rows = unrounded.rounded(decimals)
     counts, keys, sizes = _kernels.count_items(rows, n_labels)
-    unrounded_counts = counts if rows is unrounded else _kernels.count_items(unrounded, n_labels)[0]
     occurs = sizes > 0
     if rows is not unrounded or rows.weights is not None:  # which may have left entries uncounted
         occurs[unrounded.items] = True
@@ -136,7 +134,7 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
     weights = np.ones(1) if rows.weights is None else rows.weights
     return BlockCount(
         present=present,
-        sums=ItemSums(counts[present], keys[present], sizes[present], unrounded_counts[present]),
+        sums=ItemSums(counts[present], keys[present], sizes[present]),
         n_rows=rows.n_rows,
         longest_row=int(np.diff(rows.indptr).max(initial=0)),
         total_weight=rows.total_weight,
@@ -144,7 +142,7 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
         whole_weights=bool((weights == np.trunc(weights)).all()),
         typical_probability=_typical_probability(rows),
         uncertainty=_first_uncertainty(rows),
-        leading_rows=unrounded.between(0, min(N_LEADING_ROWS, rows.n_rows)),
+        least_row_sum=_least_row_sum(unrounded),
     )
 
 
@@ -153,6 +151,16 @@ def _typical_probability(rows: Rows) -> float:
         return 1
     some = rows.probabilities[:N_ENTRIES_GLANCED]
     return float(np.average(some, weights=some))
+
+
+def _least_row_sum(rows: Rows) -> float:
+    if rows.probabilities is None:
+        return 1
+    n_glanced = min(int(np.searchsorted(rows.indptr, N_ENTRIES_GLANCED)), rows.n_rows)
+    glanced = rows.between(0, n_glanced)
+    sums_before = np.append(0, np.cumsum(rows.probabilities[: len(glanced.items)]))
+    row_sums = np.diff(sums_before[glanced.indptr])
+    return float(row_sums[counts_for_something(glanced)].min(initial=1))
 
 
 def _first_uncertainty(rows: Rows) -> Uncertainty | None:
