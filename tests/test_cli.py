@@ -14,13 +14,13 @@ from ufpm.cli import main
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "shop.txt").write_text("1 2 3\n1 2\n1\n3\n")
 
     def run(line):
         status = main(line.split())
-        return status, *capsys.readouterr()
+        return status, *capfd.readouterr()
 
     return run
 

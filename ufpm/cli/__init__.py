@@ -1,6 +1,5 @@
 """The ``ufpm`` command."""
 
-import os
 import re
 import sys
 from collections.abc import Sequence
@@ -26,15 +25,20 @@ def main(argv: Sequence[str] | None = None) -> int:
             result, remark = answer(arguments)
             output.write(result, arguments)
         if remark:
-            print(f"ufpm: {remark}", file=sys.stderr)
+            _tell(remark)
     except BrokenPipeError:  # the reader has seen enough, as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass
     except KeyboardInterrupt:
         return _INTERRUPTED
     except (ValueError, TypeError, OSError, ImportError, RuntimeError, MemoryError) as error:
-        print(f"ufpm: {_message(error)}", file=sys.stderr)
+        _tell(_message(error))
         return 1
     return 0
+
+
+def _tell(message: str) -> None:
+    if sys.stderr is not None:  # if it is closed, print would put the message into the result
+        print(f"ufpm: {message}", file=sys.stderr)
 
 
 def _message(error: Exception) -> str:

@@ -14,6 +14,7 @@ from ufpm.cli.flags import flag, given, only
 from ufpm.cli.options import ALGORITHMS, CHOOSING, LABEL_PARAMETERS, MINING, RULES, WHERE_TO_RUN
 from ufpm.cli.remarks import why_no_itemsets, why_no_rules
 from ufpm.core.labels import find_labels, typed_labels
+from ufpm.core.urls import is_url
 from ufpm.core.validation import check, whole
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
@@ -110,7 +111,7 @@ def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
 
     data = _read(arguments, arguments.files)
     if any(parameters.get(name) for name in LABEL_PARAMETERS):
-        if isinstance(data, str) and "://" not in data:
+        if isinstance(data, str) and not is_url(data):
             data = as_transactions(data)
         known = data.labels if isinstance(data, Transactions) else None
         for name, texts in only(parameters, "any_of", "ignore").items():

@@ -7,6 +7,7 @@ from fnmatch import fnmatch
 from importlib import import_module
 from pathlib import Path
 
+from ufpm.core.urls import is_url
 from ufpm.io import list_files
 from ufpm.results.files import export, storage
 from ufpm.results.itemsets import Itemsets
@@ -29,6 +30,8 @@ def check_destinations(arguments: argparse.Namespace) -> None:
     sources = [*arguments.files, arguments.data] if "data" in arguments else arguments.files
     if arguments.output:
         _check_destination("--output", arguments.output, WRITERS, sources)
+    elif sys.stdout is None:
+        raise ValueError("Standard output is closed. Name a file for the result with --output.")
     if arguments.plot:
         _check_destination("--plot", arguments.plot, PICTURES, sources)
         import_module("ufpm.plot")  # which says how to install matplotlib
@@ -41,7 +44,7 @@ def _check_destination(flag: str, path: Path, suffixes: Collection[str], sources
     if target.is_dir() or not target.parent.is_dir():
         raise ValueError(f"{flag} {path} must be a file in a folder that exists.")
     for source in sources:
-        if source == "-" or "://" in source:
+        if source == "-" or is_url(source):
             continue
         if target.exists() and any(map(target.samefile, list_files(source))):
             raise ValueError(f"{flag} {path} is the input; choose another name.")
@@ -67,11 +70,17 @@ def write(result: Itemsets | Rules, arguments: argparse.Namespace) -> None:
         _draw(result, min(n_shown, MOST_ROWS_DRAWN), arguments.plot)
     if arguments.output:
         _write_file(result, arguments.output)
-    elif sys.stdout.isatty():
-        print(result.to_string(n_shown))
     else:
-        export.write_csv(result, sys.stdout.buffer)
-        sys.stdout.flush()
+        _write_standard_output(result, n_shown)
+
+
+def _write_standard_output(result: Itemsets | Rules, n_shown: int) -> None:
+    # Under PYTHONUNBUFFERED, sys.stdout drops what a short write leaves over. A buffered file writes it, or fails.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as file:
+        if sys.stdout.isatty():
+            file.write(f"{result.to_string(n_shown)}\n".encode(sys.stdout.encoding, "backslashreplace"))
+        else:
+            export.write_csv(result, file)
 
 
 def _write_file(result: Itemsets | Rules, path: Path) -> None:
