@@ -92,3 +92,12 @@ def test_a_pool_within_a_task_stops_when_the_outer_one_fails():
     with pytest.raises(KeyError), Pool(2) as outer:
         outer.map(work, [False, True])
     assert stopped
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_a_pool_works_again_after_a_failure(n_threads):
+    with Pool(n_threads) as pool:
+        for _ in range(20):
+            with pytest.raises(ZeroDivisionError):
+                pool.map(lambda number: 1 / number, range(50))
+            assert pool.map(abs, range(-50, 0)) == list(range(50, 0, -1))

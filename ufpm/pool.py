@@ -54,9 +54,12 @@ class Pool:
         self._unfinished = 0
         self._helpers: set[int] = set()  # those that have not returned yet
         self._closed = False
+        self._last_run_failed = False
 
     def run(self, work: Callable[[T], Sequence[T]], tasks: Sequence[T]) -> None:
         """Call `work` on each task, and on each task that it returns. A thread takes its own in order."""
+        if self._last_run_failed:
+            self._recover()
         self._work = work
         try:
             self._finish_and_add(0, 0, tasks)
@@ -65,6 +68,7 @@ class Pool:
             self._fail(error)
         self._work = None
         if self.failure is not None:
+            self._last_run_failed = True
             raise self._take_failure()
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -92,6 +96,16 @@ class Pool:
             self._closed = True
             self._changed.notify_all()
             self._changed.wait_for(lambda: not self._helpers or sys.is_finalizing())  # where daemons cannot answer
+
+    def _recover(self) -> None:
+        """Wait until the tasks of the run that failed have stopped, and drop those that never started."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._helpers)
+            for queue in self._queues:
+                queue.clear()
+            self._unfinished = 0
+            self.failure = None
+            self._last_run_failed = False
 
     def _run_helpers(self) -> None:
         threads = range(1, self.n_threads)

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from ufpm import FPGrowth, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth
+from ufpm.core import limits
 from ufpm.datasets import make_quest
 
 EVERY_MINER = pytest.mark.parametrize("Miner", [FPGrowth, UFGrowth, UApriori, UFPGrowth])
@@ -38,6 +39,26 @@ def test_long_baskets_explode_unless_max_len_bounds_them(Miner):
     assert len(Miner(max_len=2).fit([range(1100)] * 2).itemsets_) == 1100 * 1101 // 2
     with pytest.raises(TooManyItemsetsError):
         Miner(max_itemsets=1_000_000).fit([range(1100)] * 2)
+
+
+@pytest.mark.parametrize(
+    "miner",
+    [UFGrowth(), UFGrowth(min_len=3), UFGrowth(min_count=1, kind="closed"), UFPGrowth(n_samples=3, random_state=0)],
+    ids=repr,
+)
+def test_a_top_k_that_fits_the_limit_is_not_refused(miner, monkeypatch, caplog):
+    X = np.random.default_rng(0).uniform(0.6, 1, (200, 16))
+    right = miner.set_params(top_k=1000).fit(X).itemsets_.to_dict()
+    monkeypatch.setattr(limits, "MAX_ITEMSETS", 1300)
+    with caplog.at_level("INFO", "ufpm"):
+        assert miner.set_params(max_itemsets=1300).fit(X).itemsets_.to_dict() == pytest.approx(right)
+    assert "starts from a threshold" in caplog.text
+
+
+def test_a_top_k_that_cannot_fit_is_not_advised_to_use_top_k(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ITEMSETS", 1000)
+    with pytest.raises(TooManyItemsetsError, match="Lower top_k"):
+        UFGrowth(top_k=1000, min_len=8, max_itemsets=1000).fit(np.random.default_rng(0).uniform(0.9, 1, (50, 16)))
 
 
 @pytest.mark.parametrize("Miner", [FPGrowth, UApriori])

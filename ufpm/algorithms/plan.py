@@ -11,6 +11,7 @@ from ufpm.mining.data import Data
 from ufpm.mining.partitioning import Find, Partitioning
 from ufpm.mining.ranking import FList
 from ufpm.mining.selection import choose
+from ufpm.mining.top_k import find_within_limit
 from ufpm.progress.events import StageStarted
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
@@ -53,7 +54,7 @@ class Plan:
 
     def itemsets(self) -> Itemsets:
         """Carry out the plan, and gather the result in this process."""
-        found = self.find(self.data, self.flist, self.search_goal)
+        found = find_within_limit(self.data, self.flist, self.search_goal, self.find)
         columns: dict[str, np.ndarray] = {}
         if self.verify is not None:
             found, columns = self.verify(found)

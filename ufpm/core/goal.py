@@ -99,8 +99,8 @@ class Goal:
 def _too_many(limit: float) -> limits.TooManyItemsetsError:
     return limits.TooManyItemsetsError(
         f"The search reached over {limit:,.0f} itemsets, which is past max_itemsets. Raise min_support or min_count, "
-        'set max_len, ask for top_k, or raise max_itemsets if memory allows. On precise data, kind="closed" or '
-        '"maximal" also helps.'
+        'set max_len, ask for fewer with top_k, or raise max_itemsets if memory allows. On precise data, kind="closed" '
+        'or "maximal" also helps.'
     )
 
 
