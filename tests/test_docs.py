@@ -12,6 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE)
+PRINTED_IN_COMMENT = re.compile(r"^\s*print\(.*\)  # (.*)$", re.MULTILINE)
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
@@ -27,7 +28,7 @@ def test_docstrings(source):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_pages(page, tmp_path, request):
-    """A page's Python blocks are one program. A text block straight after one is what it prints."""
+    """A page's Python blocks are one program. A text block after one, or a comment after a print, is its output."""
     blocks = BLOCK.findall(page.read_text("utf-8"))
     if any("pyspark" in code for _, code, _ in blocks):
         request.getfixturevalue("java")
@@ -39,3 +40,4 @@ def test_pages(page, tmp_path, request):
             assert done.returncode == 0, done.stderr
             for kind, _, printed in blocks:
                 assert kind != language or printed in done.stdout
+            assert set(PRINTED_IN_COMMENT.findall(program)) <= set(done.stdout.splitlines())

@@ -24,8 +24,26 @@ TABLE = pd.DataFrame(
 )
 
 
+# The common checks that the real classes cannot pass. These fit numbers above 1, which are no probabilities:
+FEED_NUMBERS_ABOVE_ONE = """
+    all_zero_sample_weights_error dict_unchanged dont_overwrite_parameters estimators_dtypes
+    estimators_fit_returns_self estimators_overwrite_params estimators_pickle f_contiguous_array_estimator
+    fit2d_1feature fit2d_1sample fit2d_predict1d fit_check_is_fitted fit_idempotent methods_sample_order_invariance
+    methods_subset_invariance n_features_in n_features_in_after_fitting pipeline_consistency
+    positive_only_tag_during_fit readonly_memmap_input sample_weights_not_an_array sample_weights_not_overwritten
+    sample_weights_pandas_series sample_weights_shape transformer_data_not_an_array transformer_general
+    transformer_preserve_dtypes
+"""
+# These fit fractions, which FPGrowth refuses too:
+FEED_FRACTIONS = """
+    dtype_object estimator_sparse_array estimator_sparse_matrix estimator_sparse_tag estimators_nan_inf
+    fit_score_takes_y sample_weight_equivalence_on_dense_data sample_weight_equivalence_on_sparse_data
+    sample_weights_list
+"""
+
+
 class Squashing:
-    """The common checks feed any numbers, and a miner takes only probabilities."""
+    """Turns any numbers into probabilities, so that the checks above can run on a subclass."""
 
     def squash(self, X):
         if sparse.issparse(X):
@@ -75,6 +93,15 @@ def expected_failures(miner):
 @estimator_checks.parametrize_with_checks(CHECKED, expected_failed_checks=expected_failures)
 def test_common_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("miner", [FPGrowth(), UFGrowth(), UApriori(), UFPGrowth(random_state=0)], ids=repr)
+def test_the_real_classes_pass_every_check_whose_data_they_take(miner):
+    refused = FEED_NUMBERS_ABOVE_ONE + (FEED_FRACTIONS if isinstance(miner, FPGrowth) else "")
+    cannot_pass = {f"check_{name}" for name in refused.split()} | expected_failures(miner).keys()
+    results = estimator_checks.check_estimator(miner, on_fail=None)
+    assert {result["check_name"] for result in results if result["status"] == "failed"} <= cannot_pass
 
 
 @pytest.mark.parametrize("miner", CHECKED, ids=repr)

@@ -35,7 +35,7 @@ def search_around_certain_items(data: Data, flist: FList, goal: Goal, find: Find
 
 
 def _in_every_result(flist: FList, goal: Goal, total_weight: float) -> np.ndarray:
-    """A mask of the items that no group constrains, and that together take too little from any count to show."""
+    """A mask of the items in no exclusive group that are so nearly certain that adding them all changes no count."""
     shortfalls = total_weight - flist.counts
     certain = shortfalls * flist.n_items <= goal.threshold * TOLERANCE
     certain[[rank for group in goal.exclusive for rank in group]] = False
@@ -43,7 +43,7 @@ def _in_every_result(flist: FList, goal: Goal, total_weight: float) -> np.ndarra
 
 
 def _worth_leaving_out(n_certain: int, goal: Goal) -> bool:
-    """Under `max_len` the search without them may be in vain, so it must be the shallower one."""
+    """Under `max_len` the search may have to be repeated with them, so leaving them out must save two levels."""
     return n_certain > 0 if goal.max_len is None else 1 < n_certain <= goal.max_len
 
 
@@ -77,8 +77,9 @@ def _with_certain_items(found: Found, is_certain: np.ndarray, flist: FList, goal
     counts = found.trie.counts[nodes]
 
     count_of_all = flist.counts[certain].min()
-    spoilers = reaches(flist.counts[others], count_of_all) if goal.kind == "closed" else np.ones(len(others), bool)
-    if _meet_any_of(is_certain, goal) and not spoilers.any():  # the certain items are a result by themselves
+    # Any frequent item makes the set of the certain items not maximal, and one of the same count makes it not closed.
+    subsumes = reaches(flist.counts[others], count_of_all) if goal.kind == "closed" else np.ones(len(others), bool)
+    if _meet_any_of(is_certain, goal) and not subsumes.any():  # the certain items are a result by themselves
         lengths = np.append(lengths, 0)
         counts = np.append(counts, count_of_all)
 

@@ -18,26 +18,26 @@ from ufpm.mining.ranking import FList
 from ufpm.progress.events import Advanced, Learned, PlanChanged, StageStarted, WorkPlanned
 
 CANDIDATES_PER_BATCH = 2**22
-MAX_SUBSETS = 2**26  # of one level's candidates: 256 MB of positions, which are copied a few times
+MAX_SUBSETS = 2**26  # a level holds the position of each subset of each candidate, and so many take 256 MB
 
 
 def search_by_level(data: Data, flist: FList, goal: Goal, partitioning: Partitioning) -> Found:
     """Pattern growth, under `partitioning`, finds the pairs of sparse data, and takes over if a level would not fit."""
     data.session.emit(StageStarted("levels"))
     data.session.emit(Learned({"partition": "rows"}))  # candidates go to the rows, which never move
-    search = _Search(data, flist, goal)
-    while not search.is_done():
-        if search.most_pairs_never_occur():
+    levels = _Levels(data, flist, goal)
+    while not levels.is_done():
+        if levels.most_pairs_never_occur():
             pairs = grow(data, flist, replace(goal.candidates(), min_len=1, max_len=2), partitioning)
             data.session.emit(StageStarted("levels"))
-            search.add_pairs(pairs)
-        elif search.next_level_fits():
-            search.add_level()
+            levels.add_pairs(pairs)
+        elif levels.next_level_fits():
+            levels.add_level()
         else:
-            del search  # frees its levels
+            del levels  # to free their memory
             data.session.emit(PlanChanged("The next level would not fit in memory, so pattern growth takes over."))
             return grow(data, flist, goal, partitioning)
-    return search.result()
+    return levels.result()
 
 
 class _Batch(NamedTuple):
@@ -57,11 +57,14 @@ class _Batch(NamedTuple):
         return _Batch(level, np.hstack([batch.subsets for batch in batches]))
 
 
-class _Search:
-    """For `top_k_per_item`, each item anchors a ranking of its own, as the first of all its itemsets: only the
-    subsets that keep the anchor are sure to be among its best.
+class _Levels:
+    """The levels that have been counted so far, and the way to the next.
 
-    After any anchor, items fall along a path. So under `any_of`, the next one must be of those asked for.
+    Under `top_k_per_item`, each item has a ranking of its own, whose itemsets all start with that item, their *anchor*.
+    A candidate is then pruned only by its subsets that keep the anchor, since the others compete in other rankings.
+
+    Apart from an anchor, an itemset lists its items from the highest rank down. The items of `any_of` have the highest
+    ranks, so an itemset that does not start with one of them can never gain one, and is not extended.
     """
 
     def __init__(self, data: Data, flist: FList, goal: Goal) -> None:
@@ -84,7 +87,7 @@ class _Search:
         return not len(self.levels[-1].items) or len(self.levels) == self.goal.max_len
 
     def most_pairs_never_occur(self) -> bool:
-        """Whether pairs are next, and outnumber the data's entries. A top-k search skips most of them anyway."""
+        """Whether pairs are next, and outnumber the data's entries. Never under top-k, whose cutoffs prune them."""
         return len(self.levels) == 1 and not self.goal.k and self._n_siblings().sum() > self.flist.sizes.sum()
 
     def next_level_fits(self) -> bool:
@@ -129,8 +132,9 @@ class _Search:
         self.rankings = self._rankings_of(level)
         self.meets_any_of = self._meets_any_of(level)
         self.levels.append(level)
-        # No subset is looked up that lacks the anchor, or the item that meets `any_of`: it need not have been kept.
-        n_fixed_items = [self.anchored, self.goal.any_of_from > 0].count(True)
+        # A subset without the anchor, or without the item that meets `any_of`, may be frequent and yet not have been
+        # kept. So such subsets must not prune, and are not recorded.
+        n_fixed_items = int(self.anchored) + int(self.goal.any_of_from > 0)
         self.subsets = batch.subsets[:0] if len(self.levels) <= n_fixed_items else batch.subsets
         if len(self.levels) > 1:
             self.data.session.emit(Advanced(0, len(level.items)))
@@ -162,7 +166,7 @@ class _Search:
         batch_starts = np.flatnonzero(np.diff(batch_numbers)) + 1
         self.data.session.emit(WorkPlanned(len(level.items)))
         for batch in np.split(np.arange(len(level.items), dtype=np.int32), batch_starts):
-            promising = reaches(level.counts, self.cutoffs[self.rankings])  # which rise from batch to batch
+            promising = reaches(level.counts, self.cutoffs[self.rankings])  # the cutoffs rise from batch to batch
             joined = batch[promising[batch]]
             parents = np.repeat(joined, n_siblings[joined])
             siblings = runs(first_siblings[joined], n_siblings[joined])

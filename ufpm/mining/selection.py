@@ -1,4 +1,4 @@
-"""Select: choose among the itemsets that a search reached."""
+"""Choosing the results among the itemsets that a search reached: the closed or maximal ones, and the top k."""
 
 from itertools import pairwise
 
@@ -56,7 +56,10 @@ def _entries(trie: Trie, nodes: np.ndarray, per_item: bool) -> tuple[np.ndarray,
 
 
 def _subsumed(found: Found, kind: str) -> np.ndarray:
-    """Whether each itemset has a chosen superset, of the same count if `kind` is closed. One item more suffices."""
+    """Whether each itemset has a chosen superset, of the same count if `kind` is closed.
+
+    If it has any, it has one with just one item more, so only those are looked at.
+    """
     chosen = found.mask()
     counts = found.trie.counts
     subsumed = np.zeros(len(chosen), bool)

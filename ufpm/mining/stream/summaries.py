@@ -30,9 +30,9 @@ class Summaries:
     ranks: np.ndarray
     """For each of the window's labels."""
     by_batch: tuple[Summary | None, ...] = ()
-    """In a batch's own weights. None where none has been made."""
+    """With the counts that each batch had before it faded. None for a batch that has no summary yet."""
     n_failures: int = 0
-    """How many tries in a row came to nothing. After each, the next is put off for twice as long."""
+    """How many updates in a row failed to use summaries. Each failure doubles the wait until the next try."""
     updates_to_skip: int = 0
 
     @staticmethod
@@ -40,7 +40,7 @@ class Summaries:
         return Summaries(np.empty(0, np.int32))
 
     def following(self, window: Window) -> "Summaries":
-        """Those of a window that has one more batch, and may have lost some. New items rank last, by their counts."""
+        """The summaries after the window has gained a batch, and perhaps lost some. New items rank last."""
         assert window.heading is not None
         counts = np.zeros(len(window.heading.labels))
         for count in window.batches[-1].counts:
@@ -131,7 +131,7 @@ class Update:
         return merged.trie.subtrie(reaches(merged.trie.counts, threshold)).trie
 
     def _complete(self, data: Data, threshold: float, slack: float) -> list[Summary] | None:
-        """A summary of each batch. Those that were kept serve while their thresholds leave room for the new ones."""
+        """A summary of each batch. An old one is used again unless the thresholds of all add up to too much."""
         window = self._window
         shares = [slack * threshold * batch.weight / data.census.total_weight for batch in window.batches]
         kept = self.summaries.by_batch

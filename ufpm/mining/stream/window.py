@@ -102,7 +102,7 @@ class Window:
         """Whether the heading is not what the batches would give if they were joined now that these have left."""
         assert self.heading is not None
         if len({batch.heading.from_text for batch in self.batches}) > 1:
-            return True  # only the batches know which of the labels have types of their own
+            return True  # joining text with typed labels is lossy, so the heading is always made again from the batches
         if not departed:
             return False
         oldest = self.batches[0].heading
@@ -150,13 +150,13 @@ def _detached(transactions: Transactions) -> tuple[Transactions, Rows]:
     occurs[rows.items] = True
     labels = heading.labels[occurs]
     if heading.from_text and typed_labels(labels).dtype != labels.dtype:
-        return heading, rows  # without the others, these would be taken for numbers
+        return heading, rows  # the labels that occur all look like numbers, and alone they would become numbers
     new_positions = np.cumsum(occurs, dtype=np.int32) - 1
     return replace(heading, labels=labels), rows._replace(items=new_positions[rows.items])
 
 
 def _form(heading: Transactions) -> tuple[object, ...]:
-    """All that a batch adds to the heading of a window, apart from loose labels."""
+    """What of a batch's heading shapes that of the window: its width, its type of label and any named columns."""
     columns = heading.labels.tolist() if heading.labels_are_columns else None
     return heading.n_columns, heading.by_position, heading.from_text, heading.labels.dtype, columns
 
