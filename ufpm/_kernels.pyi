@@ -126,18 +126,25 @@ class Query:
         self, rows: _Rows, ranks: ndarray, n_items: int, lengths: ndarray, items: ndarray, wanted: ndarray, /
     ) -> None: ...
     def counts(self) -> ndarray: ...
+    def counts_by_group(self, groups: ndarray, n_groups: int, /) -> ndarray:
+        """For each wanted node in turn, its count in each group. `groups` has the group of each row."""
     def matrix(self, starts: ndarray, columns: ndarray, max_cells: int, /) -> tuple[ndarray, ndarray, ndarray]:
         """The data, indices and indptr of a CSR matrix. Raises OverflowError past `max_cells`."""
     def distributions(self, cap: int, negligible: float, /) -> ndarray: ...
 
-def log_fisher(shared: ndarray, left: ndarray, right: ndarray, total: float, /) -> ndarray:
+def log_fisher(shared: ndarray, left: ndarray, right: ndarray, total: ndarray, tolerance: float, /) -> ndarray:
     """The logarithm of the chance that `left` and `right` rows of `total` share so many or more."""
+
+def two_sided_fisher(shared: ndarray, left: ndarray, right: ndarray, total: ndarray, /) -> ndarray:
+    """The chance that they share a number that is no likelier than this. All must be whole."""
 
 class Subsets:
     lacks_counts: bool
     def __init__(self, parents: ndarray, items: ndarray, counts: ndarray, max_added: int, /) -> None: ...
     def added(self) -> tuple[ndarray, ndarray]:
         """The parents and items of the nodes that `split` looked for in vain. They are numbered after the trie's."""
+    def claims(self, rule_nodes: ndarray, /) -> tuple[ndarray, ndarray]:
+        """Where each rule's claims start, and four nodes for each claim: among (-1 for all rows), left, right, both."""
     def split(
         self,
         wholes: ndarray,
@@ -150,6 +157,7 @@ class Subsets:
         min_lift: float,
         min_improvement: float | None,
         keep_redundant: bool,
+        log_level: float | None,
         total_weight: float,
         tolerance: float,
     ) -> tuple[ndarray, int]:

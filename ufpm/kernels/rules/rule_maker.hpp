@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "rules/significance.hpp"
 #include "rules/subsets.hpp"
 
 namespace ufpm {
@@ -22,16 +23,19 @@ struct RuleTests {
   double min_lift;
   std::optional<double> min_improvement;
   bool keep_redundant;
+  std::optional<double> log_level;  // of the highest p-value that passes, where rules are tested
   double total_weight;
   double tolerance;
 };
 
-// Moves items to the right one at a time. Confidence only falls as it does, so a rule that fails ends its line.
+// Moves items to the right one at a time. That only lowers the confidence, so it stops at a rule that is too weak.
 class RuleMaker {
  public:
   Vec<Rule> rules;
 
-  RuleMaker(Subsets& subsets, const RuleTests& tests) : subsets_(subsets), tests_(tests) {}
+  RuleMaker(Subsets& subsets, const RuleTests& tests) : subsets_(subsets), tests_(tests) {
+    if (tests.log_level) significance_.emplace(subsets, *tests.log_level, tests.total_weight, tests.tolerance);
+  }
 
   // Splits the itemsets in turn until there are enough rules, and returns how many it split.
   size_t split_until(Span<int64_t> wholes, size_t enough) {
@@ -41,7 +45,7 @@ class RuleMaker {
       split(int32_t(wholes[n_split]));
       ++n_split;
     }
-    // The rules are kept, so spare room would add up.
+    // The caller keeps every batch of rules, so each is copied to free the vector's spare capacity.
     Vec<Rule> exact(rules.size());
     std::copy(rules.begin(), rules.end(), exact.begin());
     rules.swap(exact);
@@ -62,6 +66,7 @@ class RuleMaker {
 
   Subsets& subsets_;
   const RuleTests& tests_;
+  std::optional<Significance> significance_;
   Meter meter_;
   int32_t whole_ = 0;
   double count_ = 0;
@@ -104,8 +109,9 @@ class RuleMaker {
     return {subsets_.with(sides.left, place.item), sides.right};
   }
 
-  // Tries the rule as it stands, then those that move more items from `first` on. `settled` has the items before.
+  // Tries the rule as it stands, then those that move more items from `first` on. `settled` holds the earlier items.
   void visit(Sides settled, size_t first, size_t n_right) {
+    if (significance_ && significance_->is_union(whole_)) return;
     meter_.spend(places_.size());
     if (n_right > 0) {
       Sides rule = settled;
@@ -136,6 +142,7 @@ class RuleMaker {
     if (tests_.min_lift > 0 && !reaches(confidence / right_support, tests_.min_lift)) return false;
     // With an empty antecedent, the confidence is the consequent's support.
     if (tests_.min_improvement && !reaches(confidence, right_support + *tests_.min_improvement)) return false;
+    if (significance_ && !significance_->passes(whole_, rule.left, rule.right)) return false;
     if (tests_.keep_redundant && !tests_.min_improvement) return true;
     return !is_matched_by_simpler(rule, confidence);
   }
@@ -143,9 +150,9 @@ class RuleMaker {
   // Whether a rule with part of this antecedent is too close to its confidence.
   bool is_matched_by_simpler(Sides rule, double confidence) {
     if (subsets_.parent(rule.left) == Edges::kRoot) return false;
-    // The count of a simpler rule lies between this rule's and the consequent's, which settles most rules at once.
+    // A simpler rule's count lies between this rule's and the consequent's. Those bounds decide most rules at once.
     const double rarest_part = subsets_.lowest_subset_count(rule.left);
-    if (std::isnan(rarest_part)) return true;  // to be settled once it is counted
+    if (std::isnan(rarest_part)) return true;  // the rule is tried again once that subset is counted
     if (is_too_close(count_ / rarest_part, confidence)) return true;
     const double most_possible = subsets_.count(rule.right) / rarest_part;
     if (!is_too_close(most_possible, confidence)) return false;

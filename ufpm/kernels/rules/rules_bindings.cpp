@@ -29,27 +29,68 @@ nb::tuple added(const BoundSubsets& bound) {
 
 nb::tuple split(BoundSubsets& bound, In<int64_t> wholes, size_t enough, In<bool> may_be_left, In<bool> may_be_right,
                 size_t max_right, double min_confidence, double min_lift, std::optional<double> min_improvement,
-                bool keep_redundant, double total_weight, double tolerance) {
+                bool keep_redundant, std::optional<double> log_level, double total_weight, double tolerance) {
   require(may_be_left.size() == may_be_right.size(), "the sides have different numbers of items");
-  const RuleTests tests{span(may_be_left), span(may_be_right), max_right,    min_confidence, min_lift,
-                        min_improvement,   keep_redundant,     total_weight, tolerance};
+  const RuleTests tests{span(may_be_left), span(may_be_right), max_right, min_confidence, min_lift,
+                        min_improvement,   keep_redundant,     log_level, total_weight,   tolerance};
   RuleMaker maker(bound.subsets, tests);
   const size_t n_split = without_gil([&] { return maker.split_until(span(wholes), enough); });
   return nb::make_tuple(give_as<int32_t>(std::move(maker.rules)), n_split);
 }
 
-// It keeps the GIL, because std::lgamma writes to a global.
-nb::object log_fisher(In<double> shared, In<double> left, In<double> right, double total) {
-  require(shared.size() == left.size() && shared.size() == right.size(), "each rule needs three counts");
-  Vec<double> logs(shared.size());
-  for (size_t rule = 0; rule < logs.size(); ++rule) {
-    const SharedRows chance{left.data()[rule], right.data()[rule], total};
-    const double both = shared.data()[rule];
-    require(both >= 0 && both <= std::min(chance.left, chance.right), "the sides share more rows than they have");
-    require(std::max(chance.left, chance.right) <= total, "a side has more rows than there are");
-    logs[rule] = chance.log_at_least(both);
-  }
-  return give(std::move(logs));
+nb::tuple claims(BoundSubsets& bound, In<int32_t> rule_nodes) {
+  const Span<int32_t> nodes = span(rule_nodes);
+  require(nodes.size % 3 == 0, "each rule needs three nodes");
+  for (int32_t node : nodes) require(bound.subsets.holds(node), "a node is out of range");
+  Vec<int64_t> starts(1, 0);
+  Vec<Claim> listed;
+  without_gil([&] {
+    Claims claims(bound.subsets);
+    const auto list = [&](const Claim& claim) {
+      listed.push_back(claim);
+      return true;
+    };
+    for (size_t at = 0; at < nodes.size; at += 3) {
+      const Rule rule{nodes[at], nodes[at + 1], nodes[at + 2]};
+      claims.start(rule.whole);
+      claims.each_of_items(rule.left, rule.right, list);
+      claims.each_of_splits(list);
+      starts.push_back(int64_t(listed.size()));
+    }
+  });
+  return nb::make_tuple(give(std::move(starts)), give_as<int32_t>(std::move(listed)));
+}
+
+// Gives test(shared, left, right, total) for each table of four counts.
+template <class Test>
+nb::object each_table(In<double> shared, In<double> left, In<double> right, In<double> total, Test test) {
+  const size_t n_tables = shared.size();
+  require(left.size() == n_tables && right.size() == n_tables && total.size() == n_tables, "a table needs four counts");
+  return give(without_gil([&] {
+    Meter meter;
+    Vec<double> results(n_tables);
+    for (size_t at = 0; at < n_tables; ++at) {
+      for (const In<double>* counts : {&shared, &left, &right, &total}) {
+        require(counts->data()[at] >= 0 && counts->data()[at] < kLargestExactSum, "a count is negative or over 2**53");
+      }
+      results[at] = test(shared.data()[at], left.data()[at], right.data()[at], total.data()[at]);
+      meter.spend(uint64_t(std::sqrt(total.data()[at])) + 1);  // about as many as the terms of a tail
+    }
+    return results;
+  }));
+}
+
+nb::object log_fisher(In<double> shared, In<double> left, In<double> right, In<double> total, double tolerance) {
+  return each_table(shared, left, right, total,
+                    [&](auto... counts) { return FisherTest(counts..., tolerance).log_p_value(); });
+}
+
+nb::object two_sided_fisher(In<double> shared, In<double> left, In<double> right, In<double> total) {
+  return each_table(shared, left, right, total, [](double both, double one, double other, double all) {
+    const SharedRows chance{one, other, all};
+    require(both >= chance.fewest() && both <= chance.most(), "no rows can have these counts");
+    return chance.two_sided(both);
+  });
 }
 
 void make_recommender(Recommender* place, In<int32_t> parents, In<int32_t> items, size_t n_items, In<int32_t> lefts,
@@ -67,13 +108,15 @@ nb::tuple recommend(const Recommender& recommender, const RowArrays& rows, In<in
 
 void bind(nb::module_& m) {
   m.def("log_fisher", log_fisher);
+  m.def("two_sided_fisher", two_sided_fisher);
   nb::class_<BoundSubsets>(m, "Subsets")
       .def(nb::init<In<int32_t>, In<int32_t>, In<double>, size_t>())
       .def_prop_ro("lacks_counts", [](const BoundSubsets& bound) { return bound.subsets.lacks_counts; })
       .def("added", added)
+      .def("claims", claims)
       .def("split", split, "wholes"_a, nb::kw_only(), "enough"_a, "may_be_left"_a, "may_be_right"_a, "max_right"_a,
-           "min_confidence"_a, "min_lift"_a, "min_improvement"_a.none(), "keep_redundant"_a, "total_weight"_a,
-           "tolerance"_a);
+           "min_confidence"_a, "min_lift"_a, "min_improvement"_a.none(), "keep_redundant"_a, "log_level"_a.none(),
+           "total_weight"_a, "tolerance"_a);
   nb::class_<Recommender>(m, "Recommender").def("__init__", make_recommender).def("recommend", recommend);
 }
 

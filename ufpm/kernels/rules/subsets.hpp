@@ -1,6 +1,7 @@
 // The counts that rules are made of, with a note of those that the trie lacks.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
@@ -25,6 +26,13 @@ class Subsets {
   // These two are for nodes that it holds.
   int32_t parent(int32_t node) const { return parents_[node]; }
   int32_t item(int32_t node) const { return items_[node]; }
+
+  // Sets `items` to those of a node that it holds, from the root down.
+  void path_of(int32_t node, std::vector<int32_t>& items) const {
+    items.clear();
+    for (; node != Edges::kRoot; node = parent(node)) items.push_back(item(node));
+    std::reverse(items.begin(), items.end());
+  }
 
   int32_t with(int32_t node, int32_t item) {
     const bool is_added = node >= int64_t(items_.size);

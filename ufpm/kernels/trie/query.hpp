@@ -28,6 +28,19 @@ struct Query {
     return out;
   }
 
+  // For each itemset, its count in each group of rows.
+  Vec<double> counts_by_group(Span<int32_t> groups, size_t n_groups) const {
+    require(groups.size == rows.size(), "each row needs a group");
+    for (int32_t group : groups) require(size_t(group) < n_groups, "a group is out of range");
+    Vec<double> out(n_wanted() * n_groups, 0.0);
+    double* counts = out.data();
+    each_wanted(rows.weights, [&](Span<Hit> hits) {
+      for (const Hit& hit : hits) counts[groups[hit.row]] += hit.probability;
+      counts += n_groups;
+    });
+    return out;
+  }
+
   // The probability that each row holds each itemset, whatever the row's weight. The i-th wanted itemset goes in the
   // columns from columns[starts[i]] to before columns[starts[i + 1]].
   SparseRows matrix(Span<int64_t> starts, Span<int32_t> columns, size_t max_cells) const {

@@ -45,6 +45,10 @@ nb::object counts(const QueryArrays& query) {
   return give(without_gil([&] { return query.checked().counts(); }));
 }
 
+nb::object counts_by_group(const QueryArrays& query, In<int32_t> groups, size_t n_groups) {
+  return give(without_gil([&] { return query.checked().counts_by_group(span(groups), n_groups); }));
+}
+
 nb::tuple matrix(const QueryArrays& query, In<int64_t> starts, In<int32_t> columns, size_t max_cells) {
   SparseRows out = without_gil([&] { return query.checked().matrix(span(starts), span(columns), max_cells); });
   return nb::make_tuple(give(std::move(out.values)), give(std::move(out.columns)), give(std::move(out.starts)));
@@ -67,6 +71,7 @@ void bind(nb::module_& m) {
   nb::class_<QueryArrays>(m, "Query")
       .def(nb::init<RowArrays, In<int32_t>, size_t, In<int32_t>, In<int32_t>, In<bool>>())
       .def("counts", counts)
+      .def("counts_by_group", counts_by_group)
       .def("matrix", matrix)
       .def("distributions", distributions);
 }

@@ -140,7 +140,7 @@ class _Induction:
                 wholes = self._testable(of_length[first : first + ITEMSETS_PER_BATCH], length)
                 while len(wholes := self._promising(wholes)):
                     nodes, n_split = self._split(wholes, length)
-                    yield self._significant(nodes, length)
+                    yield nodes
                     wholes = wholes[n_split:]
 
     def _testable(self, wholes: np.ndarray, length: int) -> np.ndarray:
@@ -178,16 +178,11 @@ class _Induction:
             min_lift=min_lift,
             min_improvement=goal.min_improvement,
             keep_redundant=goal.redundant,
+            log_level=None if goal.alpha is None else log_critical_value(goal.alpha, length, self.origin),
             total_weight=self.origin.total_weight,
             tolerance=limits.TOLERANCE,
         )
         return nodes.reshape(-1, 3), n_split
-
-    def _significant(self, nodes: np.ndarray, length: int) -> np.ndarray:
-        if self.goal.alpha is None:
-            return nodes
-        log_p_values = self._rules([nodes])._counts().log_p_value
-        return nodes[log_p_values <= log_critical_value(self.goal.alpha, length, self.origin)]
 
     def _rules(self, batches: list[np.ndarray]) -> Rules:
         nodes = np.concatenate([np.empty((0, 3), np.int32), *batches])

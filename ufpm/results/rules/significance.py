@@ -3,6 +3,9 @@
 Correcting only for the rules that were found is too lenient, since they were chosen for looking good. These are
 Webb's layered critical values: each size of rule gets an equal share of `alpha`, which is divided among all the rules
 of that size that the frequent items could form.
+
+A rule makes several claims, which ``kernels/rules/claims.hpp`` lists, and each must pass at the rule's critical value.
+That needs no further correction: if any one claim is false, the rule passes no more often than that one does.
 """
 
 import math
@@ -16,13 +19,9 @@ from ufpm.results.testability import check_testable
 
 
 def log_p_values(count: np.ndarray, left_count: np.ndarray, right_count: np.ndarray, origin: Origin) -> np.ndarray:
-    """Expected counts are rounded against the rule. That is safe: a sum of probabilities varies less than a count."""
+    """Fisher's one-sided test that the two sides go together. Expected counts are rounded against the rule."""
     check_testable(origin)
-    total = float(round(origin.total_weight))
-    left = np.ceil(left_count * (1 - TOLERANCE)).clip(max=total)
-    right = np.ceil(right_count * (1 - TOLERANCE)).clip(max=total)
-    shared = np.floor(count * (1 + TOLERANCE)).clip(max=np.minimum(left, right))
-    return _kernels.log_fisher(shared, left, right, total)
+    return _kernels.log_fisher(count, left_count, right_count, np.full(len(count), origin.total_weight), TOLERANCE)
 
 
 def log_critical_value(alpha: float, size: int, origin: Origin) -> float:
