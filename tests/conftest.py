@@ -1,7 +1,6 @@
 import os
 import shutil
 import sys
-import sysconfig
 import tarfile
 import venv
 from importlib.util import find_spec
@@ -99,7 +98,7 @@ def bare_python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bare")
     venv.create(folder, symlinks=True)
     [packages] = folder.glob("lib/*/site-packages")
-    for entry in Path(sysconfig.get_path("platlib")).iterdir():
+    for entry in Path(matplotlib.__file__).parents[1].iterdir():
         if "ufpm" not in entry.name:
             (packages / entry.name).symlink_to(entry)
     return str(folder / "bin" / "python")

@@ -31,6 +31,11 @@ def fail(blocks, pool):
     raise ValueError("no table")
 
 
+def endless(blocks, pool):
+    while True:
+        yield from as_table(blocks, pool)
+
+
 def tell_partition(blocks, pool):
     from pyspark import TaskContext
 
@@ -66,6 +71,13 @@ class EngineContract:
         with pytest.raises(FileExistsError, match="my table"):
             engine.write(dataset, as_table, folder, SCHEMA, len(BLOCKS))
         assert read_folder(folder) == [{"labels": [block.value], "count": 0.5} for block in BLOCKS]
+
+    def test_a_url_with_one_slash(self, engine, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        engine.check_new(f"file:{tmp_path}/new")
+        engine.write(engine.place(BLOCKS), as_table, f"file:{tmp_path}/new", SCHEMA, len(BLOCKS))
+        assert [path.name for path in tmp_path.iterdir()] == ["new"]
+        assert len(read_folder(tmp_path / "new")) == len(BLOCKS)
 
     def test_writing_no_rows(self, engine, tmp_path):
         engine.write(engine.place([]), nothing, tmp_path / "new", SCHEMA, 0)

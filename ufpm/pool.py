@@ -1,6 +1,7 @@
 """joblib threads that serve one fit, and steal work from each other. They end a moment after it."""
 
 import os
+import socket
 import sys
 import threading
 import time
@@ -130,7 +131,7 @@ class Pool:
             self._changed.notify_all()
 
     def _serve(self, thread: int, done: Callable[[], bool]) -> None:
-        worker = f"{os.getpid()}:{thread}"
+        worker = f"{socket.gethostname()}:{os.getpid()}:{thread}"
         own = self._queues[thread]
         outer_pools = _this_thread.pools
         _this_thread.pools = (*outer_pools, self)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class TaskTime(NamedTuple):
-    """One task: its stage, its round of that stage, ``process:thread``, and times in seconds."""
+    """One task: its stage, its round of that stage, ``host:process:thread``, and times in seconds."""
 
     stage: str
     round: int

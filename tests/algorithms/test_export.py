@@ -1,7 +1,11 @@
 """`export` writes what `fit` finds."""
 
 import math
+import signal
+import subprocess
+import sys
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from engines import Remote
@@ -95,3 +99,60 @@ def test_an_existing_folder_is_refused_before_any_work(tmp_path):
     with pytest.raises(FileExistsError):
         FPGrowth(backend=backend).export(PRECISE, tmp_path)
     assert not backend.stages
+
+
+def test_overwrite_replaces_an_earlier_export_once_the_new_one_is_whole(tmp_path):
+    folder = tmp_path / "parts"
+
+    class Fails(Remote):
+        def write(self, *arguments):
+            super().write(*arguments)
+            assert pq.read_table(folder).num_rows == 3
+            raise KeyboardInterrupt
+
+    assert FPGrowth().export([["a", "b"]], folder, overwrite=True) == 3
+    with pytest.raises(KeyboardInterrupt):
+        FPGrowth(backend=Fails()).export([["a"]], folder, overwrite=True)
+    assert pq.read_table(folder).num_rows == 3
+    (tmp_path / "latest").symlink_to(folder)
+    assert FPGrowth().export([["a"]], f"{tmp_path}/latest/", overwrite=True) == pq.read_table(folder).num_rows == 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["latest", "parts"]
+
+
+@pytest.mark.parametrize("case", ["a file", "empty", "unfinished", "a note beside it", "another job's output"])
+def test_overwrite_replaces_nothing_else(case, tmp_path):
+    folder = tmp_path / "parts"
+    match case:
+        case "a file":
+            folder.write_text("tea jam")
+        case "empty":
+            folder.mkdir()
+        case _:
+            FPGrowth().export([["a"]], folder)
+    match case:
+        case "unfinished":
+            (folder / "_SUCCESS").unlink()
+        case "a note beside it":
+            (folder / "notes.txt").touch()
+        case "another job's output":
+            pq.write_table(pa.table({"items": [["tea"]]}), folder / "part-00000.parquet")
+    before = sorted(tmp_path.rglob("*"))
+    with pytest.raises(FileExistsError, match="other than a finished export"):
+        FPGrowth().export([["a"]], folder, overwrite=True)
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=str)
+def test_a_signal_leaves_no_folder(stop, tmp_path):
+    program = f"""if True:
+        import math, pathlib, signal, threading, time, ufpm
+        def stop_once_writing():
+            while not list(pathlib.Path().glob("parts/*/*")):
+                time.sleep(0.01)
+            signal.pthread_kill(threading.main_thread().ident, {stop.value})
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        threading.Thread(target=stop_once_writing, daemon=True).start()
+        ufpm.FPGrowth(max_itemsets=math.inf).export([range(40)], "parts")
+    """
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, timeout=120)
+    assert done.returncode == -stop and not list(tmp_path.iterdir())

@@ -1,5 +1,6 @@
 """mrjob's own runners, and Apache Hadoop where HADOOP_HOME is set."""
 
+import errno
 import gzip
 import json
 import os
@@ -82,6 +83,27 @@ def test_workers_without_ufpm_and_shipping_it(bare_python, ufpm_archive):
     assert_as_serial(UFGrowth(min_count=30), VISITS, shipping)
 
 
+def test_the_local_runner_does_not_run_an_unguarded_script_again(tmp_path):
+    """Python 3.14 starts its processes by forkserver, and those import the main module."""
+    (tmp_path / "job.py").write_text(
+        "import multiprocessing, ufpm\n"
+        "print('ran', flush=True)\n"
+        "multiprocessing.set_start_method('forkserver', force=True)\n"
+        "print(len(ufpm.FPGrowth(backend=ufpm.backends.HadoopBackend('local')).fit([['a']]).itemsets_))\n"
+    )
+    done = subprocess.run([sys.executable, "job.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.stdout == "ran\n1\n", done.stderr
+
+
+def test_a_full_scratch_folder_is_named(scratch, monkeypatch):
+    def write_to_a_full_disk(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", write_to_a_full_disk)
+    with pytest.raises(OSError, match=f"{re.escape(str(scratch))} is full. Set TMPDIR"):
+        FPGrowth(backend=HadoopBackend("inline")).fit([["a"]])
+
+
 def test_another_version_on_the_workers(monkeypatch):
     monkeypatch.setattr("ufpm.__version__", "99")
     with pytest.raises(ImportError, match=r"needs ufpm 99 .* but has version"):
@@ -137,7 +159,8 @@ def test_a_folder_of_thousands_of_files_is_one_input(monkeypatch, tmp_path):
     files._fs = SimpleNamespace(ls=lambda url: [f"{url}/part-{number}" for number in range(5000)])
     monkeypatch.setattr(files, "head", lambda names: [b"a b"])
     engine = HadoopEngine([], tmp_path, files, n_workers=2, n_jobs=1)
-    assert engine.read("hdfs:///baskets").splits.path == "hdfs:///baskets"
+    for url in ("hdfs:///baskets", "hdfs:/baskets"):
+        assert engine.read(url).splits.path == "hdfs:///baskets"
 
 
 def test_a_table_with_a_log_is_refused():
@@ -183,6 +206,9 @@ class TestApacheHadoop:
         assert end == "" and all(line.endswith("}") for line in lines)
         assert_itemsets(right, {frozenset(row["itemsets"]): row["count"] for row in map(json.loads, lines)})
         assert len(lines) == len(right)
+        assert FPGrowth(backend="hadoop").export([["a"]], remote.replace("///", "/"), overwrite=True) == 1
+        assert hadoop("fs", "-cat", f"{remote}/part-*", f"{remote}/_SUCCESS").count("\n") == 1
+        assert ".itemsets-" not in hadoop("fs", "-ls", "/tmp")
         hadoop("fs", "-rm", "-r", remote)
 
     def test_writing_to_this_machine(self, hadoop, tmp_path):

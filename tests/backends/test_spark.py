@@ -6,12 +6,23 @@ import pickle
 import signal
 import threading
 import time
+from types import SimpleNamespace
 
 import faults
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from engine_contract import BLOCKS, SCHEMA, EngineContract, as_table, fail, read_folder, tell_partition, unchanged
+from engine_contract import (
+    BLOCKS,
+    SCHEMA,
+    EngineContract,
+    as_table,
+    endless,
+    fail,
+    read_folder,
+    tell_partition,
+    unchanged,
+)
 from oracle import make_baskets, named
 
 import ufpm
@@ -161,6 +172,44 @@ def test_writing_to_a_url(backend, tmp_path):
     assert [mark.parent for mark in tmp_path.glob("*/_SUCCESS")] == [folder]
 
 
+def test_one_job_writes_the_folder(spark, spark_context, backend, tmp_path, monkeypatch):
+    """A committer may let a second job delete what the first one wrote."""
+    writer = type(spark.range(1).write)
+    write = writer.parquet
+    paths = []
+    monkeypatch.setattr(writer, "parquet", lambda self, path, **how: paths.append(path) or write(self, path, **how))
+    with backend.start(1) as engine:
+        engine.write(engine.place(BLOCKS), as_table, f"file://{tmp_path}/new", SCHEMA, len(BLOCKS))
+    assert len(paths) == 1 and len(read_folder(tmp_path / "new")) == len(BLOCKS)
+
+
+@pytest.mark.parametrize("scheme", ["", "file:"])
+def test_ctrl_c_leaves_no_folder(spark_context, backend, tmp_path, scheme):
+    def interrupt_once_writing():
+        while not any(files for _, _, files in os.walk(tmp_path)):
+            time.sleep(0.02)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt_once_writing, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt), backend.start(1) as engine:
+        engine.write(engine.place(BLOCKS), endless, f"{scheme}{tmp_path}/new", SCHEMA, 1)
+    assert len(FPGrowth(backend=backend).fit([["a"]]).itemsets_) == 1  # which waits for the stopped tasks' slots
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("settings", "n_slots"),
+    [
+        ({"spark.master": "spark://first:7077", "spark.cores.max": "16", "spark.task.cpus": "2"}, 8),
+        ({"spark.master": "yarn", "spark.executor.instances": "4", "spark.executor.cores": "2"}, 8),
+        ({"spark.master": "yarn", "spark.executor.instances": "4", "spark.dynamicAllocation.enabled": "true"}, 0),
+        ({"spark.master": "local[2]", "spark.executor.instances": "4"}, 0),
+    ],
+)
+def test_executors_that_are_still_to_come_count(settings, n_slots):
+    assert session.count_requested_slots(SimpleNamespace(conf=settings)) == n_slots
+
+
 def test_no_fetch_is_much_larger_than_its_bound(backend, monkeypatch):
     monkeypatch.setattr("ufpm.backends.spark.engine.BYTES_PER_FETCH", 100_000)
     fetches = []
@@ -265,6 +314,18 @@ def test_exporting_a_data_frame_to_a_url(spark, backend, tmp_path):
     assert FPGrowth(partition="items").export(frame, f"file://{tmp_path}/new") == 3
     found = {frozenset(row["itemsets"]): row["count"] for row in read_folder(tmp_path / "new")}
     assert found == named(a=2, b=1, ab=1)
+
+
+def test_replacing_an_export_by_url(spark, spark_context, backend, tmp_path):
+    frame = spark.createDataFrame([(["a", "b"],)], ["items"])
+    frame.write.parquet(str(tmp_path / "sales"))
+    with pytest.raises(FileExistsError, match="other than a finished export"):
+        FPGrowth().export(frame, f"file:{tmp_path}/sales", overwrite=True)
+    assert FPGrowth().export([["c"]], tmp_path / "itemsets") == 1
+    assert FPGrowth().export(frame, f"file:{tmp_path}/itemsets", overwrite=True) == 3
+    assert FPGrowth(max_len=1).export(frame, f"file:{tmp_path}/itemsets", overwrite=True) == 2
+    assert len(read_folder(tmp_path / "itemsets")) == 2
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["itemsets", "sales"]
 
 
 def test_a_stream_of_micro_batches(spark, spark_context, backend, tmp_path):

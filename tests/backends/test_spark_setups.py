@@ -51,6 +51,37 @@ def test_a_session_of_its_own_is_on_loopback_and_private(run):
     assert output == "{'127.0.0.1'}\n700 []\n"
 
 
+def test_a_configured_master_is_followed(run, tmp_path):
+    settings = "spark.master local[3]\nspark.driver.host 127.0.0.1\nspark.ui.enabled false\n"
+    (tmp_path / "spark-defaults.conf").write_text(settings)
+    program = """
+        assert_as_serial(ufpm.FPGrowth(), baskets, "spark")
+        print(SparkSession.active().conf.get("spark.master"))
+    """
+    assert run(program, SPARK_CONF_DIR=str(tmp_path), SPARK_LOCAL_IP="127.0.0.1") == "local[3]\n"
+
+
+@pytest.mark.parametrize(
+    ("defaults", "arguments", "master"),
+    [
+        ("# spark.master yarn\nspark.master.rest.enabled true", "pyspark-shell", None),
+        ("spark.eventLog.enabled\n spark.master = yarn \n", "pyspark-shell", "yarn"),
+        ("spark.master yarn", "--master local[3] pyspark-shell", "local[3]"),
+        ("", "--master=yarn pyspark-shell", "yarn"),
+        ("", "--conf 'spark.master=yarn' pyspark-shell", "yarn"),
+        ("spark.master yarn", "--properties-file other.conf pyspark-shell", "local[5]"),
+    ],
+)
+def test_where_a_master_may_be_configured(defaults, arguments, master, tmp_path, monkeypatch):
+    session = pytest.importorskip("ufpm.backends.spark.session")
+    (tmp_path / "spark-defaults.conf").write_text(defaults)
+    (tmp_path / "other.conf").write_text("spark.master\tlocal[5]")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPARK_CONF_DIR", str(tmp_path))
+    monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", arguments)
+    assert session._launch_settings().get("spark.master") == master
+
+
 def test_without_java(run):
     assert "RuntimeError: Spark needs Java" in run("ufpm.FPGrowth(backend='spark').fit(baskets)", PATH="", JAVA_HOME="")
 

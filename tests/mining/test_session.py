@@ -4,6 +4,7 @@ import gc
 import logging
 import pickle
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from ufpm.io import as_transactions
 from ufpm.mining import by_items, data
 from ufpm.stages import source
 from ufpm.stages.wire import Parcel, unwrap
+from ufpm.testing import assert_as_serial
 from ufpm.tree import NODE
 
 DATA = make_quest(12_000, n_items=40, random_state=0)
@@ -65,6 +67,52 @@ def test_empty_splits_change_no_sample(partition):
     miner = UFPGrowth(0.02, n_samples=3, random_state=0, partition=partition)
     right = miner.fit(X).itemsets_.to_dict()
     assert miner.set_params(backend=Reads()).fit(X).itemsets_.to_dict() == right
+
+
+class ReadsAgain(Remote):
+    """Loses what it has kept, and computes that from another source, as Spark may after the loss of a host."""
+
+    def __init__(self, later):
+        super().__init__(2)
+        self.later = later
+
+    def read(self, X):
+        return Input(SimpleNamespace(splits=[Block(0, (0,), Split("file", X, as_transactions))]))
+
+    def run(self, dataset, mapper, reducer=None, n_parts=1):
+        if not isinstance(dataset, SimpleNamespace):
+            return super().run(dataset, mapper, reducer, n_parts)
+        self.first_output = super().run(dataset.splits, mapper)
+        self.second_output = super().run([Block(0, (0,), Split("file", self.later, as_transactions))], mapper)
+        return self.second_output
+
+    def select(self, dataset, part):
+        selected = self.first_output if dataset is self.second_output else dataset
+        return (block for block in selected if block.part == part)
+
+
+SOURCE = [{"a": 1, "b": 0.5}, {"a": 1, "c": 1}, {}, {"b": 1}]
+
+
+@pytest.mark.parametrize("partition", ["items", "rows"])
+@pytest.mark.parametrize(
+    "later",
+    [
+        SOURCE[:2] + SOURCE[3:],
+        [{"a": 1, "b": 0.6}, *SOURCE[1:]],
+        [{"a": 1, "b": 0.5}, {"a": 1}, {}, {"b": 1, "c": 1}],
+        [{"a": 1, "b": 0.5}, {"a": 1, "d": 1}, {}, {"b": 1}],
+    ],
+    ids=["a row fewer", "a probability", "an item moved", "a label"],
+)
+def test_a_source_that_changed_is_an_error(later, partition):
+    with pytest.raises(RuntimeError, match="The input changed during the fit"):
+        UFGrowth(backend=ReadsAgain(later), partition=partition).fit(SOURCE)
+
+
+def test_a_source_may_come_in_another_order():
+    later = [dict(reversed(basket.items())) for basket in reversed(SOURCE)]
+    assert_as_serial(UFGrowth(), SOURCE, ReadsAgain(later))
 
 
 def test_a_block_that_is_lost_in_a_shuffle_is_noticed():

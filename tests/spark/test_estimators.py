@@ -1,7 +1,10 @@
 """ufpm.spark beside MLlib, and beside brute force where MLlib has no counterpart."""
 
 import datetime
+import gc
 import json
+import socket
+from pathlib import Path
 
 import pytest
 from oracle import make_baskets, mine
@@ -110,6 +113,64 @@ def test_other_columns_pass_through(spark, model):
         model.transform(scored)
     with pytest.raises(ValueError, match=r"'a\.b' must be of type array"):
         FPGrowth(itemsCol="a.b").fit(frame)
+
+
+def test_transform_only_adds_a_column(spark, model, sales):
+    scored = model.transform(sales)
+    assert scored.where(sales.id == 3).select(sales.id).collect() == [(3,)]
+    assert model.transform(sales.alias("s")).select("s.id").count() == sales.count()
+    waits = model.transform(sales.selectExpr("*", "make_ym_interval(1, id) AS wait"))
+    assert waits.where("wait > INTERVAL 1 YEAR").select("prediction").count() == sales.count() - 1
+
+
+def test_filters_are_pushed_below_transform(spark, model, sales, tmp_path, capsys):
+    sales.write.parquet(str(tmp_path / "sales"))
+    model.transform(spark.read.parquet(str(tmp_path / "sales"))).where("id = 3").explain("formatted")
+    assert "EqualTo(id,3)" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("estimator", "baskets"),
+    [
+        (FPGrowth, "array(9007199254740993, 2), array(9007199254740993, NULL), array(), NULL"),
+        (FPGrowth, "array('a', 'b'), array('a', NULL), array(), NULL"),
+        (UFGrowth, "map('a', 1D, 'b', 0.9D), map('a', 0.5D), map(), NULL"),
+    ],
+)
+def test_a_spark_without_arrow_udfs_predicts_the_same(spark, monkeypatch, estimator, baskets):
+    frame = spark.sql(f"SELECT explode(array({baskets})) AS items")
+    model = estimator(minSupport=0.2, minConfidence=0.4).fit(frame)
+    right = model.transform(frame).collect()
+    assert right[1].prediction and right[3].prediction == []
+    monkeypatch.setattr("ufpm.backends.spark.tasks._has_arrow_udfs", lambda session: False)
+    assert model.transform(frame).collect() == right
+
+
+def test_a_model_is_shipped_once_and_takes_no_room_on_the_drivers_disk(spark, spark_context):
+    folder = Path(spark_context._temp_dir)
+    before = set(folder.iterdir())
+    frame = spark.sql("SELECT sequence(1, 14) AS items")
+    model = FPGrowth().fit(frame)
+    scored = [model.transform(frame.selectExpr("slice(items, 1, 13) AS items")) for _ in range(2)]
+    [file] = set(folder.iterdir()) - before
+    assert file.stat().st_size == 0 or spark_context.master == "local[2]"
+    del model
+    gc.collect()
+    assert [each.first().prediction for each in scored] == [[14], [14]]
+
+
+def test_the_input_is_read_once_and_the_model_keeps_the_report(spark_context, sales):
+    seen = spark_context.accumulator(0)
+
+    def counted(batches):
+        for batch in batches:
+            seen.add(len(batch))
+            yield batch
+
+    model = FPGrowth(**SETTINGS).fit(sales.mapInArrow(counted, sales.schema))
+    assert seen.value == sales.count()
+    assert model.report.n_transactions == sales.where("goods IS NOT NULL").count()
+    assert all(task.worker.startswith(f"{socket.gethostname()}:") for task in model.report.tasks)
 
 
 def test_no_baskets(sales):

@@ -42,6 +42,10 @@ class ExpectedCountMiner(Miner):
 
     min_probability: float | None = None
 
+    def _least_count_of_use(self, data: Data) -> float:
+        """Under `min_probability`, an item whose expected count is below the threshold may still reach it."""
+        return super()._least_count_of_use(data) if self.min_probability is None else 0
+
     def _plan(self, data: Data, goal: Goal, choice: ItemChoice) -> Plan:
         if self.min_probability is None:
             return super()._plan(data, goal, choice)

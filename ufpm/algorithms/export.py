@@ -1,6 +1,5 @@
 """Itemsets as a folder of parts, which the workers write."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from ufpm.algorithms.plan import DerivedColumns, Plan
-from ufpm.backends.protocol import Block
+from ufpm.backends.output import check_is_export, hidden_beside, replacing
+from ufpm.backends.protocol import Block, Engine
 from ufpm.core.goal import Found
 from ufpm.core.trie import Trie
 from ufpm.mining.by_items import keep_groups
@@ -26,14 +26,40 @@ from ufpm.stages.spell import spell_out
 from ufpm.stages.wire import unwrap
 
 
-def write_itemsets(plan: Plan, folder: str | os.PathLike[str]) -> int:
-    """Carry out the plan with the result going into a new folder, and return the number of itemsets."""
+class Destination(NamedTuple):
+    """The arguments of `export` that say where to write."""
+
+    folder: str
+    overwrite: bool
+
+    def replaces(self, engine: Engine) -> bool:
+        return self.overwrite and engine.folders(self.folder).exists(self.folder)
+
+    def check(self, engine: Engine) -> None:
+        """Refuse a folder that cannot be written, before any work is spent."""
+        if self.replaces(engine):
+            check_is_export(engine.folders(self.folder), self.folder)
+            engine.check_new(hidden_beside(self.folder))
+        else:
+            engine.check_new(self.folder)
+
+
+def write_itemsets(plan: Plan, destination: Destination) -> int:
+    """Carry out the plan with the result going into a folder, and return the number of itemsets."""
+    engine = plan.data.session.engine
+    if not destination.replaces(engine):
+        return _write_new(plan, destination.folder)
+    with replacing(engine.folders(destination.folder), destination.folder) as new_folder:
+        return _write_new(plan, new_folder)
+
+
+def _write_new(plan: Plan, folder: str) -> int:
     if plan.keeps_all_it_finds and plan.flist.n_items:
         return _write_as_found(plan, folder)
     return _write_gathered(plan.data.session, plan.itemsets(), folder)
 
 
-def _write_as_found(plan: Plan, folder: str | os.PathLike[str]) -> int:
+def _write_as_found(plan: Plan, folder: str) -> int:
     """Have each worker write its itemsets as it finds them."""
     data = plan.data
     flist = plan.flist
@@ -52,7 +78,7 @@ def _write_as_found(plan: Plan, folder: str | os.PathLike[str]) -> int:
     return groups.n_itemsets
 
 
-def _write_gathered(session: Session, itemsets: Itemsets, folder: str | os.PathLike[str]) -> int:
+def _write_gathered(session: Session, itemsets: Itemsets, folder: str) -> int:
     """Have the workers write itemsets that the driver holds."""
     schema = itemsets[:0].to_arrow().schema
     session.emit(StageStarted(_WriteColumns.name))

@@ -16,6 +16,7 @@ from ufpm.core.validation import plain
 from ufpm.mining.by_items import ItemSettings
 from ufpm.mining.census import Census
 from ufpm.mining.certain import search_around_certain_items
+from ufpm.mining.classes import may_have_classes
 from ufpm.mining.data import Data, open_data
 from ufpm.mining.partitioning import Partitioning, grow
 from ufpm.mining.ranking import FList, ItemChoice, constrain, least_item_count, rank_items
@@ -85,7 +86,7 @@ class Miner:
         with (
             limits.advising_on_memory(),
             watch(report, self.verbose) as emit,
-            open_data(X, sample_weight, emit=emit, **settings, **options) as data,
+            open_data(X, sample_weight, emit=emit, least_count=self._least_count_of_use, **settings, **options) as data,
         ):
             yield data
 
@@ -107,6 +108,14 @@ class Miner:
             find=partial(search_around_certain_items, find=self._find),
             origin=self._origin(data.census, choice),
         )
+
+    def _least_count_of_use(self, data: Data) -> float:
+        """Labels with a lower count need not reach the driver. A rare one may still be named, or be a class."""
+        is_automatic = isinstance(self.exclusive, str)
+        needs_all_for_groups = may_have_classes(data) if is_automatic else len(self.exclusive) > 0
+        if needs_all_for_groups or self.any_of is not None or self.ignore is not None:
+            return 0
+        return self._threshold(data.census) or 0
 
     def _least_item_count(self, data: Data, goal: Goal, choice: ItemChoice) -> float:
         if data.sampler is not None:  # the exact counts do not tell which items will be among the sampled top k

@@ -1,21 +1,54 @@
-"""A new folder of Parquet parts, on any file system that pyarrow has and that the driver and the workers share."""
+"""The folder that an export writes: how it is made or replaced, and how workers write Parquet parts into it."""
 
+import json
 import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Protocol
 
 import pyarrow as pa
 
-from ufpm.core.urls import is_url
+from ufpm.core.urls import full_url, is_url
 
 SUCCESS = "_SUCCESS"
 _DRAFTS = "_temporary"  # as in Hadoop; readers pass over names that start with an underscore
+_EXPORTED_COLUMNS = {"support", "itemsets", "count"}
+_LONGEST_FIRST_LINE = 2**24
+_TRIES_TO_REMOVE = 10
 
 
-def folder_exists_error(folder: object) -> FileExistsError:
+class Folders(Protocol):
+    """What the driver does with the file system that an export goes to. Each method takes local paths or URLs."""
+
+    def exists(self, path: str) -> bool: ...
+
+    def names(self, folder: str) -> list[str]:
+        """What lies directly in the folder. A file holds nothing."""
+
+    def columns(self, part: str) -> list[str] | None:
+        """The columns of a part; none if it is no table that this engine writes; or None if it is an empty file."""
+
+    def mark_finished(self, folder: str) -> None:
+        """Write ``_SUCCESS``."""
+
+    def rename(self, folder: str, new_name: str) -> None: ...
+
+    def remove(self, folder: str) -> None:
+        """Remove the folder, if it is there, with all that it holds."""
+
+
+def check_absent(folders: Folders, folder: str) -> None:
+    if folders.exists(folder):
+        raise folder_exists_error(folder)
+
+
+def folder_exists_error(folder: str) -> FileExistsError:
     # No advice to remove it: if the arguments were swapped, it is the user's data.
-    return FileExistsError(f"{folder} exists already. export takes the data first, and then a folder that is new.")
+    return FileExistsError(
+        f"{folder} exists already. export takes the data first, and then a folder that is new. To replace an earlier "
+        "export, pass overwrite=True."
+    )
 
 
 def check_row_count(n_due: int, n_written: int) -> None:
@@ -23,42 +56,167 @@ def check_row_count(n_due: int, n_written: int) -> None:
     if n_written != n_due:
         raise RuntimeError(
             f"The backend lost or repeated part of the work: {n_due} rows were due, but it wrote {n_written}. "
-            "Look in the cluster's logs for skipped records."
+            "Check that the input stayed the same, and look in the cluster's logs for skipped records."
         )
+
+
+@contextmanager
+def creating(folders: Folders, folder: str) -> Iterator[None]:
+    """For a block that writes a new folder. Afterwards mark the folder as finished or, on any failure, remove it."""
+    check_absent(folders, folder)
+    try:
+        yield
+        folders.mark_finished(folder)
+    except FileExistsError:  # another program has made the folder since the check
+        raise
+    except BaseException:
+        with suppress(Exception):  # the first error is the one to see
+            folders.remove(folder)
+        raise
+
+
+@contextmanager
+def replacing(folders: Folders, folder: str) -> Iterator[str]:
+    """Give a hidden name beside an earlier export, for the block to write to. Afterwards that takes its place."""
+    folder = _resolved(folder)
+    new = hidden_beside(folder)
+    old = hidden_beside(folder)
+    try:
+        yield new
+        check_is_export(folders, folder)  # as late as can be, since files may have been put there meanwhile
+        folders.rename(folder, old)
+        folders.rename(new, folder)
+    except BaseException:
+        with suppress(Exception):  # the first error is the one to see
+            if folders.exists(old) and not folders.exists(folder):
+                folders.rename(old, folder)
+            folders.remove(new)
+        raise
+    folders.remove(old)
+
+
+def hidden_beside(folder: str) -> str:
+    """A new name in the same parent folder, which readers of that pass over."""
+    parent, name = os.path.split(_resolved(folder))
+    return os.path.join(parent, f".{name}.{secrets.token_hex(4)}")
+
+
+def _resolved(folder: str) -> str:
+    """A link must go on leading to the export, so it is its target that gets replaced."""
+    return folder.rstrip("/") if is_url(folder) else os.path.realpath(folder)
+
+
+def check_is_export(folders: Folders, folder: str) -> None:
+    """Any job's output has parts and ``_SUCCESS``, and may be the user's data. So the columns must tell."""
+    names = [name for name in folders.names(folder) if not _is_checksum(name)]
+    parts = sorted(name for name in names if name.startswith("part-"))
+    if set(names) == {SUCCESS, *parts}:
+        columns_of_parts = (folders.columns(f"{folder.rstrip('/')}/{part}") for part in parts)
+        columns = next((found for found in columns_of_parts if found is not None), _EXPORTED_COLUMNS)
+        if parts and _EXPORTED_COLUMNS.issubset(columns):
+            return
+    raise FileExistsError(
+        f"{folder} exists already, and holds something other than a finished export. overwrite=True replaces only that."
+    )
+
+
+def _is_checksum(name: str) -> bool:
+    """Hadoop's local file system writes one beside each file."""
+    return name.startswith(".") and name.endswith(".crc")
+
+
+def json_columns(first_line: bytes) -> list[str] | None:
+    """`Folders.columns` of a part in JSON Lines."""
+    if not first_line:
+        return None
+    try:
+        row = json.loads(first_line)
+    except ValueError:
+        return []
+    return list(row) if isinstance(row, dict) else []
+
+
+def _locate(name: str) -> tuple["pa.fs.FileSystem", str]:
+    from pyarrow import fs
+
+    if is_url(name):
+        return fs.FileSystem.from_uri(full_url(name))
+    return fs.LocalFileSystem(), os.path.abspath(name)
+
+
+class ArrowFolders:
+    """The `Folders` of this machine, and of any other file system that pyarrow has."""
+
+    def exists(self, path: str) -> bool:
+        files, path = _locate(path)
+        return files.get_file_info(path).type != pa.fs.FileType.NotFound
+
+    def names(self, folder: str) -> list[str]:
+        files, path = _locate(folder)
+        if files.get_file_info(path).is_file:
+            return []
+        return [entry.base_name for entry in files.get_file_info(pa.fs.FileSelector(path))]
+
+    def columns(self, part: str) -> list[str] | None:
+        import pyarrow.parquet as pq
+
+        files, path = _locate(part)
+        try:
+            if path.endswith(".parquet"):
+                return pq.read_schema(path, filesystem=files).names
+            with files.open_input_stream(path) as stream:
+                first_line, _, _ = stream.read(_LONGEST_FIRST_LINE).partition(b"\n")
+        except (OSError, pa.ArrowInvalid):
+            return []
+        return json_columns(first_line)
+
+    def create(self, folder: str) -> None:
+        files, path = _locate(folder)
+        files.create_dir(path)
+
+    def mark_finished(self, folder: str) -> None:
+        files, path = _locate(folder)
+        files.open_output_stream(f"{path}/{SUCCESS}").close()
+
+    def rename(self, folder: str, new_name: str) -> None:
+        files, path = _locate(folder)
+        _, new_path = _locate(new_name)
+        if files.type_name in ("local", "hdfs"):
+            files.move(path, new_path)
+            return
+        # An object store moves only files. A folder has its _SUCCESS only while it has all its parts.
+        parts = [name for name in self.names(folder) if name != SUCCESS]
+        files.delete_file(f"{path}/{SUCCESS}")
+        for part in parts:
+            files.move(f"{path}/{part}", f"{new_path}/{part}")
+        self.mark_finished(new_name)
+        self.remove(folder)
+
+    def remove(self, folder: str) -> None:
+        """A worker that has not stopped yet may add a draft meanwhile, and then it takes another try."""
+        files, path = _locate(folder)
+        for _ in range(_TRIES_TO_REMOVE):
+            with suppress(OSError):
+                files.delete_dir(path)
+            if not self.exists(folder):
+                return
+        files.delete_dir(path)
 
 
 class PartsFolder:
     """Workers write drafts, and the driver keeps those that it is told of. So a retried task adds nothing twice."""
 
-    def __init__(self, folder: str | os.PathLike[str], schema: pa.Schema) -> None:
-        from pyarrow import fs
-
-        self._name = os.fspath(folder)
+    def __init__(self, folder: str, schema: pa.Schema) -> None:
+        self._name = folder
         self._schema = schema
-        if is_url(self._name):
-            self._files, self._path = fs.FileSystem.from_uri(self._name)
-        else:
-            self._files, self._path = fs.LocalFileSystem(), os.path.abspath(self._name)
-
-    def check_new(self) -> None:
-        from pyarrow import fs
-
-        if self._files.get_file_info(self._path).type != fs.FileType.NotFound:
-            raise folder_exists_error(self._name)
+        self._files, self._path = _locate(folder)
 
     @contextmanager
     def creating(self) -> Iterator[None]:
-        """Make the folder. Afterwards mark it as finished or, on failure, remove it."""
-        self.check_new()
-        self._files.create_dir(f"{self._path}/{_DRAFTS}")
-        try:
+        with creating(ArrowFolders(), self._name):
+            self._files.create_dir(f"{self._path}/{_DRAFTS}")
             yield
             self._files.delete_dir(f"{self._path}/{_DRAFTS}")
-            self._files.open_output_stream(f"{self._path}/{SUCCESS}").close()
-        except BaseException:
-            with suppress(OSError):  # the first error is the one to see
-                self._files.delete_dir(self._path)
-            raise
 
     def write_draft(self, batches: Iterable[pa.RecordBatch]) -> tuple[str, int]:
         """Write each batch as it comes. Returns the draft's path and its number of rows."""

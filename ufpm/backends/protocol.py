@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import pyarrow as pa
 
-from ufpm.backends.output import PartsFolder, check_row_count
+from ufpm.backends.output import ArrowFolders, Folders, PartsFolder, check_absent, check_row_count
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
 
@@ -91,9 +91,14 @@ class Engine(ABC):
     def release(self, dataset: Any) -> None:  # noqa: B027, an engine need not
         """Free a dataset that no later call will name. Those that were made from it stay usable."""
 
+    def folders(self, folder: str) -> Folders:
+        """The file system on which `write` would make that folder."""
+        return ArrowFolders()
+
     def check_new(self, folder: str | os.PathLike[str]) -> None:
-        """Raise FileExistsError if `write` would, so that no work is spent first."""
-        PartsFolder(folder, pa.schema([])).check_new()
+        """Raise an error if `write` could not make that folder, so that no work is spent first."""
+        name = os.fspath(folder)
+        check_absent(self.folders(name), name)
 
     def write(
         self, dataset: Any, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
@@ -104,7 +109,7 @@ class Engine(ABC):
         written as it comes. ``_SUCCESS`` is written last, and only if just so many rows were. Any other number is a
         RuntimeError, and a failure removes the folder.
         """
-        parts = PartsFolder(folder, schema)
+        parts = PartsFolder(os.fspath(folder), schema)
         with parts.creating():
             written = self.collect(self.run(dataset, _WriteDraft(mapper, parts)))
             drafts = [block.value for block in sorted(written, key=Block.key)]

@@ -1,5 +1,6 @@
 """A worker's check that it has the driver's ufpm. The driver sends this module along, so it imports nothing of ufpm."""
 
+import socket
 import sys
 from importlib import import_module
 
@@ -16,4 +17,4 @@ def find_problem(wanted: str, module: str) -> str | None:
     except ImportError as error:
         cause = " ".join(str(error).split())  # on one line
         found = f"none that loads ({cause})"
-    return f"needs ufpm {wanted} for {sys.executable}, but has {found}"
+    return f"needs ufpm {wanted} for {sys.executable} on {socket.gethostname()}, but has {found}"

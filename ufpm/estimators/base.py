@@ -6,9 +6,10 @@ from typing import Any, ClassVar, Self
 
 from sklearn.utils import Tags
 
-from ufpm.algorithms.export import write_itemsets
+from ufpm.algorithms.export import Destination, write_itemsets
 from ufpm.algorithms.miner import Miner
 from ufpm.algorithms.plan import Plan
+from ufpm.core.signals import unwinding_on_sigterm
 from ufpm.core.validation import FLAG, Allowed, check
 from ufpm.estimators.features import ItemsetTransformer
 from ufpm.mining.data import Data
@@ -49,7 +50,9 @@ class Estimator(ItemsetTransformer):
             raise
         return self
 
-    def export(self, X: Any, folder: str | os.PathLike[str], sample_weight: Any = None) -> int:
+    def export(
+        self, X: Any, folder: str | os.PathLike[str], sample_weight: Any = None, *, overwrite: bool = False
+    ) -> int:
         """Mine `X`, and have the workers write the itemsets into a new folder. The estimator is left as it is.
 
         The parts are Parquet with the columns of `Itemsets.to_arrow`, or JSON Lines on Hadoop. ``_SUCCESS`` comes last,
@@ -61,9 +64,12 @@ class Estimator(ItemsetTransformer):
         X : baskets, matrix, table, Transactions, path or Spark DataFrame
             The transactions.
         folder : str or path
-            A local path or a URL, which must not exist.
+            A local path or a URL, which must not exist, unless `overwrite` replaces it.
         sample_weight : array-like or str, optional
             As in `fit`.
+        overwrite : bool, default=False
+            Whether to replace an earlier export in that folder, once the new one is whole. Anything else there is
+            still an error.
 
         Returns
         -------
@@ -71,9 +77,11 @@ class Estimator(ItemsetTransformer):
             The number of itemsets.
         """
         check("The type of folder", type(folder), _PATH_TYPE, "export takes the data first, and then the folder.")
+        check("overwrite", overwrite, FLAG)
         miner = self._miner()
-        with miner.open(X, sample_weight, Report(), new_folder=folder) as data:
-            return write_itemsets(self._plan(miner, data), folder)
+        destination = Destination(os.fspath(folder), overwrite)
+        with unwinding_on_sigterm(), miner.open(X, sample_weight, Report(), before_reading=destination.check) as data:
+            return write_itemsets(self._plan(miner, data), destination)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

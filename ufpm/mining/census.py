@@ -3,27 +3,36 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import merge_labels, typed_labels
+from ufpm.core.labels import find_labels, typed_labels
 from ufpm.io.transactions import Transactions
-from ufpm.stages.count import BlockCount, ItemSums, SplitCount, Uncertainty
+from ufpm.stages.count import BlockCount, SplitCount, Uncertainty, sums_of
 from ufpm.stages.source import Order
+from ufpm.stages.totals import ItemSums, LabelSums, Totals
+
+
+class NoTransactionsError(ValueError):
+    def __init__(self, message: str = "The input is empty: it has no transactions.") -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
 class Census:
     heading: Transactions
-    """The labels and the shape of the data, without rows."""
+    """The labels and the shape of the data, without rows. Where workers read it, rare labels may be left out."""
     blocks: dict[Order, BlockCount]
     """In the order of the data, and with items numbered as in `labels`."""
     block_labels: np.ndarray | None = None
     """`labels` as the blocks write them, if those have labels of their own."""
+    totals: ItemSums | None = None
+    """`sums`, if the workers have added them up. Then `blocks` have no items."""
 
     def __post_init__(self) -> None:
         if not self.n_rows:
-            raise ValueError("The input is empty: it has no transactions.")
+            raise NoTransactionsError
         if not self.total_weight:
             raise ValueError("Every weight is zero, so there is nothing to count.")
         if np.isinf(self.total_weight):
@@ -31,20 +40,31 @@ class Census:
 
     @staticmethod
     def of_splits(splits: dict[Order, SplitCount], from_text: bool) -> "Census":
-        """The census of blocks that each know only their own labels."""
+        """What can be told of splits before their labels are added up. It has no labels, until `with_totals`."""
         _raise_first_bad_row(list(splits.values()))
-        headings = {order: split.heading for order, split in splits.items() if split.heading is not None}
         counts = {order: split.counted for order, split in splits.items() if split.counted and split.counted.n_rows}
         if not counts:
-            raise ValueError("The input is empty: it has no transactions.")
-        filled = [headings[order] for order in counts]
-        renumberings, block_labels = merge_labels([heading.labels for heading in filled])
-        labels = typed_labels(block_labels) if from_text else block_labels
-        blocks = {
-            order: renumbered(count, renumbering)
-            for (order, count), renumbering in zip(counts.items(), renumberings, strict=True)
-        }
-        return Census(_joint_heading(filled, labels, from_text), blocks, block_labels)
+            raise NoTransactionsError
+        headings = [split.heading for order, split in splits.items() if order in counts and split.heading is not None]
+        return Census(_joint_heading(headings, from_text), counts)
+
+    def with_totals(self, parts: list[Totals], splits: dict[Order, SplitCount]) -> "Census":
+        """The census of splits, with the labels that the driver needs."""
+        no_labels = LabelSums(self.labels, sums_of([], 0), np.empty(0, np.int64))
+        block_labels, totals, *_ = LabelSums.add_up([no_labels, *(part.needed for part in parts)])
+        are_integers = self.heading.from_text and all(part.look_like_integers for part in parts)
+        n_labels = sum(part.n_labels for part in parts)
+        heading = replace(
+            self.heading,
+            labels=typed_labels(block_labels) if are_integers else block_labels,
+            same_keys=self.heading.same_keys and all(splits[order].n_labels == n_labels for order in self.blocks),
+        )
+        blocks = {order: block._replace(uncertainty=None) for order, block in self.blocks.items()}
+        for order, label in first_uncertain_label(splits).items():
+            [item] = find_labels([label], block_labels, from_text=False).tolist()
+            uncertainty = self.blocks[order].uncertainty
+            blocks[order] = blocks[order]._replace(uncertainty=uncertainty and uncertainty._replace(item=item))
+        return Census(heading, blocks, block_labels, totals)
 
     @property
     def labels(self) -> np.ndarray:
@@ -53,6 +73,10 @@ class Census:
     @cached_property
     def n_rows(self) -> int:
         return sum(block.n_rows for block in self.blocks.values())
+
+    @property
+    def n_entries(self) -> int:
+        return sum(block.n_entries for block in self.blocks.values())
 
     @cached_property
     def total_weight(self) -> float:
@@ -78,11 +102,7 @@ class Census:
     @cached_property
     def sums(self) -> ItemSums:
         """For each of the labels."""
-        totals = ItemSums(*np.zeros((len(ItemSums._fields), len(self.labels))))
-        for block in self.blocks.values():
-            for total, part in zip(totals, block.sums, strict=True):
-                total[block.present] += part
-        return totals
+        return self.totals or sums_of(self.blocks.values(), len(self.labels))
 
     @cached_property
     def first_rows(self) -> dict[Order, int]:
@@ -111,17 +131,19 @@ class Census:
 
         It is the mean squared relative difference, from a chi-squared statistic: about 0 for rows in random order.
         """
-        counts = self.sums.counts
-        chi_squared = 0.0
-        for block in self.blocks.values():
-            counted = block.sums.counts > 0
-            share = block.total_weight / self.total_weight
-            expected = counts[block.present[counted]] * share
-            absent = counts.sum() * share - expected.sum()
-            chi_squared += ((block.sums.counts[counted] - expected) ** 2 / expected).sum() + absent
-        mean_terms = counts / np.maximum(self.sums.sizes, 1)
+        counts, _, sizes, squares = (column[self.sums.counts > 0] for column in self.sums)
+        chi_squared = (squares / counts * self.total_weight).sum() - counts.sum()
+        mean_terms = counts / np.maximum(sizes, 1)
         by_chance = mean_terms.sum() * (len(self.blocks) - 1)
         return max(chi_squared - by_chance, 0) / counts.sum()
+
+
+def first_uncertain_label(splits: dict[Order, SplitCount]) -> dict[Order, Any]:
+    """The label of the data's first `Uncertainty`, under the order of its split; or nothing, for precise data."""
+    for order, split in splits.items():
+        if split.counted and split.counted.uncertainty:
+            return {order: split.uncertain_label}
+    return {}
 
 
 def renumbered(count: BlockCount, new_numbers: np.ndarray) -> BlockCount:
@@ -139,11 +161,10 @@ def _raise_first_bad_row(splits: list[SplitCount]) -> None:
         lines_before[split.source] += split.n_lines
 
 
-def _joint_heading(headings: list[Transactions], labels: np.ndarray, from_text: bool) -> Transactions:
+def _joint_heading(headings: list[Transactions], from_text: bool) -> Transactions:
     # A block of nothing but missing rows has no width of its own.
     widths = sorted({heading.n_columns for heading in headings if heading.n_columns is not None})
     if len(widths) > 1:
         raise ValueError(f"The rows of a matrix must be equally long, but some have {widths[0]} and some {widths[-1]}.")
     model = next((heading for heading in headings if heading.n_columns is not None), headings[0])
-    same_keys = all(heading.same_keys and len(heading.labels) == len(labels) for heading in headings)
-    return replace(model, labels=labels, from_text=from_text, same_keys=same_keys)
+    return replace(model, from_text=from_text, same_keys=all(heading.same_keys for heading in headings))

@@ -23,7 +23,7 @@ MOST_ROUNDS = 4
 
 def find_classes(data: Data) -> list[np.ndarray]:
     """Each group of labels whose probabilities vary, and add up to 1 in every row that is not empty."""
-    if not _may_have_classes(data):
+    if not may_have_classes(data):
         return []
     every_label = np.arange(len(data.census.labels), dtype=np.int32)
     reader = replace(data, decimals=None).reader(every_label)
@@ -47,7 +47,7 @@ def find_classes(data: Data) -> list[np.ndarray]:
     return confirmed
 
 
-def _may_have_classes(data: Data) -> bool:
+def may_have_classes(data: Data) -> bool:
     """What the census can tell. Most data is ruled out here, and so needs no further pass."""
     census = data.census
     is_precise = census.precise and data.decimals is None  # rounding may have hidden the uncertainty

@@ -1,8 +1,8 @@
 """The first step of every fit: bring the transactions to an engine, and count their items."""
 
-import os
+import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,19 +11,25 @@ import numpy as np
 
 from ufpm.backends import Backend, SerialBackend, SparkBackend, config
 from ufpm.backends.local import thread_count
-from ufpm.backends.protocol import Block, Input
+from ufpm.backends.protocol import Block, Engine, Input
 from ufpm.core.goal import Goal
 from ufpm.core.rows import Rows
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
 from ufpm.io.spark_frames import is_spark_frame, with_weights
 from ufpm.io.transactions import Transactions
-from ufpm.mining.census import Census
+from ufpm.mining.census import Census, first_uncertain_label
 from ufpm.mining.session import Dataset, Session
 from ufpm.progress.events import Learned, Listener, StageStarted, discard
 from ufpm.sampling import Sampler
-from ufpm.stages.count import Count, ParseAndCount, heading_of
-from ufpm.stages.source import Fetch, Reader, blocks_of
+from ufpm.stages.count import Count, ParseAndCount, SplitCount, heading_of
+from ufpm.stages.receipts import KEPT, LABEL_SUMS
+from ufpm.stages.source import Fetch, Order, Reader, blocks_of
+from ufpm.stages.totals import AddUpLabels, DealLabels, Totals
+
+# Of the labels of all splits, where a label counts once for each split that has it.
+MOST_LABELS_FOR_DRIVER = 2**17  # it adds up so many in less time than reducers take to start, and in about 30 MB
+LABELS_PER_REDUCER = 2**21
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Data:
     """With one, the stages see samples of each row in place of the row."""
     is_window: bool = False
     """Whether these are the batches that a stream holds now, in which any label may be absent for a while."""
+    at_hand: list[Block] | None = None
+    """The same blocks, if the driver read them and so still has them."""
 
     @property
     def precise(self) -> bool:
@@ -78,22 +86,24 @@ def open_data(
     backend: str | Backend | None = None,
     n_jobs: int | None = None,
     emit: Listener = discard,
-    new_folder: str | os.PathLike[str] | None = None,
+    before_reading: Callable[[Engine], None] | None = None,
+    least_count: Callable[[Data], float] = lambda data: 0,
 ) -> Iterator[Data]:
     """Start the backend, and give `X` as counted blocks until the backend is released.
 
-    If there is to be a `new_folder`, one that exists is refused before the workers read anything.
+    `before_reading` may refuse what it finds on the engine, such as a folder that exists, before any work is spent.
+    Workers that read `X` keep to themselves the labels below `least_count`, which gets the data without any labels.
     """
     chosen_backend, chosen_n_jobs = config.resolve(backend, n_jobs, X)
     n_threads = 1 if isinstance(chosen_backend, SerialBackend) else thread_count(chosen_n_jobs)
     emit(StageStarted("read"))
     X = _prepared(X, sample_weight, n_threads)
     with chosen_backend.start(chosen_n_jobs) as engine:
-        if new_folder is not None:
-            engine.check_new(new_folder)
+        if before_reading is not None:
+            before_reading(engine)
         session = Session(engine, emit)
         if splits := engine.read(X):
-            data = _count_splits(session, splits, decimals)
+            data = _count_splits(session, splits, decimals, least_count)
         else:
             transactions = as_transactions(X, spill=True, n_threads=n_threads).weighted(None)
             data = _count_transactions(session, transactions, decimals)
@@ -113,18 +123,42 @@ def fetch(X: Any, sample_weight: Any, backend: str | Backend | None, n_threads: 
 
 
 def _count_transactions(session: Session, transactions: Transactions, decimals: int | None) -> Data:
-    blocks = session.place(blocks_of(transactions.rows, session.n_slots))
+    at_hand = blocks_of(transactions.rows, session.n_slots)
+    blocks = session.place(at_hand)
     counted = session.collect(session.run(blocks, Count(len(transactions.labels), decimals)))
     census = Census(heading_of(transactions), {block.order: block.value for block in counted})
-    return Data(session, blocks, census, decimals)
+    return Data(session, blocks, census, decimals, at_hand=at_hand)
 
 
-def _count_splits(session: Session, splits: Input, decimals: int | None) -> Data:
+def _count_splits(session: Session, source: Input, decimals: int | None, least_count: Callable[[Data], float]) -> Data:
     counted: list[Block] = []
-    blocks = session.keep(session.run(Dataset(splits.splits, None), ParseAndCount(decimals)), counted.append)
-    counted.sort(key=Block.key)
-    census = Census.of_splits({block.order: block.value for block in counted}, from_text=splits.format is not None)
-    return Data(session, blocks, census, decimals)
+    parsed = session.run(Dataset(source.splits, None), ParseAndCount(decimals))
+    blocks, label_sums = session.keep_parts(parsed, counted.append, [KEPT, LABEL_SUMS])
+    splits = {block.order: block.value for block in sorted(counted, key=Block.key)}
+    census = Census.of_splits(splits, from_text=source.format is not None)
+    data = Data(session, blocks, census, decimals)
+
+    is_table = census.heading.n_columns is not None  # a fit remembers all of its columns
+    named = list(first_uncertain_label(splits).values())
+    add_up = AddUpLabels(0 if is_table else least_count(data), named, census.heading.from_text)
+    totals = _add_up_labels(session, label_sums, splits, add_up)
+    return replace(data, census=census.with_totals(totals, splits))
+
+
+def _add_up_labels(
+    session: Session, label_sums: Dataset, splits: dict[Order, SplitCount], add_up: AddUpLabels
+) -> list[Totals]:
+    """Every split may hold most of the labels, so their sums grow with the data. Many are added up by the workers."""
+    block_numbers = {order: number for number, order in enumerate(splits)}
+    n_labels = sum(split.n_labels for split in splits.values())
+    if n_labels <= MOST_LABELS_FOR_DRIVER:
+        pool = session.engine.pool
+        parts = add_up(DealLabels(block_numbers, 1)(session.fetch(label_sums), pool), pool)
+    else:
+        n_workers_of_use = min(session.engine.n_workers, math.ceil(n_labels / MOST_LABELS_FOR_DRIVER))
+        n_parts = max(n_workers_of_use, math.ceil(n_labels / LABELS_PER_REDUCER))
+        parts = session.collect(session.run(label_sums, DealLabels(block_numbers, n_parts), add_up, n_parts))
+    return [part.value for part in parts]
 
 
 def _prepared(X: Any, sample_weight: Any, n_threads: int) -> Any:

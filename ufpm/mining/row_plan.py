@@ -81,7 +81,7 @@ def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> Ro
     deals = is_sorted and engine.remote and engine.n_workers >= WORKERS_WORTH_DEALING and data.sampler is None
     if is_sorted and not (deals or requested or n_entries > LARGE_ENTRIES):
         return None
-    portion_entries = data.census.sums.sizes.sum() / n_portions
+    portion_entries = data.census.n_entries / n_portions
     slack = slack_for(n_terms / n_portions)
     return RowPlan(
         slack,
@@ -120,7 +120,7 @@ def _count_entries(data: Data, flist: FList) -> float:
 
 def _count_portions(data: Data, n_entries: float, n_terms: float) -> float:
     n_slots = data.session.n_slots
-    most = min(len(data.census.blocks), max(n_slots, data.census.sums.sizes.sum() / MAX_BLOCK_ENTRIES))
+    most = min(len(data.census.blocks), max(n_slots, data.census.n_entries / MAX_BLOCK_ENTRIES))
     if data.session.engine.remote:  # a task has only its own blocks to join
         return most
     fewest = max(n_slots, n_entries / MAX_PORTION_ENTRIES)

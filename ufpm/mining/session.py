@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ufpm.backends.protocol import Block, Engine
 from ufpm.progress.events import Listener, Shuffled, StageStarted, TasksTimed
-from ufpm.stages.receipts import FOR_DRIVER, NamedStage, Receipt, Wave
+from ufpm.stages.receipts import FOR_DRIVER, KEPT, Fingerprints, NamedStage, Receipt, Wave, check_unchanged
 from ufpm.stages.wire import unwrap
 
 
@@ -20,7 +20,10 @@ class Dataset(NamedTuple):
     """How many blocks the first of the waves was to take. None if the workers read them."""
     waves: tuple[Wave, ...] = ()
     """Those that made it, and whose receipts it holds."""
-    only_kept: bool = False
+    only_part: int | None = None
+    """If it is one part of what a wave gave, then that part."""
+    fingerprints: Fingerprints | None = None
+    """Of its blocks, if they were read from the source."""
 
 
 class Session:
@@ -50,7 +53,12 @@ class Session:
         if self.engine.remote:
             for stage in stages:
                 self.emit(StageStarted(stage.name))
-        mapping = self._wave(mapper, feeds_shuffle=reducer is not None, only_kept=dataset.only_kept)
+        mapping = self._wave(
+            mapper,
+            feeds_shuffle=reducer is not None,
+            only_part=dataset.only_part,
+            fingerprints=dataset.fingerprints or {},
+        )
         if reducer is None:
             handle = self.engine.run(dataset.handle, mapping)
             return Dataset(handle, dataset.n_first_blocks, (*dataset.waves, mapping))
@@ -70,17 +78,35 @@ class Session:
         self._account(dataset, receipts, n_received)
 
     def keep(self, dataset: Dataset, receive: Callable[[Block], None]) -> Dataset:
-        """Like `drain` for the blocks that are `FOR_DRIVER`. Returns the others, which stay with the workers."""
+        """Like `drain` for the blocks that are `FOR_DRIVER`. Returns those that are `KEPT` with the workers."""
+        [kept] = self.keep_parts(dataset, receive, [KEPT])
+        return kept
+
+    def keep_parts(self, dataset: Dataset, receive: Callable[[Block], None], parts: list[int]) -> list[Dataset]:
+        """`keep`, where the workers keep several parts. They are released together."""
         receipts, n_received = self._deliver(self.engine.select(dataset.handle, FOR_DRIVER), receive)
-        last = dataset.waves[-1].number
-        n_kept = sum(receipt.n_kept for receipt in receipts if receipt.wave == last)
-        self._account(dataset, receipts, n_received + n_kept)
-        return Dataset(dataset.handle, n_kept, only_kept=True)
+        n_by_part: Counter[int] = Counter()
+        fingerprints: Fingerprints = {}
+        for receipt in receipts:
+            if receipt.wave == dataset.waves[-1].number:
+                n_by_part.update(receipt.n_by_part)
+                fingerprints |= receipt.fingerprints or {}
+        self._account(dataset, receipts, n_received + sum(n_by_part[part] for part in parts))
+        return [Dataset(dataset.handle, n_by_part[part], only_part=part, fingerprints=fingerprints) for part in parts]
+
+    def fetch(self, kept: Dataset) -> list[Block]:
+        """The blocks of a kept part, sorted by key."""
+        assert kept.only_part is not None
+        blocks: list[Block] = []
+        self._deliver(self.engine.select(kept.handle, kept.only_part), blocks.append)
+        check_unchanged(blocks, kept.fingerprints or {})
+        _check_all_came(kept.n_first_blocks, len(blocks), "the driver")
+        return sorted(blocks, key=Block.key)
 
     def release(self, dataset: Dataset) -> None:
         self.engine.release(dataset.handle)
 
-    def _wave(self, stage: NamedStage, **options: bool) -> Wave:
+    def _wave(self, stage: NamedStage, **options: Any) -> Wave:
         number = next(self._wave_numbers)
         return Wave(stage=stage, number=number, round=self._rounds[stage.name], emit=self.emit_from_stages, **options)
 
@@ -119,5 +145,6 @@ def _check_all_came(n_due: int | None, n_arrived: int, receiver: str) -> None:
     if n_due is not None and n_arrived != n_due:
         raise RuntimeError(
             f"The backend lost or repeated part of the work: {n_due} blocks were due at {receiver}, but {n_arrived} "
-            "came. The result would be wrong, so there is none. Look in the cluster's logs for skipped records."
+            "came. The result would be wrong, so there is none. Check that the input stayed the same, and look in "
+            "the cluster's logs for skipped records."
         )

@@ -1,7 +1,7 @@
 """The estimators. Each turns MLlib's parameters into those of one of ufpm's miners, and runs it on Spark."""
 
 import math
-from abc import abstractmethod
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from pyspark import keyword_only
@@ -9,13 +9,34 @@ from pyspark.ml import Estimator
 from pyspark.ml.util import DefaultParamsReadable, DefaultParamsWritable
 from pyspark.sql import DataFrame
 
-import ufpm
+from ufpm.algorithms.exact import FPGrowthMiner, UFGrowthMiner
 from ufpm.backends import SparkBackend, config
 from ufpm.core.goal import ANY_COUNT
+from ufpm.mining.census import Census, NoTransactionsError
+from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 from ufpm.spark.labels import ItemType
 from ufpm.spark.models import FPGrowthModel, MinedModel, UFGrowthModel
 from ufpm.spark.parameters import MiningParams
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _PreciseMiner(FPGrowthMiner):
+    """Takes MLlib's support, which may be 0. The census tells the number of baskets, so no job has to count them."""
+
+    minSupport: float
+
+    def _threshold(self, census: Census) -> float:
+        # Rounded up as MLlib does it, even where 0.07 × 100 comes out a little above 7.
+        return max(math.ceil(self.minSupport * census.n_rows), 1)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _UncertainMiner(UFGrowthMiner):
+    minSupport: float
+
+    def _threshold(self, census: Census) -> float:
+        return max(self.minSupport * census.n_rows, ANY_COUNT)
 
 
 class MiningEstimator(Estimator, MiningParams, DefaultParamsReadable, DefaultParamsWritable):
@@ -55,24 +76,23 @@ class MiningEstimator(Estimator, MiningParams, DefaultParamsReadable, DefaultPar
     def setMaxLen(self, value: int) -> Self:
         return self._set(maxLen=value)
 
-    @abstractmethod
-    def _min_count(self, n_baskets: int) -> float: ...
-
     def _fit(self, dataset: DataFrame) -> MinedModel:
         item_type = ItemType.of_column(dataset, self.getItemsCol(), self._model.basket_types)
         column = item_type.encode(dataset, self.getItemsCol())
         baskets = dataset.select(column.alias("items")).where("items IS NOT NULL")  # as in MLlib
-        model = self._model(self._mine(baskets), item_type, dataset.sparkSession)
+        report = Report()
+        model = self._model(self._mine(baskets, report), item_type, dataset.sparkSession, report)
         return self._copyValues(model._resetUid(self.uid))
 
-    def _mine(self, baskets: DataFrame) -> Itemsets:
-        n_baskets = baskets.count()
-        if n_baskets == 0:  # which is no error in MLlib
-            return self._miner(backend="serial").fit([[]]).itemsets_
+    def _mine(self, baskets: DataFrame, report: Report) -> Itemsets:
         configured = config.get_config()["backend"]
         backend = configured if isinstance(configured, SparkBackend) else "spark"
-        miner = self._miner(min_count=self._min_count(n_baskets), max_len=self.getMaxLen(), backend=backend)
-        return miner.fit(baskets).itemsets_
+        miner = self._miner(minSupport=self.getMinSupport(), max_len=self.getMaxLen(), backend=backend)
+        try:
+            with miner.open(baskets, None, report) as data:
+                return miner.plan(data).itemsets()
+        except NoTransactionsError:  # which is no error in MLlib
+            return replace(miner, backend="serial").mine([[]])
 
 
 class FPGrowth(MiningEstimator):
@@ -94,19 +114,12 @@ class FPGrowth(MiningEstimator):
         The most items of an itemset. It prunes the search.
     """
 
-    _miner = ufpm.FPGrowth
+    _miner = _PreciseMiner
     _model = FPGrowthModel
-
-    def _min_count(self, n_baskets: int) -> float:
-        # Rounded up as MLlib does it, even where 0.07 × 100 comes out a little above 7.
-        return max(math.ceil(self.getMinSupport() * n_baskets), 1)
 
 
 class UFGrowth(MiningEstimator):
     """`FPGrowth` for a column of maps from item to probability. Supports and ``freq`` are expected values."""
 
-    _miner = ufpm.UFGrowth
+    _miner = _UncertainMiner
     _model = UFGrowthModel
-
-    def _min_count(self, n_baskets: int) -> float:
-        return max(self.getMinSupport() * n_baskets, ANY_COUNT)

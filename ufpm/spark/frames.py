@@ -1,6 +1,6 @@
 """Results as lazy DataFrames. Executors expand and score them in Arrow batches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +8,14 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema, to_arrow_type
-from pyspark.sql.types import ArrayType, DataType, DoubleType, StructField, StructType
+from pyspark.sql.types import ArrayType, DataType, DoubleType, StructType
 
 from ufpm.backends.spark.session import count_slots
-from ufpm.backends.spark.tasks import Batches, map_batches
+from ufpm.backends.spark.shipping import Shipment, ship_once
+from ufpm.backends.spark.tasks import Batches, computed_column, map_batches
 from ufpm.io import from_arrow
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import LEFT, RIGHT, Rules
-from ufpm.results.rules.recommending import Recommender
 from ufpm.results.table import ROWS_PER_BATCH
 from ufpm.results.trie_table import TrieTable
 from ufpm.spark.labels import ItemType
@@ -60,47 +60,43 @@ def _expanded(
     n_partitions = n_partitions or min(len(table) // ROWS_PER_BATCH + 1, count_slots(session))
     slice_length = min(len(table) // n_partitions + 1, ROWS_PER_BATCH)
     starts = session.range(0, len(table), slice_length, n_partitions)
-    return map_batches(starts, _Expand(table, columns_of, slice_length, to_arrow_schema(schema)), schema)
+    return map_batches(
+        starts, _Expand(ship_once(session, table), columns_of, slice_length, to_arrow_schema(schema)), schema
+    )
 
 
 @dataclass(frozen=True)
 class _Expand:
-    table: TrieTable
+    table: Shipment
     columns_of: _ColumnsOf
     slice_length: int
     schema: pa.Schema
 
     def __call__(self, batches: Batches) -> Batches:
+        table = self.table.value
         for batch in batches:
             for start in batch.column(0).to_pylist():
-                columns = self.columns_of(self.table[start : start + self.slice_length])
+                columns = self.columns_of(table[start : start + self.slice_length])
                 yield from pa.table(columns, self.schema.names).cast(self.schema).to_batches()
 
 
 def with_predictions(frame: DataFrame, items: str, prediction: str, item_type: ItemType, rules: Rules) -> DataFrame:
-    # The columns pass through Python by position, since Spark cannot hand it one with a dot in its name.
-    names = [f"column_{position}" for position in range(len(frame.columns) + 1)]
-    with_baskets = frame.select("*", item_type.encode(frame, items)).toDF(*names)
-    fields = [
-        StructField(name, field.dataType, field.nullable, field.metadata)
-        for name, field in zip(names, frame.schema, strict=False)
-    ]
-    schema = StructType(fields).add(names[-1], ArrayType(item_type.of_labels))
-    labels = pa.array(rules.labels.tolist(), to_arrow_type(item_type.of_labels))
-    scored = map_batches(with_baskets, _Predict(rules._recommender, labels), schema)
-    return scored.withColumn(names[-1], item_type.decode(F.col(names[-1]))).toDF(*frame.columns, prediction)
+    predict = _Predict(ship_once(frame.sparkSession, rules._recommender), to_arrow_type(item_type.of_labels))
+    labels = computed_column(frame, [item_type.encode(frame, items)], predict, ArrayType(item_type.of_labels))
+    return frame.withColumn(prediction, item_type.decode(labels))
 
 
 @dataclass(frozen=True)
 class _Predict:
-    """Replaces the last column, of baskets, by their predictions."""
+    """From a column of baskets to the labels that their rules point to."""
 
-    recommender: Recommender
-    labels: pa.Array
+    recommender: Shipment
+    label_type: pa.DataType
 
-    def __call__(self, batches: Batches) -> Batches:
+    def __call__(self, batches: Batches) -> Iterator[pa.Array]:
+        recommender = self.recommender.value
+        labels = pa.array(recommender.known.labels.tolist(), self.label_type)
         for batch in batches:
             for start in range(0, batch.num_rows, _BASKETS_PER_BATCH):
-                *others, baskets = batch.slice(start, _BASKETS_PER_BATCH).columns
-                found = self.recommender.recommend(from_arrow(baskets)).sets
-                yield from pa.table([*others, found.to_arrow(self.labels)], batch.schema.names).to_batches()
+                baskets = batch.column(0).slice(start, _BASKETS_PER_BATCH)
+                yield from recommender.recommend(from_arrow(baskets)).sets.to_arrow(labels).chunks

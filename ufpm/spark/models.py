@@ -8,6 +8,7 @@ from pyspark.ml.util import MLReadable, MLReader, MLWritable, MLWriter
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import ArrayType, DataType, DoubleType, LongType, MapType
 
+from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import Rules
 from ufpm.spark import frames
@@ -20,10 +21,14 @@ class MinedModel(Model, MiningParams, MLReadable, MLWritable):
     basket_types: ClassVar[tuple[type, ...]]
     _freq_type: ClassVar[DataType]
 
-    def __init__(self, itemsets: Itemsets, item_type: ItemType, session: SparkSession) -> None:
+    def __init__(
+        self, itemsets: Itemsets, item_type: ItemType, session: SparkSession, report: Report | None = None
+    ) -> None:
         super().__init__()
         self.itemsets = itemsets
         """The result as ufpm's own `Itemsets`, for all that MLlib lacks."""
+        self.report = report
+        """How the fit ran, as an estimator's ``report_``. A loaded model has None."""
         self.item_type = item_type
         self._session = session
         self._last_rules: tuple[float, Rules] | None = None

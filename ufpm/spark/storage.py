@@ -13,6 +13,7 @@ from pyspark.ml.util import DefaultParamsReader, DefaultParamsWriter, MLReader, 
 from pyspark.sql import SparkSession
 from pyspark.sql.types import StructField
 
+from ufpm.backends.spark.output import check_shared
 from ufpm.backends.spark.session import context_of
 from ufpm.results.itemsets import Itemsets
 from ufpm.spark.labels import ItemType
@@ -25,6 +26,10 @@ class ModelWriter(MLWriter):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self._model = model
+
+    def save(self, path: str) -> None:
+        check_shared(self.sparkSession, path)  # before overwrite() removes an earlier model
+        super().save(path)
 
     def saveImpl(self, path: str) -> None:
         about = {

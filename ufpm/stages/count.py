@@ -1,7 +1,8 @@
 """Count: each item's expected count in each block. It is the one stage that parses what workers read."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,10 @@ from ufpm.io import BadRow
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
 from ufpm.stages.classes import counts_for_something
-from ufpm.stages.receipts import FOR_DRIVER, KEPT
+from ufpm.stages.fingerprint import fingerprint_of, label_hashes
+from ufpm.stages.receipts import FOR_DRIVER, KEPT, LABEL_SUMS
 from ufpm.stages.source import RowRun
+from ufpm.stages.totals import ItemSums, LabelSums
 
 N_ENTRIES_GLANCED = 2**12  # enough for an estimate that only plans the work
 
@@ -26,16 +29,6 @@ class Uncertainty(NamedTuple):
     probability: float
 
 
-class ItemSums(NamedTuple):
-    """For each of some items."""
-
-    counts: np.ndarray
-    keys: np.ndarray
-    """The counts in a form that adds up the same in any order, for sorting the F-list."""
-    sizes: np.ndarray
-    """How many rows hold it."""
-
-
 class BlockCount(NamedTuple):
     """All that the driver needs to know of a block. Rows and items are numbered as in the block."""
 
@@ -43,6 +36,7 @@ class BlockCount(NamedTuple):
     """The items that occur, for which there are sums."""
     sums: ItemSums
     n_rows: int
+    n_entries: int
     longest_row: int
     total_weight: float
     heaviest_weight: float
@@ -57,13 +51,17 @@ class BlockCount(NamedTuple):
         """The count of the same rows, with their weights multiplied."""
         if factor == 1:
             return self
-        counts, keys, sizes = self.sums
+        counts, keys, sizes, squares = self.sums
         return self._replace(
-            sums=ItemSums(counts * factor, keys * factor, sizes),
+            sums=ItemSums(counts * factor, keys * factor, sizes, squares * factor),
             total_weight=self.total_weight * factor,
             heaviest_weight=self.heaviest_weight * factor,
             whole_weights=False,
         )
+
+    def without_items(self) -> "BlockCount":
+        no_sums = ItemSums(*np.empty((len(ItemSums._fields), 0)))
+        return self._replace(present=np.empty(0, np.int64), sums=no_sums)
 
 
 class SplitCount(NamedTuple):
@@ -73,8 +71,12 @@ class SplitCount(NamedTuple):
     n_lines: int
     bad_row: BadRow | None = None
     heading: Transactions | None = None
-    """Its labels and its shape, without rows."""
+    """Its shape, without rows or labels."""
     counted: BlockCount | None = None
+    """Without the sums of its items. Those stay with the workers, since they grow with the data."""
+    n_labels: int = 0
+    uncertain_label: Any = None
+    """That of its first `Uncertainty`."""
 
 
 @dataclass(frozen=True)
@@ -109,11 +111,33 @@ class ParseAndCount:
             transactions = split.transactions()
         except BadRow as bad_row:
             return [Block(FOR_DRIVER, block.order, outcome._replace(bad_row=bad_row))]
-        count = count_block(transactions.rows, len(transactions.labels), self.decimals)
-        counted = Block(FOR_DRIVER, block.order, outcome._replace(heading=heading_of(transactions), counted=count))
+        rows = transactions.rows
+        labels = transactions.labels
+        count = count_block(rows, len(labels), self.decimals)
+        outcome = outcome._replace(
+            heading=replace(heading_of(transactions), labels=labels[:0]),
+            counted=count.without_items(),
+            n_labels=len(labels),
+            uncertain_label=labels.item(count.uncertainty.item) if count.uncertainty else None,
+        )
         if not count.n_rows:  # the census has no place for it
-            return [counted]
-        return [counted, Block(KEPT, block.order, RowRun.of(transactions.rows, transactions.labels))]
+            return [Block(FOR_DRIVER, block.order, outcome)]
+        fingerprint = fingerprint_of(rows, label_hashes(labels))
+        label_sums = LabelSums(labels, sums_of([count], len(labels)), np.arange(len(labels)), fingerprint)
+        return [
+            Block(FOR_DRIVER, block.order, outcome),
+            Block(KEPT, block.order, RowRun.of(rows, labels, fingerprint)),
+            Block(LABEL_SUMS, block.order, label_sums),
+        ]
+
+
+def sums_of(counts: Iterable[BlockCount], n_labels: int) -> ItemSums:
+    """The sums of every label, in blocks that number their items alike."""
+    totals = ItemSums(*np.zeros((len(ItemSums._fields), n_labels)))
+    for count in counts:
+        for total, column in zip(totals, count.sums, strict=True):
+            total[count.present] += column
+    return totals
 
 
 def heading_of(transactions: Transactions) -> Transactions:
@@ -132,10 +156,12 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
         occurs[unrounded.items] = True
     present = np.flatnonzero(occurs)
     weights = np.ones(1) if rows.weights is None else rows.weights
+    squares = counts[present] * (counts[present] / (rows.total_weight or 1))
     return BlockCount(
         present=present,
-        sums=ItemSums(counts[present], keys[present], sizes[present]),
+        sums=ItemSums(counts[present], keys[present], sizes[present], squares),
         n_rows=rows.n_rows,
+        n_entries=int(sizes.sum()),
         longest_row=int(np.diff(rows.indptr).max(initial=0)),
         total_weight=rows.total_weight,
         heaviest_weight=float(weights.max(initial=0)),

@@ -12,6 +12,7 @@ from ufpm.backends.protocol import Block
 from ufpm.core.rows import Rows
 from ufpm.pool import Pool
 from ufpm.sampling import Sampler
+from ufpm.stages.fingerprint import Fingerprint
 from ufpm.stages.receipts import FOR_DRIVER
 
 MIN_BLOCK_ENTRIES = 2**15  # fewer are done sooner than another thread wakes
@@ -32,10 +33,12 @@ class RowRun:
     """Its own labels, if a worker read it. The driver's blocks all number their items alike."""
     scale: float = 1
     """What its weights are multiplied by."""
+    fingerprint: Fingerprint | None = None
+    """If a worker read it, and so may have to read it again."""
 
     @staticmethod
-    def of(rows: Rows, labels: np.ndarray | None = None) -> "RowRun":
-        return RowRun(rows, 0, rows.n_rows, labels)
+    def of(rows: Rows, labels: np.ndarray | None = None, fingerprint: Fingerprint | None = None) -> "RowRun":
+        return RowRun(rows, 0, rows.n_rows, labels, fingerprint=fingerprint)
 
     @property
     def rows(self) -> Rows:
@@ -56,7 +59,7 @@ class RowRun:
         return float(unscaled * self.scale)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowRun.of, (self.rows, self.labels)
+        return RowRun.of, (self.rows, self.labels, self.fingerprint)
 
 
 def blocks_of(rows: Rows, n_slots: int) -> list[Block]:

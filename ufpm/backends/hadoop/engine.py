@@ -8,11 +8,12 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 from mrjob.step import StepFailedException
@@ -20,12 +21,12 @@ from mrjob.step import StepFailedException
 import ufpm
 from ufpm.backends import splits
 from ufpm.backends.hadoop import records
-from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles
+from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles, filling
 from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
-from ufpm.backends.output import PartsFolder, check_row_count, folder_exists_error
+from ufpm.backends.output import ArrowFolders, Folders, check_row_count, creating
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.worker import pack
-from ufpm.core.urls import is_url
+from ufpm.core.urls import full_url, is_url
 from ufpm.pool import Pool
 
 MAX_FILTERED_BYTES = 2**29
@@ -100,9 +101,10 @@ class HadoopEngine(Engine):
 
     def read(self, X: Any) -> Input | None:
         if is_url(X):
-            cluster = self._cluster_files(X)
-            format = splits.remote_format(cluster.head(cluster.data_files(X)), X)
-            return Input(BlockFolder(X, Text(format, sources={})), format)
+            url = full_url(X)
+            cluster = self._cluster_files(url)
+            format = splits.remote_format(cluster.head(cluster.data_files(url)), X)
+            return Input(BlockFolder(url, Text(format, sources={})), format)
         files = splits.local_files(X)
         local_format = splits.local_format(files, os.fspath(X)) if files else None
         if local_format is None:
@@ -111,7 +113,8 @@ class HadoopEngine(Engine):
         folder = self._new_folder()
         sources = {}
         for number, file in enumerate(files):
-            copy = self._files.add_input(file, folder / f"{number:09}")
+            with filling(self._scratch):
+                copy = self._files.add_input(file, folder / f"{number:09}")
             sources[copy.name] = file
         return Input(BlockFolder(self._files.share(folder), Text(local_format, sources)), local_format)
 
@@ -120,7 +123,7 @@ class HadoopEngine(Engine):
         # Each file costs every job a task of its own, and some seconds to start it. Hadoop splits the large ones.
         n_files = max(min(self.n_workers, len(blocks)), 1)  # a job needs one, even if there are no blocks
         for number in range(n_files):
-            with open(folder / f"part-{number:05}", "wb") as file:
+            with filling(self._scratch), open(folder / f"part-{number:05}", "wb") as file:
                 for block in blocks[number::n_files]:
                     file.write(b"%b\t%b\n" % records.to_pair(pack(block)))
         return BlockFolder(self._files.share(folder))
@@ -142,33 +145,23 @@ class HadoopEngine(Engine):
             return super().select(dataset, part)
         return self._blocks(dataset, only_part=part)
 
-    def check_new(self, folder: str | os.PathLike[str]) -> None:
-        name = os.fspath(folder)
-        if not is_url(name):
-            super().check_new(name)
-        elif self._cluster_files(name).exists(name):
-            raise folder_exists_error(name)
+    def folders(self, folder: str) -> Folders:
+        return self._cluster_files(folder) if _local_path(folder) is None else ArrowFolders()
 
     def write(
         self, dataset: BlockFolder, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
     ) -> None:
         """As JSON Lines, which are a job's own output: Hadoop's committer keeps one attempt at each part."""
         name = os.fspath(folder)
-        if not is_url(name):
-            with PartsFolder(name, schema).creating():
+        local_path = _local_path(name)
+        with creating(self.folders(name), name):
+            if local_path is None:
+                self._write_table(dataset, mapper, full_url(name), n_rows)
+            else:
                 output = self._new_output()
                 self._write_table(dataset, mapper, output, n_rows)
-                self._files.bring_parts(output, Path(name).resolve())
-            return
-        self.check_new(name)
-        cluster = self._cluster_files(name)
-        try:
-            self._write_table(dataset, mapper, name, n_rows)
-            cluster.mark_finished(name)
-        except BaseException:
-            with suppress(OSError):  # the first error is the one to see
-                cluster.remove(name)
-            raise
+                local_path.mkdir(parents=True)
+                self._files.bring_parts(output, local_path)
 
     def _write_table(self, dataset: BlockFolder, mapper: Stage, output: str, n_rows: int) -> None:
         plan = Plan(mapper, None, 1, self._n_jobs, dataset.text)
@@ -177,7 +170,8 @@ class HadoopEngine(Engine):
 
     def _run_job(self, plan: Plan, input: str, output: str, options: list[str]) -> Counters:
         plan_file = self._scratch / f"{next(self._names)}.plan"
-        plan_file.write_bytes(pickle.dumps(plan, pickle.HIGHEST_PROTOCOL))
+        with filling(self._scratch):
+            plan_file.write_bytes(pickle.dumps(plan, pickle.HIGHEST_PROTOCOL))
         arguments = [*self._arguments, *options, "--plan", str(plan_file), "--output-dir", output]
         arguments += ["--cmdenv", f"UFPM_DRIVER_VERSION={ufpm.__version__}"]
         arguments += ["--no-check-input-paths", "--cleanup", "LOCAL_TMP"]
@@ -208,6 +202,14 @@ class HadoopEngine(Engine):
 
     def _new_output(self) -> str:
         return f"{self._files.root}/{next(self._names)}"
+
+
+def _local_path(name: str) -> Path | None:
+    """A folder of this machine gets its parts through the driver: other hosts would write them to their own disks."""
+    if not is_url(name):
+        return Path(name).resolve()
+    url = urlsplit(name)
+    return Path(unquote(url.path)) if url.scheme == "file" else None
 
 
 def _as_options(settings: dict[str, str]) -> list[str]:

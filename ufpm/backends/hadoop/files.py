@@ -1,12 +1,13 @@
 """A fit's private scratch folder, on this machine for mrjob's own runners and on HDFS for Hadoop."""
 
+import errno
 import os
 import posixpath
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -14,11 +15,24 @@ from typing import Any
 import pyarrow as pa
 from mrjob.hadoop import fully_qualify_hdfs_path
 
-from ufpm.backends.output import SUCCESS
+from ufpm.backends.output import SUCCESS, json_columns
 from ufpm.backends.splits import literal
+from ufpm.core.urls import full_url
 from ufpm.io import HEAD_LINES, is_data_file, refuse_table_formats
 
 _ERROR_CHARACTERS = 1000  # the end of a command's errors, where the cause is
+
+
+@contextmanager
+def filling(scratch: Path) -> Iterator[None]:
+    """For a block that writes to the local scratch folder. The error of a full disk names no file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        advice = "Set TMPDIR, or mrjob's local_tmp_dir, to a folder with more room."
+        raise OSError(error.errno, f"The scratch folder in {scratch.parent} is full. {advice}") from None
 
 
 class LocalFiles:
@@ -93,7 +107,18 @@ class HadoopFiles:
         self._hadoop("fs", "-get", f"{folder}/part-*", destination.as_uri())
 
     def exists(self, url: str) -> bool:
-        return self._fs.exists(literal(url))
+        return self._fs.exists(literal(full_url(url)))
+
+    def names(self, url: str) -> list[str]:
+        paths = self._hadoop("fs", "-ls", "-C", literal(url)).splitlines()
+        return [posixpath.basename(path) for path in paths]
+
+    def columns(self, part: str) -> list[str] | None:
+        with closing(self._lines(literal(part))) as lines:
+            return json_columns(next(lines, b""))
+
+    def rename(self, url: str, new_url: str) -> None:
+        self._hadoop("fs", "-mv", literal(url), new_url)
 
     def mark_finished(self, url: str) -> None:
         """By ``-put``: ``-touchz`` would keep the escapes of a path that does not exist yet."""

@@ -1,8 +1,10 @@
 """One mrjob job for any stage."""
 
+import os
 import pickle
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -10,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from mrjob.compat import jobconf_from_env
 from mrjob.job import MRJob
+from mrjob.local import LocalMRJobRunner
 from mrjob.protocol import BytesProtocol, BytesValueProtocol
 from mrjob.step import MRStep
 
@@ -53,6 +56,21 @@ class Plan(NamedTuple):
     text: Text | None
 
 
+class _LocalRunner(LocalMRJobRunner):
+    """Waits for the tasks, which are processes of their own, in threads.
+
+    mrjob waits in a pool of processes. On macOS, and from Python 3.14, each of those runs the user's script again.
+    """
+
+    def _run_multiple(self, funcs: Iterable[Callable[[], None]], num_processes: int | None = None) -> None:
+        threads = ThreadPoolExecutor(self._opts["num_cores"] or os.cpu_count())
+        try:
+            for task in [threads.submit(func) for func in funcs]:
+                task.result()
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+
 class StageJob(MRJob):
     INPUT_PROTOCOL = BytesValueProtocol
     INTERNAL_PROTOCOL = BytesProtocol
@@ -61,6 +79,9 @@ class StageJob(MRJob):
     @classmethod
     def mr_job_script(cls) -> str:
         return str(Path(__file__).with_name("task.py"))
+
+    def _runner_class(self) -> type:
+        return _LocalRunner if self.options.runner == "local" else super()._runner_class()
 
     def configure_args(self) -> None:
         super().configure_args()

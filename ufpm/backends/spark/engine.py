@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import expr
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
-from ufpm.backends.output import PartsFolder, check_row_count
+from ufpm.backends.output import Folders, PartsFolder, check_row_count
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.spark import output, rows
 from ufpm.backends.spark import session as sessions
@@ -35,8 +35,8 @@ BYTES_PER_PLACED_TASK = 2**25
 """Placed rows travel inside their task, which spark.rpc.message.maxSize caps at 128 MB by default."""
 TASKS_PER_WORKER = 2
 """Each task has a fixed cost in every pass, but with just one, no worker could make up for a slow one."""
-MAX_TASKS_ON_DEMAND = 2048
-"""Where the size of the cluster is unknown, waiting tasks are what makes it grow."""
+MAX_TASKS_OF_UNKNOWN_SIZE = 2048
+"""While executors are still to come, the input keeps its partitions. Waiting tasks also make a cluster grow."""
 
 # Spark compresses what it caches in serialized form. These levels spill to disk when the heap is full.
 _ONE_COPY = StorageLevel(useDisk=True, useMemory=True, useOffHeap=False, deserialized=True)
@@ -71,9 +71,10 @@ class SparkEngine(Engine):
         self._session = session
         self._cached: list[BlockFrame] = []
         self._n_slots = sessions.count_slots(session)
-        self.n_workers = n_workers or self._n_slots
-        size_is_known = n_workers is not None or not sessions.grows_on_demand(session)
-        self._max_tasks = TASKS_PER_WORKER * self.n_workers if size_is_known else MAX_TASKS_ON_DEMAND
+        self._users_n_workers = n_workers
+        self.n_workers = n_workers or max(self._n_slots, sessions.count_requested_slots(session))
+        size_is_known = n_workers is not None or sessions.has_known_size(session)
+        self._max_tasks = TASKS_PER_WORKER * self.n_workers if size_is_known else MAX_TASKS_OF_UNKNOWN_SIZE
 
     def read(self, X: Any) -> Input | None:
         with running_jobs(self._session, "read"):
@@ -124,27 +125,31 @@ class SparkEngine(Engine):
             with suppress(Exception):  # if the session has died, the first error is the one to see
                 self.release(dataset)
 
+    def folders(self, folder: str) -> Folders:
+        return output.SparkFolders(self._session) if is_url(folder) else super().folders(folder)
+
     def check_new(self, folder: str | os.PathLike[str]) -> None:
-        if is_url(folder):
-            output.check_new(self._session, os.fspath(folder))
-        else:
-            super().check_new(folder)
+        super().check_new(folder)
+        name = os.fspath(folder)
+        if is_url(name):
+            output.check_shared(self._session, name)
 
     def write(
         self, dataset: BlockFrame, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
     ) -> None:
-        if is_url(folder):
-            self._write_to_url(dataset, mapper, os.fspath(folder), schema, n_rows)
+        name = os.fspath(folder)
+        if is_url(name):
+            self._write_to_url(dataset, mapper, name, schema, n_rows)
         elif sessions.shares_files(self._session):
             super().write(dataset, mapper, folder, schema, n_rows)
         else:
-            self._write_through_driver(dataset, mapper, PartsFolder(folder, schema), n_rows)
+            self._write_through_driver(dataset, mapper, PartsFolder(name, schema), n_rows)
 
     def _write_to_url(self, dataset: BlockFrame, mapper: Stage, url: str, schema: pa.Schema, n_rows: int) -> None:
         columns = from_arrow_schema(schema)
         step = RunTableStep(Step(mapper, reduces=False), dataset.read_blocks, to_arrow_schema(columns))
-        with running_jobs(self._session, _name_of(mapper)):
-            output.write_parquet(self._session, map_batches(dataset.frame, step, columns), url, n_rows)
+        table = map_batches(dataset.frame, step, columns)
+        output.write_parquet(self._session, table, url, n_rows, _name_of(mapper))
 
     def _write_through_driver(self, dataset: BlockFrame, mapper: Stage, parts: PartsFolder, n_rows: int) -> None:
         """For a folder that only the driver sees. The rows pass through it a fetch at a time."""
@@ -181,7 +186,15 @@ class SparkEngine(Engine):
         """Run a job that brings each row, with the number of its partition."""
         selected = frame.selectExpr("spark_partition_id()", *rows.Piece._fields[:-1], content)
         with running_jobs(self._session, dataset.stage_name):
-            return [(partition, rows.Piece(*cells)) for partition, *cells in selected.collect()]
+            pieces = [(partition, rows.Piece(*cells)) for partition, *cells in selected.collect()]
+        self._note_new_executors()
+        return pieces
+
+    def _note_new_executors(self) -> None:
+        """Some may have come up while a job ran. Over Connect, asking would cost another job."""
+        if sessions.context_of(self._session) is not None:
+            self._n_slots = sessions.count_slots(self._session)
+            self.n_workers = self._users_n_workers or max(self.n_workers, self._n_slots)
 
 
 def _blocks(pieces: list[rows.Piece]) -> Iterator[Block]:

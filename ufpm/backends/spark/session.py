@@ -3,28 +3,42 @@
 import atexit
 import os
 import re
+import shlex
 import shutil
 import sys
 import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import pyspark
 from pyspark.errors import PySparkException
+from pyspark.find_spark_home import _find_spark_home
 from pyspark.sql import SparkSession
 
 OLDEST_SPARK = (3, 5)
 
 _MORE_THAN_ANY_CLUSTERS_CORES = 2**16
+_SECONDS_FOR_EXECUTORS_TO_COME = 30  # the longest that Spark's own scheduler waits for them
+_PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)[ \t\r]*$", re.MULTILINE)
+
+
+def version_of(text: str) -> tuple[int, int]:
+    major, minor = map(int, re.findall(r"\d+", text)[:2])
+    return major, minor
 
 
 def check_version(version: str) -> None:
-    major, minor = map(int, re.findall(r"\d+", version)[:2])
-    if (major, minor) < OLDEST_SPARK:
+    if version_of(version) < OLDEST_SPARK:
         raise RuntimeError(f"ufpm needs Spark {OLDEST_SPARK[0]}.{OLDEST_SPARK[1]} or later, but this is {version}.")
 
 
 def default_session() -> SparkSession:
-    """The active session, else a local one on loopback, which stays up for later fits until Python exits."""
+    """The active session, else a new one, which stays up for later fits until Python exits.
+
+    It goes to the master that the user has configured. Without one, it is local and on loopback.
+    """
     check_version(pyspark.__version__)
     try:
         return SparkSession.active()
@@ -33,9 +47,12 @@ def default_session() -> SparkSession:
     if "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ:  # spark-submit or Connect has chosen
         return SparkSession.builder.getOrCreate()
     _check_java()
+    configured = _launch_settings()
+    os.environ.setdefault("PYSPARK_PYTHON", configured.get("spark.pyspark.python", sys.executable))
+    if configured.get("spark.master"):
+        return SparkSession.builder.appName(configured.get("spark.app.name", "ufpm")).getOrCreate()
     scratch = tempfile.mkdtemp(prefix="ufpm-spark-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
-    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings: dict[str, Any] = {
         "spark.driver.host": "127.0.0.1",
@@ -47,6 +64,27 @@ def default_session() -> SparkSession:
         "spark.log.level": "ERROR",
     }
     return SparkSession.builder.master("local[*]").appName("ufpm").config(map=settings).getOrCreate()
+
+
+def _launch_settings() -> dict[str, str]:
+    """What spark-submit, through which PySpark starts Java, will find in its file of defaults and its arguments."""
+    options = []
+    for word, following in pairwise([*shlex.split(os.environ.get("PYSPARK_SUBMIT_ARGS", "")), ""]):
+        option, is_joined, value = word.partition("=")
+        options.append((option, value if is_joined else following))
+
+    folder = os.environ.get("SPARK_CONF_DIR") or os.path.join(_find_spark_home(), "conf")
+    file = Path(dict(options).get("--properties-file") or Path(folder, "spark-defaults.conf"))
+    settings = dict(_PROPERTY.findall(file.read_text(errors="replace"))) if file.is_file() else {}
+    for option, value in options:
+        if option in ("--conf", "-c"):
+            name, _, setting = value.partition("=")
+            settings[name] = setting
+        elif option == "--master":
+            settings["spark.master"] = value
+        elif option == "--name":
+            settings["spark.app.name"] = value
+    return settings
 
 
 def _check_java() -> None:
@@ -66,8 +104,36 @@ def context_of(session: SparkSession) -> Any:
 
 def count_slots(session: SparkSession) -> int:
     """How many tasks the executors that are up can run at once."""
-    cores_per_task = float(_setting(session, "spark.task.cpus") or 1)
-    return max(int(_count_cores(session) / cores_per_task), 1)
+    return max(int(_count_cores(session) / _cores_per_task(session)), 1)
+
+
+def count_requested_slots(session: SparkSession) -> int:
+    """How many tasks the executors that the settings ask for will run at once, or 0 if the settings do not say."""
+    master = _setting(session, "spark.master")
+    if master.startswith("local") or _grows_on_demand(session):
+        return 0
+    if master.startswith("spark://"):
+        n_cores = int(_setting(session, "spark.cores.max") or 0)
+    else:
+        n_executors = int(_setting(session, "spark.executor.instances") or 0)
+        n_cores = n_executors * int(_setting(session, "spark.executor.cores") or 1)
+    return int(n_cores / _cores_per_task(session))
+
+
+def has_known_size(session: SparkSession) -> bool:
+    """Whether the settings, or the executors that are up, tell how large the cluster will be."""
+    if _grows_on_demand(session):
+        return False
+    context = context_of(session)
+    if context is None or shares_files(session) or count_requested_slots(session):
+        return True
+    age = time.time() - context.startTime / 1000
+    has_executors = context._jsc.sc().getExecutorIds().size() > 0
+    return has_executors and age > _SECONDS_FOR_EXECUTORS_TO_COME
+
+
+def _cores_per_task(session: SparkSession) -> float:
+    return float(_setting(session, "spark.task.cpus") or 1)
 
 
 def _count_cores(session: SparkSession) -> int:
@@ -79,7 +145,7 @@ def _count_cores(session: SparkSession) -> int:
     return last.partition + 1
 
 
-def grows_on_demand(session: SparkSession) -> bool:
+def _grows_on_demand(session: SparkSession) -> bool:
     return _setting(session, "spark.dynamicAllocation.enabled").lower() == "true"
 
 
