@@ -17,10 +17,19 @@ def use_simd_path(name: str, /) -> None: ...
 def count_items(rows: _Rows, n_labels: int, /) -> tuple[ndarray, ndarray, ndarray]:
     """Each label's count, its key for `frequency_order`, and its number of rows of some weight."""
 
-def sample(
-    rows: _Rows, ranks: ndarray, seed: int, first_row: int, first_sample: int, n_samples: int, /
-) -> tuple[ndarray, ndarray, ndarray]:
+class Sampling:
+    def __init__(
+        self, *, seed: int, share_of_rows: float, first_row: int, first_sample: int, n_samples: int
+    ) -> None: ...
+
+def sample(rows: _Rows, ranks: ndarray, sampling: Sampling, /) -> tuple[ndarray, ndarray, ndarray]:
     """The indptr, items and weights of possible worlds of the rows."""
+
+def pack_bits(rows: _Rows, ranks: ndarray, n_items: int, sampling: Sampling | None) -> tuple[ndarray, ndarray]:
+    """The fields of `ufpm.bitmap.Bitmap`, for precise rows or for the same worlds as `sample` draws."""
+
+def suits_bitmaps(n_items: int, n_rows: int, fill: float, weighted: bool, /) -> bool:
+    """Whether precise rows of this shape are searched sooner as bitmaps than as trees."""
 
 def parents(lengths: ndarray, /) -> ndarray:
     """The parent of each node of a tree in depth-first order, or -1."""
@@ -72,6 +81,9 @@ class Sharder:
 class IndexedTree:
     def __init__(self, nodes: ndarray, ends: ndarray, in_group: ndarray, whole_rows: bool, /) -> None: ...
 
+class IndexedBitmap:
+    def __init__(self, cells: ndarray, weights: ndarray, in_group: ndarray, /) -> None: ...
+
 class Kind(Enum):
     all = 0
     closed = 1
@@ -82,6 +94,7 @@ class Form(Enum):
     flat = 1
     dense = 2
     masks = 3
+    bits = 4
 
 class Goal:
     def __init__(
@@ -100,8 +113,14 @@ class Goal:
     ) -> None: ...
 
 class Root:
-    def __init__(self, trees: tuple[IndexedTree, ...], goal: Goal, precise: bool) -> None: ...
-    def prepare(self, tree: int, /) -> None: ...
+    def __init__(
+        self,
+        parts: Sequence[IndexedTree] | Sequence[IndexedBitmap],
+        goal: Goal,
+        precise: bool,
+        form: Form | None = None,
+    ) -> None: ...
+    def prepare(self, part: int, /) -> None: ...
     def plan(self, n_threads: int, /) -> int: ...
     def count_share(self, share: int, /) -> None: ...
     def finish(self) -> None: ...

@@ -53,6 +53,30 @@ def test_weighted_counts(seed, uncertain):
     assert totals[nodes] == pytest.approx(list(expected.values()))
 
 
+@pytest.mark.parametrize("weights", [None, [0, 1, 5], [0, 0.3, 2.5]], ids=str)
+@pytest.mark.parametrize("n_rows", [1, 200, 9000])
+def test_counts_in_bits_whole_and_by_group(n_rows, weights, simd_path):
+    """The rare items leave so few rows that those are listed."""
+    rng = np.random.default_rng(n_rows)
+    X = rng.random((n_rows, 8)) < [0.9, 0.8, 0.6, 0.5, 0.1, 0.02, 0.003, 0.5]
+    X[0] = True
+    weights = None if weights is None else rng.choice(weights, n_rows).astype(float)
+    rows = as_transactions(X).rows._replace(weights=weights)
+    itemsets = list(oracle.subsets(range(7)))
+    items = np.array([item for itemset in itemsets for item in itemset], np.int32)
+    trie, nodes = Trie.from_rows(offsets([len(itemset) for itemset in itemsets]), items, np.zeros(len(itemsets)))
+    terms = np.array([X[:, list(itemset)].all(axis=1) for itemset in itemsets]) * (1 if weights is None else weights)
+    expected = np.empty((len(trie), n_rows))
+    expected[nodes] = terms
+
+    wanted = rng.random(len(trie)) < 0.8
+    query = trie.query(rows, np.array([*range(7), -1], np.int32), wanted)
+    np.testing.assert_allclose(query.counts(), expected[wanted].sum(axis=1), 1e-12)
+    groups = rng.choice(np.array([0, 1, 3], np.int32), n_rows, p=[0.9, 0.01, 0.09])
+    by_group = expected[wanted] @ (groups[:, None] == np.arange(4))
+    np.testing.assert_allclose(query.counts_by_group(groups, 4), by_group.ravel(), 1e-12)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_matrix_of_nodes_in_any_order_up_to_its_limit(seed, monkeypatch):
     baskets = oracle.make_baskets(seed, uncertain=True, n_items=5)

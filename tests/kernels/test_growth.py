@@ -9,6 +9,7 @@ import oracle
 import pytest
 
 from ufpm import _kernels
+from ufpm.bitmap import Bitmap
 from ufpm.core.flist import frequency_order, ranks_by_position
 from ufpm.core.goal import Goal
 from ufpm.core.limits import reaches
@@ -24,9 +25,25 @@ KINDS = ["all", "closed", "maximal"]
 
 
 class Grown:
-    """Takes the oracle's options, and has the itemsets in the order of the result."""
+    """Takes the oracle's options, and has the itemsets in the order of the result.
 
-    def __init__(self, baskets, min_count, weights=None, any_of=None, exclusive=(), split=(1, 1, math.inf), **options):
+    Each base takes the `form` if it can. With `bitmaps`, the rows reach the search as those and not as trees.
+    """
+
+    def __init__(
+        self,
+        baskets,
+        min_count,
+        weights=None,
+        any_of=None,
+        exclusive=(),
+        split=(1, 1, math.inf),
+        form=None,
+        bitmaps=False,
+        **options,
+    ):
+        self._form = form and _kernels.Form[form]
+        self._bitmaps = bitmaps
         transactions = as_transactions(baskets)
         labels = transactions.labels
         rows = transactions.rows._replace(weights=None if weights is None else np.array(weights, float))
@@ -53,9 +70,13 @@ class Grown:
         precise = rows.probabilities is None or bool((rows.probabilities == 1).all())
         goal = goal.searchable(precise)
         group_of = np.arange(ranks.max() + 1, dtype=np.int32) % n_groups
-        by_block = [build_trees([block], ranks, group_of, goal.whole_rows) for block in rows.split(n_blocks)]
+        blocks = rows.split(n_blocks)
+        if self._bitmaps:
+            by_block = [[Bitmap.pack(block, ranks, len(group_of))] * (group_of.max() + 1) for block in blocks]
+        else:
+            by_block = [build_trees([block], ranks, group_of, goal.whole_rows) for block in blocks]
         trees = dict(enumerate(map(list, zip(*by_block, strict=True))))
-        for group, root in build_roots(trees, group_of, goal, precise, Pool(1)).items():
+        for group, root in build_roots(trees, group_of, goal, precise, Pool(1), self._form).items():
             searcher = TaskRunner(root, goal)
             tasks = [Task(group, (), np.flatnonzero(group_of == group))]
             while tasks:
@@ -110,14 +131,27 @@ def random_case(rng, uncertain):
     }
 
 
-@pytest.mark.parametrize("uncertain", [False, False, True])
-@pytest.mark.parametrize("seed", range(3))
-def test_options_in_combination(seed, uncertain, simd_path, request):
+PRECISE_WAYS = [
+    {},
+    {"form": "flat"},
+    {"form": "masks"},
+    {"form": "bits"},
+    {"form": "bits", "bitmaps": True},
+    {"form": "masks", "bitmaps": True},
+]
+
+
+@pytest.mark.parametrize(
+    ("uncertain", "way"), [*((False, way) for way in PRECISE_WAYS), (True, {}), (True, {"form": "flat"})], ids=str
+)
+def test_options_in_combination(uncertain, way, simd_path, request):
     rng = random.Random(request.node.name)
-    for _ in range(20):
+    for _ in range(40):
         baskets, options = random_case(rng, uncertain)
+        expected = oracle.mine(baskets, **options)
+        options |= way
         whole = Grown(baskets, **options)
-        whole.assert_finds(oracle.mine(baskets, **options))
+        whole.assert_finds(expected)
 
         split = rng.randint(1, 3), rng.randint(1, 3), rng.choice([1, 60, 500])
         assert list(Grown(baskets, split=split, **options).itemsets) == list(whole.itemsets)
@@ -139,32 +173,40 @@ def wide_case(shape, n_values, constrained):
 
 @pytest.mark.parametrize("constrained", [False, True])
 @pytest.mark.parametrize(
-    ("shape", "n_values", "forms"),
+    ("shape", "n_values", "form", "forms"),
     [
-        ("sparse", 1, {"flat", "masks"}),
-        ("sparse", 2, {"flat", "dense"}),
-        ("sparse", 20, {"flat", "dense"}),
-        ("shared prefixes", 1, {"tree", "masks"}),
-        ("shared prefixes", 2, {"tree", "dense"}),
-        ("tall", 1, {"flat", "masks"}),
-        ("tall", 20, {"flat", "dense"}),
+        ("sparse", 1, None, {"flat"}),
+        ("sparse", 1, "masks", {"flat", "masks"}),
+        ("sparse", 2, None, {"flat", "dense"}),
+        ("sparse", 20, None, {"flat", "dense"}),
+        ("shared prefixes", 1, None, set()),
+        ("shared prefixes", 1, "masks", {"tree", "masks"}),
+        ("shared prefixes", 2, None, {"tree", "dense"}),
+        ("tall", 1, "bits", {"bits"}),
+        ("tall", 1, "masks", {"flat", "masks"}),
+        ("tall", 20, None, {"flat", "dense"}),
     ],
 )
-def test_every_form(shape, n_values, forms, constrained, simd_path):
+def test_every_form(shape, n_values, form, forms, constrained, simd_path):
     X, options, frequent = wide_case(shape, n_values, constrained)
     for kind, split in zip(KINDS, [(1, 5, 999), (2, 2, math.inf), (1, 1, math.inf)], strict=True):
-        grown = Grown(X, kind=kind, split=split, **options)
+        grown = Grown(X, kind=kind, split=split, form=form, **options)
         grown.assert_finds(oracle.of_kind(frequent, kind))
         assert grown.forms >= forms
 
 
+def test_sparse_rows_stay_in_paths_and_their_small_bases_become_bits():
+    X, options, _ = wide_case("sparse", 1, False)
+    assert Grown(X, **options).forms >= {"flat", "bits"}
+
+
 @pytest.mark.parametrize("kind", ["closed", "maximal"])
-@pytest.mark.parametrize("n_items", [60, 70], ids=["masks", "paths"])
+@pytest.mark.parametrize("form", ["masks", "flat", "bits"])
 @pytest.mark.parametrize("decay", [0.9, 1e-9])
-def test_kinds_prune_under_any_weights(kind, n_items, decay):
-    baskets = [{*range(n_items), 100 + row} for row in range(3)]
+def test_kinds_prune_under_any_weights(kind, form, decay):
+    baskets = [{*range(60), 100 + row} for row in range(3)]
     weights = [decay**row for row in range(3)]
-    grown = Grown(baskets, weights[2] / 2, weights, kind=kind, split=(1, 1, 10**4))
+    grown = Grown(baskets, weights[2] / 2, weights, kind=kind, split=(1, 1, 10**4), form=form)
     assert {frozenset(basket) for basket in baskets} <= grown.itemsets.keys()
     assert len(grown.itemsets) == (4 if kind == "closed" else 3)
 
@@ -199,10 +241,10 @@ def test_a_max_len_leaves_the_pruning_on_where_it_cannot_cut():
     assert list(Grown(baskets, 2, kind="maximal", max_len=50, split=(1, 1, 10**4)).itemsets) == [frozenset(range(40))]
 
 
-def counts_by_products(X, threshold):
+def counts_by_products(X, threshold, weights=None):
     """The frequent itemsets of a matrix that is too wide for the oracle."""
     found = {}
-    stack = [((), np.ones(len(X)))]
+    stack = [((), np.ones(len(X)) if weights is None else weights)]
     while stack:
         prefix, weights = stack.pop()
         counts = weights @ X[:, : min(prefix, default=None)]
@@ -210,6 +252,62 @@ def counts_by_products(X, threshold):
             found[frozenset((*prefix, item))] = counts[item]
             stack.append(((*prefix, item), weights * X[:, item]))
     return found
+
+
+WEIGHTS = {
+    "none": lambda rng, n: np.ones(n),
+    "few repeats": lambda rng, n: rng.integers(0, 3, n),
+    "planes": lambda rng, n: rng.choice([0, 1, 6, 1000], n),
+    "too heavy for planes": lambda rng, n: rng.choice([1, 3, 2**17], n),
+    "fractions": lambda rng, n: rng.random(n),
+}
+
+
+@cache
+def answers(n_rows, n_items, weighing):
+    """Well-filled rows with a rare item that is also a perfect extension, and an item that only the last rows hold."""
+    rng = np.random.default_rng(n_rows)
+    X = rng.random((n_rows, n_items)) < rng.uniform(0.3, 1.7, (n_rows, 1)) * np.linspace(0.35, 0.03, n_items)
+    X[:, 3] |= X[:, 9]
+    X[:, 5] = np.arange(n_rows) > 0.9 * n_rows
+    weights = WEIGHTS[weighing](rng, n_rows).astype(float)
+    threshold = max(0.03 * weights.sum(), 4.5 * weights.max())
+    return X, weights, threshold, counts_by_products(X, threshold, weights)
+
+
+@pytest.mark.parametrize("weighing", WEIGHTS)
+@pytest.mark.parametrize(("n_rows", "n_items"), [(64, 30), (450, 70), (1100, 67), (17_000, 30)])
+def test_bits_in_columns_of_any_length(n_rows, n_items, weighing, simd_path):
+    X, weights, threshold, frequent = answers(n_rows, n_items, weighing)
+    weights = None if weighing == "none" else weights
+    for kind, bitmaps, split in zip(
+        KINDS, [True, False, True], [(3, 1, 9999), (2, 2, math.inf), (1, 1, math.inf)], strict=True
+    ):
+        grown = Grown(X, threshold, weights, kind=kind, split=split, form="bits", bitmaps=bitmaps)
+        grown.assert_finds(oracle.of_kind(frequent, kind))
+    assert grown.forms == {"bits"}
+
+
+@cache
+def deep_among_shallow():
+    X = np.random.default_rng(0).random((12_000, 70)) < np.where(np.arange(70) < 11, 0.93, 0.39)
+    return X, counts_by_products(X, 4500)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_bits_become_masks_where_a_search_is_deep(kind, simd_path):
+    X, frequent = deep_among_shallow()
+    grown = Grown(X, 4500, kind=kind, bitmaps=True)
+    grown.assert_finds(oracle.of_kind(frequent, kind))
+    assert grown.forms == {"bits", "masks"}
+
+
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+@pytest.mark.parametrize("form", ["flat", "bits"])
+def test_a_long_row_takes_work_in_proportion_to_its_length(kind, form):
+    grown = Grown([range(3000)] * 3 + [[1, 2]], 2, kind=kind, form=form)
+    assert frozenset(range(3000)) in grown.itemsets
+    assert grown.growth.work < 100 * 3000
 
 
 def test_a_dense_base_of_many_panels(simd_path):
@@ -256,6 +354,7 @@ def test_long_rows_that_share_most_of_their_items(seed):
     maximal = {itemset: count for itemset, count in closed.items() if not any(itemset < other for other in closed)}
     for kind, expected in [("closed", closed), ("maximal", maximal)]:
         for split in [(1, 1, math.inf), (2, 3, 5000)]:
-            grown = Grown(baskets, 5.05, weights, kind=kind, split=split)
+            grown = Grown(baskets, 5.05, weights, kind=kind, split=split, form="masks")
             grown.assert_finds(expected)
+            Grown(baskets, 5.05, weights, kind=kind, split=split, form="bits").assert_finds(expected)
             assert grown.forms >= {"tree", "masks"}

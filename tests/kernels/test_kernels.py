@@ -5,6 +5,7 @@ import pytest
 from oracle import make_baskets
 
 from ufpm import FPGrowth, Transactions, UFGrowth, _kernels
+from ufpm.bitmap import Bitmap
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.io import as_transactions
@@ -58,6 +59,12 @@ def test_malformed_tries(lengths, items):
         trie.query(rows, np.zeros(1, np.int32), np.ones(len(items), bool)).counts()
     with pytest.raises(ValueError, match=r"depth-first|out of range|differ in size"):
         expanded(lengths, items, [ITEMSET] * len(items), capacity=len(items))
+
+
+@pytest.mark.parametrize(("n_cells", "weights"), [(5, []), (3, [1.0]), (3, [np.nan] * 64), (3, [-1.0] * 64)])
+def test_malformed_bitmaps(n_cells, weights):
+    with pytest.raises(ValueError):
+        Bitmap(np.ones(n_cells, np.uint64), np.array(weights)).indexed(np.ones(3, bool), whole_rows=False)
 
 
 def expanded(lengths, items, roles, capacity):

@@ -20,6 +20,7 @@ from ufpm.progress.events import StageStarted
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
 from ufpm.results.sets import ResultColumns, Sets
+from ufpm.sampling import Sampler
 from ufpm.stages.growth import GrowthPlan
 from ufpm.stages.receipts import KEPT
 from ufpm.stages.spell import spell_out
@@ -66,7 +67,7 @@ def _write_as_found(plan: Plan, folder: str) -> int:
     partitioning = plan.partitioning
     goal = data.as_sampled(plan.search_goal)
     origin = replace(plan.origin, parameters={})  # they may hold a backend, which cannot be sent to a worker
-    presenter = _Presenter(flist.labels, origin, data.n_samples, plan.derived)
+    presenter = _Presenter(flist.labels, origin, data.sampler, plan.derived)
     # Partition by rows works only where the itemsets are few beside the rows, and there it saves a shuffle.
     if found := partitioning.try_rows(data, flist, goal):
         return _write_gathered(data.session, presenter.itemsets(choose(found, goal)), folder)
@@ -92,11 +93,13 @@ class _Presenter(NamedTuple):
 
     labels: np.ndarray
     origin: Origin
-    n_samples: int
+    sampler: Sampler | None
     derived: DerivedColumns
 
     def itemsets(self, found: Found) -> Itemsets:
-        trie = replace(found.trie, counts=found.trie.counts / self.n_samples)
+        trie = found.trie
+        if self.sampler is not None:
+            trie = replace(trie, counts=self.sampler.estimates(trie.counts, self.origin.total_weight))
         columns = {name: of_counts(trie.counts) for name, of_counts in self.derived.items()}
         return Itemsets._from_fit(trie, found.chosen, self.labels, self.origin, **columns)
 

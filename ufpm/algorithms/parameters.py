@@ -29,6 +29,10 @@ def _is_groups(value: Any) -> bool:
     return is_list(value) and all(map(is_list, value))
 
 
+def _is_number_of_samples(value: Any) -> bool:
+    return whole().accepts(value) or OPEN_FRACTION.accepts(value)
+
+
 _ALLOWED = {
     "min_support": POSITIVE_FRACTION.or_else(None),
     "min_count": number(lambda value: 0 < value < math.inf, "a number above 0").or_else(None),
@@ -45,7 +49,7 @@ _ALLOWED = {
     "task_budget": number(lambda value: value > 0, "a number above 0, math.inf").or_else(None),
     "verbose": instance_of(Integral | np.bool_, "True, False").or_else(None),
     "decimals": whole(least=0, most=_MOST_DECIMALS).or_else(None),
-    "n_samples": whole().or_else("auto"),
+    "n_samples": Allowed(_is_number_of_samples, "a whole number, at least 1, or a fraction below 1").or_else("auto"),
     "epsilon": OPEN_FRACTION,
     "delta": OPEN_FRACTION,
     "random_state": instance_of(Integral | np.random.RandomState, "an integer, a RandomState").or_else(None),

@@ -11,12 +11,13 @@ from ufpm.algorithms.plan import Plan, Verified
 from ufpm.core import limits
 from ufpm.core.goal import Found, Goal
 from ufpm.core.limits import reaches
+from ufpm.core.validation import plain
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList, ItemChoice
 from ufpm.sampling import Sampler, samples_needed, standard_error
 
-MOST_AUTOMATIC_SAMPLES = 32  # each takes about half as long as an exact search
+MOST_AUTOMATIC_SAMPLES = 32  # more take longer than an exact search
 FEW_DRAWS = 2**20  # which take too little time to notice
 
 
@@ -26,7 +27,7 @@ class UFPGrowthMiner(Miner):
 
     name = "UFPGrowth"
 
-    n_samples: int | str = "auto"
+    n_samples: float | str = "auto"
     epsilon: float = 0.1
     delta: float = 0.01
     recount: bool = False
@@ -37,7 +38,8 @@ class UFPGrowthMiner(Miner):
         n_entries = int(sums.sizes[reaches(sums.counts, goal.threshold) & ~choice.ignored].sum())
         n_samples = self._count_samples(data, goal, n_entries)
 
-        if data.precise or not n_samples:  # every sample of precise data is the data itself
+        is_own_sample = data.precise and n_samples >= 1  # every whole sample of precise data is the data itself
+        if is_own_sample or not n_samples:
             plan = super()._plan(data, goal, choice)
         else:
             _check_size(data, n_samples, n_entries)
@@ -52,14 +54,16 @@ class UFPGrowthMiner(Miner):
         std_error = partial(standard_error, n_samples=n_samples / data.census.heaviest_weight)
         return replace(plan, n_samples=n_samples, derived={"std_error": std_error})
 
-    def _count_samples(self, data: Data, goal: Goal, n_entries: int) -> int:
+    def _count_samples(self, data: Data, goal: Goal, n_entries: int) -> float:
         """0 where exact counts, which keep any bound, are far cheaper than the samples that "auto" would need."""
-        if self.n_samples != "auto":
-            return int(self.n_samples)
+        if not isinstance(self.n_samples, str):
+            return plain(self.n_samples)
         # The bound is for terms of at most 1, and a row adds up to its weight.
         n_samples = samples_needed(goal.threshold / data.census.heaviest_weight, self.epsilon, self.delta)
+        if data.precise:  # which is mined exactly for little more than it takes to read it
+            return max(n_samples, 1)
         is_dear = n_samples > MOST_AUTOMATIC_SAMPLES and n_samples * n_entries > FEW_DRAWS
-        return 0 if is_dear and not data.precise else n_samples
+        return 0 if is_dear else n_samples
 
     def _seed(self) -> int:
         state = self.random_state
@@ -72,8 +76,8 @@ class UFPGrowthMiner(Miner):
         return int(draw(2**63, dtype=np.int64))
 
 
-def _check_size(data: Data, n_samples: int, n_entries: int) -> None:
-    n_draws = n_samples * n_entries
+def _check_size(data: Data, n_samples: float, n_entries: int) -> None:
+    n_draws = int(n_samples * n_entries)
     if n_draws > limits.MAX_SAMPLED_ENTRIES * data.session.engine.n_workers:
         raise ValueError(
             f"{n_samples:,} samples of each transaction would make {n_draws:,} entries, and the limit is "

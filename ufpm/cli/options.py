@@ -21,8 +21,10 @@ LABEL_PARAMETERS = ("any_of", "ignore", "exclusive")
 WHERE_TO_RUN = ("backend", "n_jobs")
 
 
-def _samples(text: str) -> int | str:
-    return text if text == "auto" else int(text)
+def _samples(text: str) -> float | str:
+    if text == "auto":
+        return text
+    return int(text) if text.isdecimal() else float(text)
 
 
 MINING: Flags = {
@@ -39,7 +41,7 @@ MINING: Flags = {
     "min_probability": value(float, "least probability of reaching the threshold"),
     "max_itemsets": value(int, "stop with an error past so many (default 50000000)"),
     "decimals": value(int, "ufgrowth: round probabilities to so many places"),
-    "n_samples": value(_samples, "ufpgrowth: samples per transaction, or auto"),
+    "n_samples": value(_samples, "ufpgrowth: samples per transaction, a fraction of them, or auto"),
     "epsilon": value(float, "ufpgrowth: relative error allowed (default 0.1)"),
     "delta": value(float, "ufpgrowth: probability of a larger error (default 0.01)"),
     "recount": switch("ufpgrowth: count the candidates exactly"),

@@ -54,9 +54,10 @@ class UFPGrowth(Estimator):
         Whether `transform` returns a sparse matrix.
     verbose : bool, optional
         Whether to show a progress bar. By default, on a terminal or in a notebook once a fit has taken two seconds.
-    n_samples : int or "auto", default="auto"
-        Samples of each transaction. "auto" is the fewest, at least 2, that keep a count at the threshold within
-        `epsilon` of the truth with probability ``1 - delta``. The bound is for each itemset alone.
+    n_samples : int, float or "auto", default="auto"
+        Samples of each transaction. With a fraction below 1, each is drawn once with that probability. "auto" is the
+        least that keeps a count at the threshold within `epsilon` of the truth with probability ``1 - delta``, and at
+        least 1 for precise data. The bound is for each itemset alone.
         Where that takes over 32 samples and a million draws, it counts exactly instead, which is far faster.
     epsilon : float, default=0.1
         The relative error allowed.
@@ -81,8 +82,8 @@ class UFPGrowth(Estimator):
         The number of columns, if the data was a matrix or a table.
     feature_names_in_ : ndarray of str
         Their names, if all are strings.
-    n_samples_ : int
-        The samples taken of each transaction, or 0 where "auto" counted exactly.
+    n_samples_ : int or float
+        The samples taken of each transaction, which may be a fraction, or 0 where "auto" counted exactly.
 
     Examples
     --------
@@ -115,7 +116,7 @@ class UFPGrowth(Estimator):
         task_budget: float | None = None,
         sparse_output: bool = True,
         verbose: bool | None = None,
-        n_samples: int | str = "auto",
+        n_samples: float | str = "auto",
         epsilon: float = 0.1,
         delta: float = 0.01,
         recount: bool = False,

@@ -9,7 +9,20 @@
 
 namespace ufpm {
 
-const Simd* simd = &portable;
+Simd simd;
+BitLoops bit_loops;
+
+// CMake compiles the loops into one such namespace for each instruction set of the target.
+#define UFPM_DECLARE_PATH(name)    \
+  namespace name {                 \
+  extern const Simd simd;          \
+  extern const BitLoops bit_loops; \
+  }
+UFPM_DECLARE_PATH(portable)
+UFPM_DECLARE_PATH(neon)
+UFPM_DECLARE_PATH(avx2)
+UFPM_DECLARE_PATH(avx512)
+UFPM_DECLARE_PATH(avx512_popcount)
 
 namespace {
 
@@ -19,15 +32,37 @@ void set_cancellation_check(nb::callable check) { cancellation_check = check.rel
 
 struct SimdPath {
   std::string name;
-  const Simd* loops;
+  Simd simd;
+  BitLoops bit_loops;
 };
+
+std::string path_in_use;
+
+#ifdef UFPM_X86
+void add_x86_paths(std::vector<SimdPath>& paths) {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) return;
+  paths.push_back({"avx2", avx2::simd, avx2::bit_loops});
+  // Before Zen 3, AMD's `pext` instruction takes up to hundreds of cycles.
+  const bool is_recent_amd =
+      __builtin_cpu_is("amd") && !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h");
+  if (!__builtin_cpu_is("intel") && !is_recent_amd) paths.back().bit_loops.squeeze = portable::bit_loops.squeeze;
+
+  if (!__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512bw"))
+    return;
+  paths.push_back({"avx512", avx512::simd, avx512::bit_loops});
+  if (!__builtin_cpu_supports("avx512vpopcntdq")) return;
+  paths.push_back({"avx512_popcount", avx512_popcount::simd, avx512_popcount::bit_loops});
+}
+#endif
 
 // The instruction sets that this processor can run, slowest first.
 std::vector<SimdPath> runnable_paths() {
-  std::vector<SimdPath> paths{{"portable", &portable}};
+  std::vector<SimdPath> paths{{"portable", portable::simd, portable::bit_loops}};
 #ifdef UFPM_X86
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) paths.push_back({"avx2", &avx2});
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq")) paths.push_back({"avx512", &avx512});
+  add_x86_paths(paths);
+#endif
+#ifdef UFPM_ARM
+  paths.push_back({"neon", neon::simd, neon::bit_loops});
 #endif
   return paths;
 }
@@ -39,15 +74,14 @@ std::vector<std::string> simd_paths() {
   return names;
 }
 
-std::string simd_path() {
-  const std::vector<SimdPath> paths = runnable_paths();
-  return std::find_if(paths.begin(), paths.end(), [](const SimdPath& path) { return path.loops == simd; })->name;
-}
+std::string simd_path() { return path_in_use; }
 
 void use_simd_path(const std::string& name) {
   for (const SimdPath& path : runnable_paths()) {
     if (path.name != name) continue;
-    simd = path.loops;
+    simd = path.simd;
+    bit_loops = path.bit_loops;
+    path_in_use = name;
     return;
   }
   std::string known;

@@ -12,6 +12,7 @@ from ufpm.backends.protocol import Block, Engine
 from ufpm.core.goal import Found, Goal
 from ufpm.mining import group
 from ufpm.mining.data import Data
+from ufpm.mining.packing import suits_bitmaps
 from ufpm.mining.ranking import FList
 from ufpm.mining.session import Dataset, Session
 from ufpm.progress.events import Advanced, Learned, StageStarted, WorkPlanned
@@ -87,14 +88,15 @@ def _plan_shards(data: Data, flist: FList, goal: Goal, n_groups: int | None) -> 
     engine = data.session.engine
     data.session.emit(StageStarted("group"))
     sizes = data.tree_sizes(flist.counts, flist.sizes)
-    n_rows = data.census.n_rows * data.n_samples
+    n_rows = math.ceil(data.census.n_rows * data.n_samples)
     if n_groups is None:
         n_groups = group.groups_needed(sizes, n_rows, goal.whole_rows, engine.n_workers) if engine.remote else 1
     n_groups = min(n_groups, flist.n_items)
     data.session.emit(Learned({"partition": "items", "n_groups": n_groups}))
     group_of = group.balance(group.item_loads(sizes, n_rows), n_groups)
     max_nodes = math.inf if engine.remote else _memory_bytes() / BYTES_PER_NODE
-    return Shard(data.reader(flist.ranks), group_of, goal.whole_rows, max_nodes)
+    as_bits = n_groups == 1 and not engine.remote and suits_bitmaps(data, flist)
+    return Shard(data.reader(flist.ranks), group_of, goal.whole_rows, max_nodes, as_bits)
 
 
 def _count_groups(shard: Shard) -> int:

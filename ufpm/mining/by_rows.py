@@ -15,6 +15,7 @@ from ufpm.core.trie import Trie
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.mining.group import item_loads
+from ufpm.mining.packing import fits_one_bitmap, suits_bitmaps
 from ufpm.mining.ranking import FList
 from ufpm.mining.row_plan import MAX_PORTION_ENTRIES, RowPlan, is_large_enough, plan_rows
 from ufpm.mining.selection import choose
@@ -34,6 +35,8 @@ def grow_by_rows(data: Data, flist: FList, goal: Goal, requested: bool) -> Found
     """All that the goal may choose from. None if partition by items would be cheaper, or has to take over."""
     session = data.session
     if not is_large_enough(data, flist, requested):
+        return None
+    if not requested and not session.engine.remote and fits_one_bitmap(data, flist):
         return None
     if goal.top_k and goal.kind == "all":
         goal = replace(goal, threshold=max(goal.threshold, _bound_on_kth_count(data, flist, goal)))
@@ -69,7 +72,9 @@ def _bound_on_kth_count(data: Data, flist: FList, goal: Goal) -> float:
     order, block = max(data.census.blocks.items(), key=lambda pair: pair[1].total_weight)
     share = block.total_weight / data.census.total_weight
     own_goal = replace(goal, threshold=goal.threshold * share).searchable(data.precise)
-    stage = MineOneBlock(data.reader(flist.ranks), flist.n_items, own_goal, data.precise, order)
+    stage = MineOneBlock(
+        data.reader(flist.ranks), flist.n_items, own_goal, data.precise, order, suits_bitmaps(data, flist)
+    )
     [mined] = session.collect(session.run(data.blocks, stage))
     if mined.value is None:
         return 0
@@ -101,6 +106,7 @@ def _summarise_and_merge(
     )
     summarise = Summarise(
         reader=reader,
+        as_bits=suits_bitmaps(data, flist),
         summariser=summariser,
         threshold_per_weight=goal.threshold * plan.slack / data.census.total_weight,
         portion_entries=plan.portion_entries,

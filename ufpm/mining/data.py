@@ -53,7 +53,7 @@ class Data:
         return self.sampler is not None or self.census.precise
 
     @property
-    def n_samples(self) -> int:
+    def n_samples(self) -> float:
         return 1 if self.sampler is None else self.sampler.n_samples
 
     def as_sampled(self, goal: Goal) -> Goal:

@@ -38,5 +38,5 @@ def grow(data: Data, flist: FList, goal: Goal, partitioning: Partitioning) -> Fo
     goal = data.as_sampled(goal)
     found = partitioning.try_rows(data, flist, goal) or grow_by_items(data, flist, goal, partitioning.items)
     if data.sampler is not None:
-        found.trie.counts[:] /= data.n_samples
+        found.trie.counts[:] = data.sampler.estimates(found.trie.counts, data.census.total_weight)
     return found

@@ -3,6 +3,7 @@
 import heapq
 import math
 import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -11,9 +12,8 @@ import numpy as np
 from ufpm.core.goal import Goal
 from ufpm.pool import Pool
 from ufpm.progress.events import Advanced, Listener
-from ufpm.stages.roots import build_roots
+from ufpm.stages.roots import Packed, build_roots
 from ufpm.stages.task import Growth, Task, TaskRunner
-from ufpm.tree import Tree
 
 THREAD_BUDGET = 2**21  # a few milliseconds: short enough to balance threads and to check limits often
 HURRIED_SHARE = 1 / 8  # of its budget, a task spends only this while another thread may be about to idle
@@ -42,7 +42,7 @@ class GrowthPlan:
     def first_task(self, group: int) -> Task:
         return Task(group, (), np.flatnonzero(self.group_of == group).astype(np.int32))
 
-    def run(self, trees: dict[int, list[Tree]], tasks: list[Task], pool: Pool) -> Growth:
+    def run(self, trees: Mapping[int, Sequence[Packed]], tasks: list[Task], pool: Pool) -> Growth:
         """What the tasks find in their groups' trees, and what of them is left when the round's budget is spent."""
         started = sorted(tasks, key=lambda task: (task.group, task.key))
         n_nodes = sum(len(tree) for some in trees.values() for tree in some)
@@ -60,7 +60,7 @@ def _one_for_each_thread(tasks: list[Task], n_threads: int) -> list[Task]:
 
 
 class _Round:
-    def __init__(self, plan: GrowthPlan, trees: dict[int, list[Tree]], pool: Pool) -> None:
+    def __init__(self, plan: GrowthPlan, trees: Mapping[int, Sequence[Packed]], pool: Pool) -> None:
         self._plan = plan
         self._pool = pool
         self._roots = build_roots(trees, plan.group_of, plan.goal, plan.precise, pool)

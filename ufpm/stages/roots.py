@@ -1,26 +1,42 @@
 """Where growth starts: for each group, the base of the empty prefix, which its threads build together and share."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from operator import call
+from typing import Any
 
 import numpy as np
 
 from ufpm import _kernels
+from ufpm.bitmap import Bitmap
 from ufpm.core.goal import Goal
 from ufpm.core.limits import MAX_NODES, TOLERANCE
 from ufpm.pool import Pool
 from ufpm.tree import Tree
 
+Packed = Tree | Bitmap
+"""A block's rows as the search takes them. A group has all trees, or all bitmaps."""
+
 
 def build_roots(
-    trees: dict[int, list[Tree]], group_of: np.ndarray, goal: Goal, precise: bool, pool: Pool
+    trees: Mapping[int, Sequence[Packed]],
+    group_of: np.ndarray,
+    goal: Goal,
+    precise: bool,
+    pool: Pool,
+    form: _kernels.Form | None = None,
 ) -> dict[int, _kernels.Root]:
-    """The root of each group, from its trees. The data is `precise` if every probability is 1."""
+    """The root of each group, from its trees. The data is `precise` if every probability is 1.
+
+    Each base takes the form that its shape suits, unless it can take the `form` that a test asks for.
+    """
     jobs = [partial(tree.indexed, group_of == group, goal.whole_rows) for group in trees for tree in trees[group]]
-    indexed = iter(pool.map(call, jobs))
+    indexed: Iterator[Any] = iter(pool.map(call, jobs))
     compiled = compile_goal(goal)
-    roots = {group: _kernels.Root(tuple(islice(indexed, len(trees[group]))), compiled, precise) for group in trees}
+    roots = {
+        group: _kernels.Root(tuple(islice(indexed, len(trees[group]))), compiled, precise, form) for group in trees
+    }
     jobs_of_roots = [partial(roots[group].prepare, tree) for group in trees for tree in range(len(trees[group]))]
     pool.map(call, jobs_of_roots)
     _count_pairs(list(roots.values()), pool)

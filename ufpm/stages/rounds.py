@@ -1,7 +1,7 @@
 """Grow, under partition by items: each group is mined from its root, and what is left goes on to later rounds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from ufpm.core.rows import Rows
 from ufpm.pool import Pool
 from ufpm.stages.growth import GrowthPlan
 from ufpm.stages.receipts import FOR_DRIVER, KEPT
+from ufpm.stages.roots import Packed
 from ufpm.stages.shard import merged_if_small
 from ufpm.stages.task import Task
 from ufpm.tree import Tree, build_trees
@@ -32,7 +33,7 @@ class GrowGroups:
         return [Block(FOR_DRIVER, (min(trees),), growth), *kept]
 
 
-def trees_by_group(blocks: list[Block], n_items: int, pool: Pool) -> dict[int, list[Tree]]:
+def trees_by_group(blocks: list[Block], n_items: int, pool: Pool) -> dict[int, Sequence[Packed]]:
     trees = defaultdict(list)
     for block in blocks:
         trees[block.part].append(block.value)

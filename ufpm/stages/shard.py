@@ -1,12 +1,14 @@
-"""Shard and combine: each block becomes one tree for each group of items."""
+"""Shard and combine: each block becomes one tree for each group of items, or one bitmap."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ufpm.backends.protocol import Block
 from ufpm.pool import Pool
+from ufpm.stages.roots import Packed
 from ufpm.stages.source import Reader
 from ufpm.tree import Tree, build_trees
 
@@ -22,12 +24,14 @@ class Shard:
     whole_rows: bool
     max_nodes: float = math.inf
     """What the memory holds, where all the trees stay in one process."""
+    as_bits: bool = False
+    """Whether the one group gets bitmaps in place of trees."""
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         sizes: list[int] = []
 
         def shard(block: Block) -> list[Block]:
-            trees = build_trees(*self.reader.read(block), self.group_of, self.whole_rows)
+            trees = self._pack(block)
             sizes.append(sum(map(len, trees)))
             if sum(sizes) > self.max_nodes:
                 raise MemoryError("This search has to be partitioned by items, and its trees outgrow this machine.")
@@ -35,11 +39,17 @@ class Shard:
 
         return [output for outputs in pool.map(shard, blocks) for output in outputs]
 
+    def _pack(self, block: Block) -> Sequence[Packed]:
+        if self.as_bits:
+            return [self.reader.bitmap(block, len(self.group_of))]
+        return build_trees(*self.reader.read(block), self.group_of, self.whole_rows)
 
-def merged_if_small(trees: list[Tree], n_items: int) -> list[Tree]:
+
+def merged_if_small(trees: Sequence[Packed], n_items: int) -> Sequence[Packed]:
     """A group's trees, as one if they are many and small: each would get a header table of all the items."""
-    are_many = len(trees) > MOST_TREES_APART
+    mergeable = [tree for tree in trees if isinstance(tree, Tree)]  # a bitmap gets no header table
+    are_many = len(mergeable) > MOST_TREES_APART
     are_small = sum(map(len, trees)) < NODES_PER_HEADER_ITEM * n_items * len(trees)
     if are_many and are_small:
-        return [Tree.merge(trees, n_items)]
+        return [Tree.merge(mergeable, n_items)]
     return trees

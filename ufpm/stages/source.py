@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ufpm.backends.protocol import Block
+from ufpm.bitmap import Bitmap
 from ufpm.core.rows import Rows
 from ufpm.pool import Pool
 from ufpm.sampling import Sampler
@@ -90,6 +91,12 @@ class Reader:
         if self.sampler is None:
             return [rows], ranks
         return self.sampler.worlds(rows, ranks, self.first_rows[block.order]), ranks
+
+    def bitmap(self, block: Block, n_items: int) -> Bitmap:
+        """The same rows as columns of bits. They must be precise or sampled."""
+        rows = block.value.rows.rounded(self.decimals)
+        sampling = None if self.sampler is None else self.sampler.sampling(self.first_rows[block.order])
+        return Bitmap.pack(rows, self.ranks_of(block.value), n_items, sampling)
 
     def ranks_of(self, run: RowRun) -> np.ndarray:
         if isinstance(self.ranks, np.ndarray):

@@ -12,10 +12,9 @@ from ufpm.pool import Pool
 from ufpm.stages.aggregate import ITEMSET
 from ufpm.stages.growth import THREAD_BUDGET, GrowthPlan
 from ufpm.stages.receipts import FOR_DRIVER, KEPT
-from ufpm.stages.roots import build_roots
+from ufpm.stages.roots import Packed, build_roots
 from ufpm.stages.rounds import trees_by_group
 from ufpm.stages.task import Segment, TaskRunner
-from ufpm.tree import Tree
 
 NODES_PER_PIECE = 2**17
 
@@ -35,7 +34,7 @@ class KeepGroups:
         return [*kept, Block(FOR_DRIVER, (min(trees),), growth.n_itemsets)]
 
 
-def spell_out(plan: GrowthPlan, group: int, trees: list[Tree], pool: Pool) -> Iterator[Found]:
+def spell_out(plan: GrowthPlan, group: int, trees: list[Packed], pool: Pool) -> Iterator[Found]:
     """A group's itemsets, in pieces that each stand alone."""
     goal = replace(plan.goal, spelled_out=True)
     runner = TaskRunner(build_roots({group: trees}, plan.group_of, goal, plan.precise, pool)[group], goal)

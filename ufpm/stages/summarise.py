@@ -1,7 +1,7 @@
 """Summarise, under partition by rows: each portion of rows is mined where it lies, at its share of the threshold."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -19,6 +19,7 @@ from ufpm.stages.aggregate import aggregate
 from ufpm.stages.growth import THREAD_BUDGET, GrowthPlan
 from ufpm.stages.merge import Portion, Summary
 from ufpm.stages.receipts import FOR_DRIVER
+from ufpm.stages.roots import Packed
 from ufpm.stages.shard import merged_if_small
 from ufpm.stages.source import Order, Reader
 from ufpm.tree import Tree, build_trees
@@ -31,7 +32,11 @@ def tree_of(batches: Iterable[Rows], ranks: np.ndarray, n_items: int) -> Tree:
     return build_trees(batches, ranks, np.zeros(n_items, np.int32))[0]
 
 
-def mine_trees(trees: list[Tree], n_items: int, goal: Goal, precise: bool, n_threads: int = 1) -> Found | None:
+def pack(reader: Reader, block: Block, n_items: int, as_bits: bool) -> Packed:
+    return reader.bitmap(block, n_items) if as_bits else tree_of(*reader.read(block), n_items)
+
+
+def mine_trees(trees: Sequence[Packed], n_items: int, goal: Goal, precise: bool, n_threads: int = 1) -> Found | None:
     """The whole search of some trees, or None if it passes the goal's `max_itemsets`."""
     trees = [tree for tree in trees if len(tree)]
     if not trees:
@@ -60,7 +65,7 @@ class Summariser:
     least_max_itemsets: float
     raises: tuple[float, ...] = RAISES
 
-    def summarise(self, trees: list[Tree], n_entries: int, share: float, n_threads: int = 1) -> Summary | None:
+    def summarise(self, trees: Sequence[Packed], n_entries: int, share: float, n_threads: int = 1) -> Summary | None:
         if not share:  # its rows weigh nothing
             return Summary(Trie.empty(), 0)
         trees = merged_if_small(trees, self.n_items)
@@ -76,6 +81,7 @@ class Summariser:
 class Summarise:
     name = "summarise"
     reader: Reader
+    as_bits: bool
     summariser: Summariser
     threshold_per_weight: float
     portion_entries: float
@@ -107,7 +113,7 @@ class Summarise:
         return portion.summary is None or portion.summary.threshold > self._share(blocks)
 
     def _summarise(self, summariser: Summariser, blocks: list[Block]) -> Portion:
-        trees = [tree_of(*self.reader.read(block), summariser.n_items) for block in blocks]
+        trees = [pack(self.reader, block, summariser.n_items, self.as_bits) for block in blocks]
         n_entries = sum(block.value.n_entries for block in blocks)
         summary = summariser.summarise(trees, n_entries, self._share(blocks))
         if self.emit:
@@ -155,10 +161,11 @@ class MineOneBlock:
     goal: Goal
     precise: bool
     order: Order
+    as_bits: bool
 
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         return [self._mine(block) for block in blocks if block.order == self.order]
 
     def _mine(self, block: Block) -> Block:
-        tree = tree_of(*self.reader.read(block), self.n_items)
+        tree = pack(self.reader, block, self.n_items, self.as_bits)
         return Block(FOR_DRIVER, block.order, mine_trees([tree], self.n_items, self.goal, self.precise))

@@ -19,6 +19,14 @@ struct Rows {
   double probability(int64_t entry) const { return probabilities ? probabilities[entry] : 1; }
   double weight(size_t row) const { return weights ? weights[row] : 1; }
 
+  // Starts to fetch the first entries of a row.
+  void prefetch_entries(size_t row) const {
+    for (int line = 0; line < 2; ++line) {
+      prefetch(items.data + starts[row], line);
+      if (probabilities) prefetch(probabilities + starts[row], line);
+    }
+  }
+
   void check() const {
     require(starts.size && starts[0] == 0 && size_t(starts[size()]) == items.size, "indptr does not span the items");
     require(size() <= INT32_MAX && std::is_sorted(starts.begin(), starts.end()), "indptr decreases");

@@ -1,38 +1,10 @@
-// This file is compiled once for each instruction set. It must use no library templates: the linker keeps one copy of
-// each, and could give the AVX-512 copy to a processor that cannot run it.
+// The loops over doubles and small numbers. See lanes.hpp for what may be used here.
 #include "common/simd.hpp"
 
-#include <cstring>
+#include "common/lanes.hpp"
 
 namespace ufpm {
 namespace {
-
-constexpr int kLanes = UFPM_LANES;
-
-#if UFPM_LANES > 2
-using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
-#else
-struct Lanes {
-  double low, high;
-  double operator[](int lane) const { return lane ? high : low; }
-  Lanes operator+(Lanes other) const { return {low + other.low, high + other.high}; }
-  Lanes operator-(Lanes other) const { return {low - other.low, high - other.high}; }
-  Lanes operator*(Lanes other) const { return {low * other.low, high * other.high}; }
-  Lanes operator*(double factor) const { return {low * factor, high * factor}; }
-  void operator+=(Lanes other) {
-    low += other.low;
-    high += other.high;
-  }
-};
-#endif
-
-Lanes load(const double* at) {
-  Lanes lanes;
-  std::memcpy(&lanes, at, sizeof lanes);
-  return lanes;
-}
-
-void store(Lanes lanes, double* at) { std::memcpy(at, &lanes, sizeof lanes); }
 
 // Adds the sum of the lanes of sums[i] to out[i].
 void add_totals(const Lanes (&sums)[kColumnsAtOnce], double* out) {
@@ -136,19 +108,6 @@ void add_pairs(const DenseRows& rows, const int32_t* widths, bool squared, Share
     add(rows, widths, first, first + kPanel, out, stride);
 }
 
-constexpr int kByteBits = 8;
-constexpr int kByteValues = 1 << kByteBits;
-
-// Each byte's bits as doubles.
-struct BitTable {
-  alignas(64) double bits[kByteValues][kByteBits] = {};
-  constexpr BitTable() {
-    for (int byte = 0; byte < kByteValues; ++byte)
-      for (int bit = 0; bit < kByteBits; ++bit) bits[byte][bit] = (byte >> bit) & 1;
-  }
-};
-constexpr BitTable kTable;
-
 void weigh_masks(const MaskRow* rows, size_t n, int width, double* counts) {
   constexpr int kVectors = kValuesAtOnce / kLanes;
   for (int shift = 0; shift < width; shift += kValuesAtOnce) {
@@ -159,7 +118,7 @@ void weigh_masks(const MaskRow* rows, size_t n, int width, double* counts) {
         const int bit = v * kLanes;
         const int bit_in_byte = bit % kByteBits;
         const uint8_t byte = uint8_t(items >> (bit - bit_in_byte));
-        sums[v] += load(kTable.bits[byte] + bit_in_byte) * rows[r].weight;
+        sums[v] += load(kBitTable.bits[byte] + bit_in_byte) * rows[r].weight;
       }
     }
     std::memcpy(counts + shift, sums, sizeof sums);
@@ -221,6 +180,8 @@ void convolve(const double* a, size_t n_a, const double* b, size_t n_b, double* 
 
 }  // namespace
 
-const Simd UFPM_PATH = {multiply, add_squares, add_pairs, weigh_masks, place, distribute, convolve};
+namespace UFPM_PATH {
+extern const Simd simd = {multiply, add_squares, add_pairs, weigh_masks, place, distribute, convolve};
+}
 
 }  // namespace ufpm

@@ -1,4 +1,4 @@
-// The loops that gain from wide vectors. simd.cpp is compiled once for each instruction set.
+// The loops that gain from wide vectors. simd.cpp and bit_loops.cpp are compiled once for each instruction set.
 #pragma once
 
 #include <cstddef>
@@ -19,6 +19,34 @@ constexpr int kValuesAtOnce = 16;
 constexpr size_t kTrialsAtOnce = 2;
 // `convolve` writes so many cells at once.
 constexpr size_t kCellsAtOnce = 32;
+
+// One bit for each of 64 rows, or for each of 64 items.
+using Word = uint64_t;
+constexpr size_t kWordBits = 64;
+
+// Columns of bits, and the rows of them that are to be read. Each has `n_words` words.
+struct ChosenBits {
+  const Word* chosen;
+  const Word* const* columns;
+  size_t n_columns;
+  size_t n_words;
+};
+
+// The loops over columns of bits. They are in bit_loops.cpp.
+struct BitLoops {
+  // out = a & b. Returns how many bits that has.
+  size_t (*intersect)(const Word* a, const Word* b, size_t n_words, Word* out);
+  // counts[j] += weight * the number of chosen rows that column j has.
+  void (*count)(const ChosenBits& bits, double weight, double* counts);
+  // counts[groups[w]] += the number of bits in word w.
+  void (*count_by_group)(const Word* words, const int32_t* groups, size_t n_words, double* counts);
+  // counts[j] += the sum of the weights of the chosen rows that column j has. Every bit of every word needs a weight.
+  void (*weigh)(const ChosenBits& bits, const double* weights, double* counts);
+  // Copies the chosen rows of column j, with no gaps, to the `n_out` words from out[j * n_out]. The rest are zeroed.
+  void (*squeeze)(const ChosenBits& bits, Word* out, size_t n_out);
+  // Turns 64 words so that bit j of word i becomes bit i of word j.
+  void (*transpose)(Word* square);
+};
 
 // A precise transaction over at most 64 items, and its weight.
 struct MaskRow {
@@ -61,9 +89,8 @@ struct Simd {
   void (*convolve)(const double* a, size_t n_a, const double* b, size_t n_b, double* out);
 };
 
-extern const Simd portable, avx2, avx512;
-
 // The loops of the instruction set in use.
-extern const Simd* simd;
+extern Simd simd;
+extern BitLoops bit_loops;
 
 }  // namespace ufpm

@@ -65,6 +65,13 @@ class Pruning {
     return false;
   }
 
+  // For closed and maximal itemsets: whether any rarer item may join any itemset below `next`, and its rows tell
+  // exactly whether that changes the count. `n_before` bounds the branches that `next` can have.
+  bool rarer_may_join(const Prefix& next, int64_t n_before) const {
+    return context_.whole_rows && context_.traits.every_row_shows && goal_.exclusive.empty() &&
+           next.length + n_before < goal_.max_len;
+  }
+
   // For closed and maximal itemsets: all those below hold the perfect extensions, so the prefix takes them in.
   void absorb_perfect(const Prefix& here, const Extension& own, Prefix& next) const {
     if (longest_below(next) > goal_.max_len) return;

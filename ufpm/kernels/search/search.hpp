@@ -202,6 +202,7 @@ class Search {
     const int64_t n_before = depth_ ? branch : own.item;  // the root lists only its group's items
     if (pruning_.length_ends_branch(next, n_before) || pruning_.lacks_any_of(here, own)) return Outcome::leaf;
 
+    context_.rarer_may_join = pruning_.rarer_may_join(next, n_before);
     list_extensions(here, own, next.extensions);
     if (!next.extensions.list.empty()) {
       if (goal_.kind == Kind::all) {
@@ -240,6 +241,7 @@ class Search {
   void make_base(const Prefix& here, const Extension& own, Prefix& next) {
     Extensions& extensions = next.extensions;
     extensions.most_added = goal_.max_len - next.length;
+    extensions.prefix_count = own.count;
     const bool has_pairs = context_.whole_rows || extensions.n_branches > 1;
     const bool needed = has_pairs && extensions.most_added > 1;
     next.base = needed ? here.base->project(own.column, extensions, context_, next.forms) : nullptr;

@@ -20,6 +20,16 @@ void index_tree(IndexedTree* self, In<uint8_t> nodes, In<uint8_t> ends, In<bool>
   without_gil([&] { new (self) IndexedTree(records<Node>(nodes), records<End>(ends), span(in_group), whole_rows); });
 }
 
+void index_bitmap(IndexedBitmap* self, In<Word> cells, In<double> weights, In<bool> in_group) {
+  without_gil([&] { new (self) IndexedBitmap(span(cells), span(weights), span(in_group)); });
+}
+
+template <class Part>
+void bind_root_of(nb::class_<Root>& root) {
+  root.def(nb::init<const std::vector<Part*>&, const Goal&, bool, std::optional<Form>>(), "parts"_a, "goal"_a,
+           "precise"_a, "form"_a = nb::none(), nb::keep_alive<1, 2>());
+}
+
 nb::tuple grow(Search& search, const std::vector<int32_t>& prefix, int32_t first, int32_t last, double budget) {
   std::vector<Child> children;
   Segment segment;
@@ -54,6 +64,7 @@ void expand(In<int32_t> lengths, In<int32_t> items, In<double> counts, In<uint8_
 
 void bind(nb::module_& m) {
   m.def("expand", expand);
+  m.def("suits_bitmaps", suits_bitmaps);
 
   nb::enum_<Kind>(m, "Kind").value("all", Kind::all).value("closed", Kind::closed).value("maximal", Kind::maximal);
 
@@ -61,7 +72,8 @@ void bind(nb::module_& m) {
       .value("tree", Form::tree)
       .value("flat", Form::flat)
       .value("dense", Form::dense)
-      .value("masks", Form::masks);
+      .value("masks", Form::masks)
+      .value("bits", Form::bits);
 
   using Groups = std::vector<std::vector<int32_t>>;
   nb::class_<Goal>(m, "Goal").def(
@@ -69,15 +81,18 @@ void bind(nb::module_& m) {
       "threshold"_a, "tolerance"_a, "min_len"_a, "max_len"_a, "kind"_a, "top_k"_a, "per_item"_a, "any_of_from"_a,
       "exclusive"_a, "spelled_out"_a);
 
-  // The tree reads the arrays in place, so they must not be converted, and must outlive it.
+  // These two read the arrays in place, so they must not be converted, and must outlive them.
   nb::class_<IndexedTree>(m, "IndexedTree")
       .def("__init__", index_tree, "nodes"_a.noconvert(), "ends"_a.noconvert(), "in_group"_a, "whole_rows"_a,
            nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
+  nb::class_<IndexedBitmap>(m, "IndexedBitmap")
+      .def("__init__", index_bitmap, "cells"_a.noconvert(), "weights"_a.noconvert(), "in_group"_a,
+           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
 
-  nb::class_<Root>(m, "Root")
-      .def(nb::init<const std::vector<IndexedTree*>&, const Goal&, bool>(), "trees"_a, "goal"_a, "precise"_a,
-           nb::keep_alive<1, 2>())
-      .def("prepare", &Root::prepare, WithoutGil())
+  nb::class_<Root> root(m, "Root");
+  bind_root_of<IndexedTree>(root);
+  bind_root_of<IndexedBitmap>(root);
+  root.def("prepare", &Root::prepare, WithoutGil())
       .def("plan", &Root::plan, WithoutGil())
       .def("count_share", &Root::count_share, WithoutGil())
       .def("finish", &Root::finish, WithoutGil());

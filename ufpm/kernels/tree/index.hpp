@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tree/header.hpp"
+#include "tree/totals.hpp"
 
 namespace ufpm {
 
@@ -33,30 +34,17 @@ struct EndPaths {
 inline const Node* last_node(EndPaths paths, size_t i) { return paths[i].last; }
 
 // The items are counted on construction. The header table is made only if the search is to read the tree in place.
-class IndexedTree {
+// Only the group's items get paths in it.
+class IndexedTree : public Totals {
  public:
   const Span<Node> nodes;
   const EndPaths rows;
   const bool whole_rows;
-  const Vec<uint8_t> in_group;  // whether each item is the group's to mine; only those get paths
-  Sums counts;
-  double total_weight = 0;
-  double weight_of_entries = 0;  // each row's weight times its length
-  double lightest_row = INFINITY;
-  bool whole_weights = true;
 
   IndexedTree(Span<Node> all_nodes, Span<End> ends, Span<bool> group, bool whole)
-      : nodes(all_nodes),
-        rows{nodes.data, ends.data, ends.size},
-        whole_rows(whole),
-        in_group(group.begin(), group.end()),
-        counts(group.size) {
+      : Totals(group), nodes(all_nodes), rows{nodes.data, ends.data, ends.size}, whole_rows(whole) {
     check(ends);
-    for (const End& end : ends) {
-      total_weight += end.weight;
-      lightest_row = std::min(lightest_row, end.weight);
-      whole_weights &= end.weight == std::floor(end.weight);
-    }
+    for (const End& end : ends) add_row(end.weight);
     if (whole_rows) {
       count_along_rows();
     } else {

@@ -62,7 +62,7 @@ class RowSorter {
     const int32_t* items = items_.data();
     const double* probabilities = probabilities_.data();
     int32_t* places = room(places_, n + kValuesAtOnce);
-    simd->place(items, int(n), places);
+    simd.place(items, int(n), places);
     size_t sum_of_places = 0;
     for (size_t i = 0; i < n; ++i) {
       const int32_t place = places[i];

@@ -1,6 +1,7 @@
 // What can be asked about given itemsets in given transactions.
 #pragma once
 
+#include "trie/bit_counter.hpp"
 #include "trie/matcher.hpp"
 #include "trie/tails.hpp"
 
@@ -23,8 +24,10 @@ struct Query {
   Span<bool> wanted;
 
   Vec<double> counts() const {
-    Vec<double> out;
-    each_wanted(rows.weights, [&](Span<Hit> hits) { out.push_back(expected_count(hits)); });
+    Vec<double> out(n_wanted(), 0.0);
+    if (count_in_bits({}, 1, out.data())) return out;
+    double* next = out.data();
+    each_wanted(rows.weights, [&](Span<Hit> hits) { *next++ = expected_count(hits); });
     return out;
   }
 
@@ -33,6 +36,7 @@ struct Query {
     require(groups.size == rows.size(), "each row needs a group");
     for (int32_t group : groups) require(size_t(group) < n_groups, "a group is out of range");
     Vec<double> out(n_wanted() * n_groups, 0.0);
+    if (count_in_bits(groups, n_groups, out.data())) return out;
     double* counts = out.data();
     each_wanted(rows.weights, [&](Span<Hit> hits) {
       for (const Hit& hit : hits) counts[groups[hit.row]] += hit.probability;
@@ -105,6 +109,15 @@ struct Query {
 
  private:
   size_t n_wanted() const { return std::count(wanted.begin(), wanted.end(), true); }
+
+  // Returns false, and counts nothing, where the data does not suit bits.
+  bool count_in_bits(Span<int32_t> groups, size_t n_groups, double* counts) const {
+    require(wanted.size == items.size, "each itemset needs a flag");
+    BitCounter counter(rows, ranks, n_items, lengths, items);
+    if (!counter.suits_the_data(n_groups)) return false;
+    counter.count(wanted, groups, n_groups, counts);
+    return true;
+  }
 
   template <class Visit>
   void each_wanted(const double* weights, Visit visit) const {

@@ -24,7 +24,7 @@ class Band {
     const size_t low = a.low_ + b.low_;
     size_t n = a.size_ + b.size_ - 1;
     double* own = room_for(n);
-    simd->convolve(a.cells(), a.size_, b.cells(), b.size_, own);
+    simd.convolve(a.cells(), a.size_, b.cells(), b.size_, own);
     if (low + n > cap) {
       const size_t n_below_cap = cap - std::min(low, cap);
       own[n_below_cap] = std::accumulate(own + n_below_cap, own + n, 0.0);
@@ -110,7 +110,7 @@ class Trials {
     const size_t n_trials = n_padded / kPadding;
     const size_t top = std::min(cap_, n_trials);
     alignas(kCacheLine) double cells[(kSeries + 1) * kPadding];
-    simd->distribute(waiting_, n_trials, top, cells);
+    simd.distribute(waiting_, n_trials, top, cells);
     meter_.spend(n_trials * top);
     n_waiting_ = 0;
     for (size_t series = 0; series < kPadding; ++series) {

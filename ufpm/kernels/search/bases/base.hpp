@@ -1,13 +1,16 @@
 // What the search needs of a conditional base, whatever its form.
 #pragma once
 
+#include <optional>
+
 #include "common/simd.hpp"
 #include "search/bases/kind.hpp"
+#include "tree/bit_matrix.hpp"
 #include "tree/subtree.hpp"
 
 namespace ufpm {
 
-enum class Form { tree, flat, dense, masks };
+enum class Form { tree, flat, dense, masks, bits };
 
 // What can be relied on in the rows of a search.
 struct Traits {
@@ -16,6 +19,7 @@ struct Traits {
   // No row is so light that leaving it out of a count could pass for rounding. On precise data, an extension that
   // reaches its prefix's count is then in all the prefix's rows.
   bool every_row_shows;
+  std::optional<Form> forced;  // for tests and tuning: every base that can take this form does so
 };
 
 // An item that is frequent together with a prefix.
@@ -34,9 +38,17 @@ struct Extensions {
   // they are kept to tell whether an itemset is closed or maximal.
   size_t n_branches;
   int32_t most_added;  // how many more items max_len allows the prefix
+  double prefix_count;
 
   Span<Extension> branches() const { return {list.data(), n_branches}; }
   Span<Extension> rarer() const { return {list.data() + n_branches, list.size() - n_branches}; }
+
+  // The share of the prefix's count that an extension has on average.
+  double mean_share() const {
+    double sum = 0;
+    for (const Extension& extension : list) sum += extension.count;
+    return sum / (prefix_count * list.size());
+  }
 
   size_t n_entries() const {
     size_t n = 0;
@@ -51,6 +63,8 @@ struct Context {
   const Kind kind;
   const bool whole_rows;
   double threshold;  // in a top-k search it rises, but never falls while a base lives
+  // Whether any rarer item may join any itemset below the column being counted. See Base::count.
+  bool rarer_may_join = false;
   Meter meter;
   Vec<Tally> tallies;        // all zero between uses
   Vec<int32_t> new_columns;  // for each column of a base, what it is in the one being made; all -1 between uses
@@ -58,8 +72,11 @@ struct Context {
   Vec<int32_t> indices;      // for any use within one call
   Vec<double> numbers;       // likewise
   Vec<MaskRow> chosen;       // the rows of the column last counted, if they are masks
+  Vec<Word> chosen_bits;     // or if they are bits
   size_t n_chosen = 0;
-  Subtree subtree;  // the rows of the column last counted, if they are whole and share nodes
+  Vec<Word> words;     // for any use within one call
+  BitMatrix squeezed;  // likewise
+  Subtree subtree;     // the rows of the column last counted, if they are whole and share nodes
   Vec<uint64_t> subtree_masks;
   // How much the paths last counted differ in length: the root mean square length over the mean, or 1 if unknown.
   double unevenness = 1;
@@ -84,6 +101,10 @@ class Base {
   virtual ~Base() = default;
   virtual Form form() const = 0;
   // Lists the other columns whose count together with `column` reaches the threshold, in order.
+  //
+  // If `context.rarer_may_join`, it may leave out what cannot change the result. A rarer item that is in every row is
+  // then enough alone, since it rules out the whole branch. And where every earlier column that is frequent is in every
+  // row, the rarer items only decide whether this one itemset is maximal, and one frequent item is enough for that.
   virtual void count(int32_t column, Context& context, Vec<Extension>& out) const = 0;
   // Whether every row of the column last counted holds the extension. Only a base of whole, precise rows can tell.
   virtual bool in_every_row(int32_t column, const Extension& extension, const Context& context) const = 0;

@@ -101,7 +101,7 @@ class DenseBase final : public Base {
       if (n_columns() < 2) return;  // every branch is a leaf, so nothing will read this base
     }
     double* weights = room(own_weights_, above.height);
-    const size_t n_live = simd->multiply(above.weights, above.columns[column], above.height, weights);
+    const size_t n_live = simd.multiply(above.weights, above.columns[column], above.height, weights);
     matrix_.height = above.height;
     matrix_.weights = weights;
     if (!parent.is_tall()) {

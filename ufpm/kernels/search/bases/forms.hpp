@@ -10,17 +10,22 @@ struct Forms {
   PathBase paths;
   DenseBase dense;
   MaskBase masks;
+  BitBase bits;
 };
 
 inline Base* PathBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
   const PathProjection projection(*this, column, kept, context);
   if (!n_paths(column)) return nullptr;  // no row holds two of the items
-  const Form chosen = choose_form(projection.shape(), context.traits);
+  const Shape shape = projection.shape();
+  const Form chosen = choose_form(shape, context.traits);
   renumber_columns(kept, context);
   Base* base = nullptr;
   switch (chosen) {
     case Form::masks:
       base = projection.to_masks(forms.masks);
+      break;
+    case Form::bits:
+      base = projection.to_bits(forms.bits, repeats_rows(shape, context.traits));
       break;
     case Form::dense:
       base = projection.to_dense(forms.dense);
@@ -39,6 +44,19 @@ inline Base* PathBase::project(int32_t column, Extensions& kept, Context& contex
 inline Base* DenseBase::project(int32_t column, Extensions& kept, Context& context, Forms& forms) const {
   forms.dense.derive(*this, column, kept, context);
   return &forms.dense;
+}
+
+inline Base* BitBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) const {
+  const size_t n_rows = context.n_chosen;
+  forms.bits.narrow(*this, kept, context);
+  if (!masks_beat_bits(kept, n_rows, context)) {
+    forms.bits.note_items(kept, context);
+    return &forms.bits;
+  }
+  forms.masks.start(n_rows);
+  forms.bits.write_masks(forms.masks, context.meter);
+  forms.masks.finish(kept, context);
+  return &forms.masks;
 }
 
 inline Base* MaskBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) const {

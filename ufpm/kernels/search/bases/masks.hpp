@@ -11,8 +11,14 @@ class MaskBase final : public Base {
 
   // The caller then writes up to so many rows, and calls finish.
   void start(size_t n_rows) {
-    room(rows_, n_rows);
+    room(rows_, n_rows + 1);
     n_rows_ = 0;
+  }
+
+  // Rows with no item are left out, and need no room.
+  void add(uint64_t items, double weight) {
+    rows_[n_rows_] = {items, weight};
+    n_rows_ += one_if(items != 0);
   }
 
   // `new_columns` has each item's column, which is its bit, or -1.
@@ -33,10 +39,8 @@ class MaskBase final : public Base {
   // The same for the rows of the context's subtree.
   void write_subtree(Context& context) {
     const auto extend = [&](uint64_t items, int32_t item) { return items | bit_of(context.new_columns[item]); };
-    context.subtree.fold(uint64_t(0), context.subtree_masks, extend, [&](uint64_t items, double weight) {
-      rows_[n_rows_] = {items, weight};
-      n_rows_ += one_if(items != 0);
-    });
+    context.subtree.fold(uint64_t(0), context.subtree_masks, extend,
+                         [&](uint64_t items, double weight) { add(items, weight); });
   }
 
   void finish(const Extensions& kept, Context& context) {
@@ -56,7 +60,7 @@ class MaskBase final : public Base {
     choose_rows(column, context);
     const int width = context.whole_rows ? width_ : column;
     double counts[kMaxItems];
-    simd->weigh_masks(context.chosen.data(), context.n_chosen, width, counts);
+    simd.weigh_masks(context.chosen.data(), context.n_chosen, width, counts);
     counts[column] = 0;
     out.resize(width);
     size_t n = 0;

@@ -84,7 +84,7 @@ class Matrix {
     const size_t size = columns.size() + kColumnsAtOnce;
     double* squares = room(out, size);
     std::fill_n(squares, size, 0.0);
-    in_passes(columns.size(), meter, [&](const DenseRows& rows) { simd->add_squares(rows, squares); });
+    in_passes(columns.size(), meter, [&](const DenseRows& rows) { simd.add_squares(rows, squares); });
     return squares;
   }
 
@@ -98,7 +98,7 @@ class Matrix {
   void add_pairs(const int32_t* widths, bool squared, Share share, PairTable& out, Meter& meter) {
     const size_t n_products = std::accumulate(widths, widths + columns.size(), columns.size());
     const auto add = [&](const DenseRows& rows) {
-      simd->add_pairs(rows, widths, squared, share, out.data(), out.stride());
+      simd.add_pairs(rows, widths, squared, share, out.data(), out.stride());
     };
     in_passes(n_products, meter, add);
   }

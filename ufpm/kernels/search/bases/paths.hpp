@@ -27,6 +27,7 @@ class PathBase final : public Base {
     context.unevenness = 1;
     if (has_pairs_) return list_frequent(pairs_.data() + pairs_before(column), width, column, context, out);
     const size_t n_rows = n_paths(column);
+    if (context.rarer_may_join && list_rarer_in_every_row(column, context, out)) return;
     if (reads_subtree(column, context)) {
       take_subtree(column, context);
       context.subtree.tally(context.tallies.data());
@@ -86,6 +87,41 @@ class PathBase final : public Base {
   bool reads_subtree(int32_t column, const Context& context) const {
     const size_t n_rows = n_paths(column);
     return context.whole_rows && suits_tree(n_rows, prefixes_repeat_) && may_sum_in_one_run(n_rows, context.traits);
+  }
+
+  // Lists a rarer item that is in all the column's whole rows, if it finds one. Rows are read from their rarest item,
+  // so it keeps the last few items of the first row, and strikes out those that a later row lacks. Mostly none is left
+  // after a few rows.
+  bool list_rarer_in_every_row(int32_t column, Context& context, Vec<Extension>& out) const {
+    constexpr size_t kMostCandidates = 8;
+    int32_t candidates[kMostCandidates];
+    size_t n_candidates = 0;
+    size_t n_rows = 0;
+    bool is_ruled_out = false;
+    double weight = 0;
+    double excess = 0;
+    each_list(column, [&](auto paths) {
+      for (size_t i = 0; i < paths.size && !is_ruled_out; ++i) {
+        const Node* node = paths[i].last;
+        size_t n_left = 0;
+        if (n_rows == 0) {
+          for (; node->item > column && n_left < kMostCandidates; node += node->to_parent())
+            candidates[n_left++] = node->item;
+        }
+        for (int32_t candidate : Span<int32_t>(candidates, n_candidates)) {
+          while (node->item > candidate) node += node->to_parent();  // it stops at the column's own node, if not before
+          if (node->item == candidate) candidates[n_left++] = candidate;
+        }
+        n_candidates = n_left;
+        is_ruled_out = n_left == 0;
+        ++n_rows;
+        add_compensated(paths[i].weight, weight, excess);
+      }
+    });
+    context.meter.spend(kMostCandidates * n_rows);
+    if (!n_candidates) return false;
+    out.assign(1, {weight, candidates[0], items_[candidates[0]], n_rows});
+    return true;
   }
 
   void take_subtree(int32_t column, Context& context) const {

@@ -17,7 +17,9 @@ inline bool whole_rows_repeat(size_t n_nodes, size_t n_entries) {
 struct Shape {
   size_t n_columns;
   size_t n_rows;
-  double fill;  // the share of the cells that are not zero
+  double fill;    // the share of the cells that are not zero
+  double weight;  // of all the rows
+  double threshold;
   bool prefixes_repeat;
   double unevenness = 1;  // how much the rows differ in length, as Context defines it
 };
@@ -27,6 +29,15 @@ inline bool may_sum_in_one_run(size_t n_rows, const Traits& traits) {
   constexpr size_t kLongestSafeRun = 1 << 20;  // even if every term is rounded the same way
   if (!traits.precise) return n_rows <= kSumRun;
   return traits.whole_weights || n_rows <= kLongestSafeRun;
+}
+
+// For a forced form. A base that cannot take it stays in paths, and only its shape can make those a tree.
+inline bool can_take(Form form, size_t n_columns, size_t n_rows, const Traits& traits) {
+  if (form == Form::masks)
+    return traits.precise && n_columns <= MaskBase::kMaxItems && may_sum_in_one_run(n_rows, traits);
+  if (form == Form::bits) return traits.precise;
+  if (form == Form::dense) return !traits.precise;
+  return form == Form::flat;
 }
 
 // The least fills are those, as measured, at which a form starts to beat paths.
@@ -53,11 +64,115 @@ inline bool suits_tree(size_t n_rows, bool repeat) {
   return repeat && n_rows > kFewRows;
 }
 
+// Bits. Costs are in words counted.
+
+// Rows of small whole weights are written so many times each, which is cheaper than counting planes of weights.
+inline bool repeats_rows(const Shape& shape, const Traits& traits) {
+  constexpr double kMostCopies = 3;  // of a row, on average
+  return traits.whole_weights && shape.weight <= kMostCopies * std::max(shape.n_rows, kWordBits);
+}
+
+// Bits count every pair of columns in every row, and paths only the pairs that a row holds.
+inline bool suits_bits(const Shape& shape, const Traits& traits) {
+  constexpr double kCostOfPairInPath = 8;
+  constexpr double kCostOfEntryInPath = 50;  // which is copied, linked and counted
+  constexpr double kCostOfPairInBits = 4;    // besides its words
+  constexpr double kCostOfWeights = 8;       // as a factor, with the squeezing that it makes worthwhile
+  const bool repeats = repeats_rows(shape, traits);
+  const double words = repeats ? words_for(size_t(shape.weight)) : kCostOfWeights * words_for(shape.n_rows);
+  const double in_bits = double(shape.n_columns) * shape.n_columns / 2 * (words + kCostOfPairInBits);
+  const double length = shape.fill * shape.n_columns;
+  const double pairs = length * length * shape.unevenness * shape.unevenness / 2;
+  return in_bits <= shape.n_rows * (pairs * kCostOfPairInPath + length * kCostOfEntryInPath);
+}
+
+// Whether precise transactions are to be packed into bitmaps, in place of trees. Bits save the building of those too.
+inline bool suits_bitmaps(size_t n_items, size_t n_rows, double fill, bool weighted) {
+  constexpr double kLeastFill = 1.0 / (8 * sizeof(Node));  // so that they take no more memory than unmerged nodes
+  const Traits traits{true, !weighted, true, std::nullopt};
+  return fill >= kLeastFill && suits_bits({n_items, n_rows, fill, double(n_rows), 0, false}, traits);
+}
+
+// How many itemsets a base would give if its items were independent, and each in the share `fill` of the rows. The
+// threshold is the share `least_share`. It stops counting once there are `enough`.
+inline double n_itemsets_by_chance(size_t n_columns, double fill, double least_share, double enough) {
+  double total = 0;
+  double n_of_length = 1;
+  double share = fill;
+  for (size_t length = 1; length <= n_columns && share >= least_share && total < enough; ++length) {
+    n_of_length *= double(n_columns - length + 1) / length;
+    total += n_of_length;
+    share *= fill;
+  }
+  return total;
+}
+
+// Masks cost far more for each row than bits, but their rows merge as a deep search runs out of items.
+inline bool may_merge_enough(size_t n_columns, size_t n_rows) {
+  constexpr double kFewestRowsToMerge = 2048;
+  return n_columns <= MaskBase::kMaxItems && n_rows >= kFewestRowsToMerge;
+}
+
+inline bool is_deep(size_t n_columns, double fill, double least_share) {
+  constexpr double kLeastFillToMerge = 0.6;
+  constexpr double kItemsetsWorthMerging = 500;
+  return fill >= kLeastFillToMerge &&
+         n_itemsets_by_chance(n_columns, fill, least_share, kItemsetsWorthMerging) >= kItemsetsWorthMerging;
+}
+
+// Whether a base that is at hand as bits, with so many rows, is to become masks.
+inline bool masks_beat_bits(const Extensions& kept, size_t n_rows, const Context& context) {
+  const size_t n_columns = kept.list.size();
+  const Traits& traits = context.traits;
+  if (traits.forced) return traits.forced == Form::masks && can_take(Form::masks, n_columns, n_rows, traits);
+  if (!may_merge_enough(n_columns, n_rows) || !may_sum_in_one_run(n_rows, traits)) return false;
+  return kept.most_added > 3 && is_deep(kept.n_branches, kept.mean_share(), context.threshold / kept.prefix_count);
+}
+
+// Whether to copy the rows of a new base into shorter columns. Its pairs alone must repay that, unless it is deep.
+inline bool suits_squeezing(const BitMatrix& matrix, const Extensions& kept, size_t n_rows, double) {
+  constexpr double kCountsPerPair = 1;  // with the longer itemsets, which are counted on the same columns
+  const double n_columns = double(kept.list.size());
+  const double n_pairs = kept.n_branches * (n_columns - (kept.n_branches + 1) / 2.0);
+  const double words_saved = double(matrix.n_words - words_for(n_rows));
+  return n_pairs * kCountsPerPair * words_saved * matrix.cost_of_word() >
+         (n_columns + 2) * matrix.n_words * kCostOfSqueezing;
+}
+
+// Weights can make a word so dear to count that squeezing pays for a single count of so many columns.
+inline bool suits_squeezing_to_count(const BitMatrix& matrix, size_t n_columns, size_t n_rows) {
+  const size_t words_saved = matrix.n_words - words_for(n_rows);
+  return n_columns * words_saved * matrix.cost_of_word() >
+         (n_columns + matrix.cost_of_word()) * matrix.n_words * kCostOfSqueezing;
+}
+
+// Whether given itemsets are counted on bits. Each costs a pass over a column, where lists of rows would serve all the
+// itemsets that extend one itemset in one pass over its entries.
+inline bool suits_counting_in_bits(size_t n_itemsets, size_t n_columns, size_t n_rows, size_t n_entries) {
+  constexpr double kMostCellsPerEntry = 32;
+  constexpr double kCostOfListingEntry = 4;
+  if (double(n_columns) * n_rows <= kMostCellsPerEntry * n_entries) return true;
+  return double(n_itemsets) * words_for(n_rows) <= kCostOfListingEntry * n_entries;
+}
+
+// Whether an itemset's rows are so few that a list of them is quicker to go through than so many words.
+inline bool suits_listing(size_t n_rows, size_t n_words) {
+  constexpr double kCostOfListedRow = 4;
+  return n_rows * kCostOfListedRow < n_words;
+}
+
 inline Form choose_form(const Shape& shape, const Traits& traits) {
+  const bool may_merge = may_sum_in_one_run(shape.n_rows, traits);
+  const Form paths = may_merge && suits_tree(shape.n_rows, shape.prefixes_repeat) ? Form::tree : Form::flat;
+  if (traits.forced) return can_take(*traits.forced, shape.n_columns, shape.n_rows, traits) ? *traits.forced : paths;
   if (!traits.precise && suits_dense(shape)) return Form::dense;
-  if (!may_sum_in_one_run(shape.n_rows, traits)) return Form::flat;
-  if (traits.precise && suits_masks(shape)) return Form::masks;
-  return suits_tree(shape.n_rows, shape.prefixes_repeat) ? Form::tree : Form::flat;
+  const bool may_be_masks = traits.precise && may_merge && suits_masks(shape);
+  if (may_be_masks && !repeats_rows(shape, traits)) return Form::masks;
+  if (may_be_masks && may_merge_enough(shape.n_columns, shape.n_rows) &&
+      is_deep(shape.n_columns, shape.fill, shape.threshold / shape.weight))
+    return Form::masks;
+  if (traits.precise && suits_bits(shape, traits)) return Form::bits;
+  return may_be_masks ? Form::masks : paths;
 }
 
 }  // namespace ufpm
