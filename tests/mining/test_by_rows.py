@@ -12,7 +12,7 @@ from sklearn.base import clone
 from ufpm import FPGrowth, Transactions, UFGrowth, UFPGrowth
 from ufpm.datasets import make_quest
 from ufpm.io import as_transactions
-from ufpm.mining import row_plan
+from ufpm.mining import packing, row_plan
 from ufpm.stages import source, summarise
 
 
@@ -120,8 +120,11 @@ def test_a_deep_search_gives_way_after_its_first_blocks(monkeypatch):
     assert sum(task.stage == "summarise" for task in report.tasks) == 1
 
 
-@pytest.mark.parametrize(("min_count", "n_searches"), [(600, 1), (300, 0)])
-def test_in_one_process_rows_get_at_most_one_small_try(min_count, n_searches, small_data_is_large, monkeypatch):
+@pytest.mark.parametrize(("min_count", "cells_in_cache", "n_searches"), [(600, 0, 1), (300, 0, 0), (600, 10**6, 0)])
+def test_in_one_process_rows_get_at_most_one_small_try(
+    min_count, cells_in_cache, n_searches, small_data_is_large, monkeypatch
+):
+    monkeypatch.setattr(packing, "CELLS_IN_CACHE", cells_in_cache)
     searches = []
     mine_trees = summarise.mine_trees
     monkeypatch.setattr(summarise, "mine_trees", lambda *arguments: searches.append(1) or mine_trees(*arguments))
