@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from matplotlib import pyplot as plt
 
@@ -69,12 +71,24 @@ def test_top_rules_are_named(ax, by):
         assert [set(side.split(" + ")) for side in tick.get_text().split("\n→ ")] == [left, right]
 
 
-def test_a_network_of_rules_has_an_arrow_for_each_consequent(ax):
-    rules = FPGrowth(min_count=1).fit(BASKETS).itemsets_.rules(top_k=5)
-    plot.network(rules, ax=ax)
-    arrows = [patch for patch in ax.patches if patch.get_arrowstyle().arrow == "-|>"]
-    assert len(arrows) == sum(len(right) for _, right in rules)
-    assert list(ax.collections[0].get_array()) == list(rules.lift)
+def test_each_rule_can_be_read_off_its_network_and_nothing_overlaps():
+    rules = FPGrowth(0.02).fit(ufpm.datasets.make_quest(500, n_items=30, random_state=0)).itemsets_.rules(top_k=30)
+    ax = plot.network(rules)
+    names = {tuple(text.xy): int(text.get_text()) for text in ax.texts}
+    lines = [patch.get_path().vertices for patch in ax.patches]
+    dots = ax.collections[0]
+    read = []
+    for dot in dots.get_offsets():
+        ends = [tuple(line[-1]) for line in lines if tuple(line[0]) == tuple(dot)]
+        read.append(({names[end] for end in ends if end[0] < 0}, {names[end] for end in ends if end[0] > 0}))
+    assert len(read) == 30 and read == list(rules) and list(dots.get_array()) == list(rules.lift)
+
+    ax.figure.canvas.draw()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+    heights = sorted(ax.transData.transform(dots.get_offsets())[:, 1] * 72 / ax.figure.dpi)
+    assert min(above - below for below, above in pairwise(heights)) >= dots.get_sizes().max() ** 0.5
+    plt.close("all")
 
 
 def test_long_names_are_whole_and_leave_room_for_the_picture():

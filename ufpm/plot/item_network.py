@@ -1,31 +1,30 @@
-"""Items on a ring, joined by the itemsets or rules that they share."""
+"""Items on a ring, joined by the itemsets that they share."""
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.patches import FancyArrowPatch, PathPatch
+from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, caption, check_drawable, inches_wide, nothing
+from ufpm.plot.rule_network import draw_rules
+from ufpm.plot.style import ACCENT, INK, axes, caption, check_drawable, inches_wide, name_point, nothing
 from ufpm.results.itemsets import Itemsets
-from ufpm.results.rules import DEFAULT_MEASURE, LEFT, WHOLE, Rules
+from ufpm.results.rules import DEFAULT_MEASURE, Rules
 from ufpm.results.sets import Sets
 
 _RING_INCHES = 5.5
 _ROW_INCHES = 0.3
-_LABEL_GAP_POINTS = 10
 _FLATTENING = 0.85  # below 1, it keeps the two halves of the ring apart at the top and the bottom
 
 
 def network(itemsets: Itemsets | Rules, n: int = 40, ax: Axes | None = None) -> Axes:
-    """Items on a ring, with those that go together side by side.
+    """Items, joined by the itemsets or rules that they share.
 
-    Itemsets join their items by lines, which are wider with more support. A rule is a dot, coloured by lift, with lines
-    from its antecedent and arrows to its consequent.
+    Itemsets join their items on a ring, by lines that are wider with more support. Rules read from left to right: each
+    is a dot between the items of its antecedent and of its consequent, coloured by lift and larger with more support.
 
     Parameters
     ----------
@@ -41,38 +40,25 @@ def network(itemsets: Itemsets | Rules, n: int = 40, ax: Axes | None = None) -> 
     Axes
     """
     check_drawable(itemsets, Itemsets, Rules)
-    top: Itemsets | Rules
     if isinstance(itemsets, Rules):
-        top = itemsets.top(n, itemsets.sorted_by or DEFAULT_MEASURE)
-        sets = top._sets(WHOLE).with_own_labels()
-        absent = "rules"
-    else:
-        top = itemsets[itemsets.length > 1].top(n)
-        sets = top._sets().with_own_labels()
-        absent = "itemsets of two or more items"
+        return draw_rules(itemsets.top(n, itemsets.sorted_by or DEFAULT_MEASURE), ax)
+    top = itemsets[itemsets.length > 1].top(n)
     if len(top) == 0:
-        return nothing(ax, absent)
+        return nothing(ax, "itemsets of two or more items")
 
+    sets = top._sets().with_own_labels()
     names = [caption(label) for label in sets.labels]
     height = max(_RING_INCHES, _ROW_INCHES * len(names) / 2)
     ax = axes(ax, _RING_INCHES + 2 * inches_wide(names), height + 1)
     points = _ring(sets)
-    members = np.split(sets.items, sets.indptr[1:-1])
     shares = top.support / (top.support.max() or 1)
-    if isinstance(top, Rules):
-        _draw_rules(ax, top, [points[items] for items in members], shares)
-    else:
-        _draw_links(ax, points, members, shares)
+    _draw_links(ax, points, np.split(sets.items, sets.indptr[1:-1]), shares)
 
     strengths = np.bincount(sets.items, np.repeat(shares, np.diff(sets.indptr)))
     areas = 30 + 170 * strengths / (strengths.max() or 1)
     ax.scatter(points[:, 0], points[:, 1], areas, INK, edgecolors="white", zorder=3)
     for name, (x, y) in zip(names, points, strict=True):
-        is_on_right = x > 0
-        offset = _LABEL_GAP_POINTS if is_on_right else -_LABEL_GAP_POINTS
-        alignment = "left" if is_on_right else "right"
-        place: dict[str, Any] = {"textcoords": "offset points", "ha": alignment, "va": "center"}
-        ax.annotate(name, (x, y), (offset, 0), size=LABEL_POINTS, parse_math=False, **place)
+        name_point(ax, name, x, y)
     ax.set(xlim=(-1.05, 1.05), ylim=(-1.05, 1.05))
     ax.set_axis_off()
     return ax
@@ -110,22 +96,3 @@ def _draw_links(ax: Axes, points: np.ndarray, members: list[np.ndarray], shares:
         bend = _drawn_inward(points[[a, b]])
         curve = Path([points[a], bend, points[b]], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
         ax.add_patch(PathPatch(curve, fill=False, color=ACCENT, linewidth=5 * share, alpha=0.15 + 0.6 * share))
-
-
-def _draw_rules(ax: Axes, rules: Rules, ends: list[np.ndarray], shares: np.ndarray) -> None:
-    """`ends` has the points of each rule's items."""
-    hubs = []
-    for whole, left, points in zip(rules._sets(WHOLE).lists(), rules._sets(LEFT).lists(), ends, strict=True):
-        is_left = np.array([label in left for label in whole])
-        # Leaning toward the consequent parts the rules that split one itemset.
-        lean = points[~is_left].mean(axis=0) - points.mean(axis=0)
-        hub = _drawn_inward(points) + 0.4 * lean
-        hubs.append(hub)
-        line: dict[str, Any] = {"color": ACCENT, "linewidth": 0.9, "shrinkA": 3, "shrinkB": 5, "mutation_scale": 11}
-        for point in points[is_left]:
-            ax.add_patch(FancyArrowPatch(point, hub, arrowstyle="-", alpha=0.4, **line))
-        for point in points[~is_left]:
-            ax.add_patch(FancyArrowPatch(hub, point, arrowstyle="-|>", **line))
-    x, y = np.transpose(hubs)
-    dots = ax.scatter(x, y, 25 + 75 * shares, rules.lift, cmap=LIFT_COLOURS, edgecolors="white", zorder=4)
-    ax.figure.colorbar(dots, ax=ax, label="lift", location="bottom", shrink=0.6, aspect=30, pad=0.02)

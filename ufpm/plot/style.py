@@ -22,6 +22,7 @@ LIFT_COLOURS = ListedColormap(colormaps["plasma"](np.linspace(0.85, 0, 256)))  #
 LABEL_POINTS = 9
 POINTS_PER_INCH = 72
 _MARGIN_INCHES = 0.12
+_LABEL_GAP_POINTS = 10
 _LONGEST_CAPTION = 50  # shops' product names fit
 
 
@@ -49,6 +50,14 @@ def inches_wide(lines: Iterable[str]) -> float:
     font = FontProperties(size=LABEL_POINTS)
     widths = (text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in lines)
     return max(widths, default=0) / POINTS_PER_INCH
+
+
+def name_point(ax: Axes, name: str, x: float, y: float) -> None:
+    """Write a name beside a point, on the side away from x = 0."""
+    is_on_right = x > 0
+    offset = _LABEL_GAP_POINTS if is_on_right else -_LABEL_GAP_POINTS
+    place: dict[str, Any] = {"textcoords": "offset points", "ha": "left" if is_on_right else "right", "va": "center"}
+    ax.annotate(name, (x, y), (offset, 0), size=LABEL_POINTS, parse_math=False, **place)
 
 
 def nothing(ax: Axes | None, what: str) -> Axes:
