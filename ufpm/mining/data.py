@@ -98,17 +98,34 @@ def open_data(
     n_threads = 1 if isinstance(chosen_backend, SerialBackend) else thread_count(chosen_n_jobs)
     emit(StageStarted("read"))
     X = _prepared(X, sample_weight, n_threads)
-    with chosen_backend.start(chosen_n_jobs) as engine:
+    with open_session(X, backend, n_jobs, emit) as session:
         if before_reading is not None:
-            before_reading(engine)
-        session = Session(engine, emit)
-        if splits := engine.read(X):
-            data = _count_splits(session, splits, decimals, least_count)
-        else:
-            transactions = as_transactions(X, spill=True, n_threads=n_threads).weighted(None)
-            data = _count_transactions(session, transactions, decimals)
+            before_reading(session.engine)
+        data = read_data(session, X, decimals, least_count, n_threads)
         emit(Learned({"n_transactions": data.census.n_rows}))
         yield data
+
+
+@contextmanager
+def open_session(X: Any, backend: str | Backend | None, n_jobs: int | None, emit: Listener) -> Iterator[Session]:
+    """Start the backend. A Spark DataFrame as `X` chooses it, unless the user has."""
+    chosen_backend, chosen_n_jobs = config.resolve(backend, n_jobs, X)
+    with chosen_backend.start(chosen_n_jobs) as engine:
+        yield Session(engine, emit)
+
+
+def read_data(
+    session: Session,
+    X: Any,
+    decimals: int | None = None,
+    least_count: Callable[[Data], float] = lambda data: 0,
+    n_threads: int | None = None,
+) -> Data:
+    """`X` as counted blocks with the session's engine. The workers read it if they can, and otherwise the driver."""
+    if splits := session.engine.read(X):
+        return _count_splits(session, splits, decimals, least_count)
+    transactions = as_transactions(X, spill=True, n_threads=n_threads).weighted(None)
+    return _count_transactions(session, transactions, decimals)
 
 
 def fetch(X: Any, sample_weight: Any, backend: str | Backend | None, n_threads: int) -> Transactions:
