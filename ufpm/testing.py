@@ -128,6 +128,22 @@ class BackendConformance:
         with config_context(backend=backend):
             np.testing.assert_allclose(itemsets.recount(X).count, right.count, rtol=_TOLERANCE)
 
+    def test_counts_by_group(self, backend: Backend, tmp_path: Path) -> None:
+        X = _data(uncertain=False)
+        (tmp_path / "baskets.txt").write_text("".join(_text(X)))
+        by = [np.random.default_rng(0).choice(["east", "west"], len(X)), "size"]
+        itemsets = UFGrowth(min_count=300, backend="serial").fit(X).itemsets_
+        with config_context(backend="serial"):
+            right = itemsets.compare(X, by)
+            right_rules = itemsets.rules(0, alpha=0.05, given=by[0], data=X)
+        with config_context(backend=backend):
+            found = itemsets.compare(tmp_path / "baskets.txt", by)
+            found_rules = itemsets.rules(0, alpha=0.05, given=by[0], data=X)
+        np.testing.assert_equal(list(found.group), list(right.group))
+        np.testing.assert_allclose(found.support, right.support, rtol=_TOLERANCE)
+        assert len(right_rules), "the case finds nothing, so it shows nothing"
+        np.testing.assert_equal(list(found_rules), list(right_rules))
+
     def test_a_stream(self, backend: Backend) -> None:
         X = _data(uncertain=True, n_transactions=3000)
         stream = StreamMiner(UFGrowth(0.01, backend=backend), window=2)

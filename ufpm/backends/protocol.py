@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import pyarrow as pa
 
 from ufpm.backends.output import ArrowFolders, Folders, PartsFolder, check_absent, check_row_count
+from ufpm.core.strata import Strata
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
 
@@ -37,6 +38,8 @@ class Split(NamedTuple):
     column: Any
     """Arrow data with one row for each line of text, or else for each transaction."""
     convert: Callable[[Any], Transactions]
+    strata: Strata | None = None
+    """Of its transactions, if the source has a column of them."""
 
     def transactions(self) -> Transactions:
         """Parse the split. Its labels are its own, and its weights are in its rows."""

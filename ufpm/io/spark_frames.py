@@ -1,12 +1,16 @@
 """What the layers above need to know of Spark DataFrames, without importing pyspark."""
 
 import sys
+from collections.abc import Collection
 from typing import Any
 
 from ufpm.core.validation import check, one_of
 
 WEIGHT_COLUMN = "ufpm_weight"
 """The column of a DataFrame that holds the weights of its transactions, if they have any."""
+
+STRATA_COLUMN = "ufpm_strata"
+"""The column of a DataFrame that holds, as a struct, what its transactions are grouped by."""
 
 BAD_DATA = "<ufpm>"
 """Stands on both sides of a message that a query raises, so that it can be found in Spark's error."""
@@ -24,6 +28,15 @@ def with_weights(frame: Any, column: str) -> Any:
     if column != WEIGHT_COLUMN and WEIGHT_COLUMN in frame.columns:
         raise ValueError(f"sample_weight is {column!r}, but the DataFrame has weights already. Give only one of them.")
     return frame.withColumnRenamed(column, WEIGHT_COLUMN)
+
+
+def with_strata(frame: Any, argument: str, columns: list[Any], labels: Collection[Any]) -> Any:
+    """The DataFrame with those columns as its strata, and not among its items unless they are among the `labels`."""
+    for column in columns:
+        check(argument, column, one_of(*frame.columns), "A DataFrame's rows have no order, so name a column.")
+    fields = ", ".join(f"{quoted(column)} AS field_{position}" for position, column in enumerate(columns))
+    kept = [quoted(column) for column in frame.columns if column not in columns or column in labels]
+    return frame.selectExpr(*kept, f"struct({fields}) AS {STRATA_COLUMN}")
 
 
 def quoted(column: str) -> str:

@@ -5,9 +5,10 @@ try:
 except ImportError as error:
     raise ImportError('ufpm.plot needs matplotlib. In a clone of ufpm: pip install ".[plot]"') from error
 
+from ufpm.plot.audit_chart import audit
 from ufpm.plot.item_network import network
 from ufpm.plot.prefix_tree import tree
 from ufpm.plot.rule_charts import rules, top_rules
 from ufpm.plot.upset import itemsets
 
-__all__ = ["itemsets", "network", "rules", "top_rules", "tree"]
+__all__ = ["audit", "itemsets", "network", "rules", "top_rules", "tree"]

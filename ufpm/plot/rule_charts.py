@@ -1,21 +1,21 @@
 """All the rules as points, and the best of them by name."""
 
 import math
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
-from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, caption, check_drawable, inches_wide, nothing
+from ufpm.plot.named_rows import add_column, named_rows
+from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, check_drawable, nothing
 from ufpm.results.rules import LEFT, RIGHT, Rules
+from ufpm.results.trust.intervals import DEFAULT_LEVEL
+from ufpm.results.trust.testability import is_testable
 from ufpm.results.wording import aligned_numbers, plural
 
 _MOST_VECTOR_POINTS = 5000
 _WIDEST_LINEAR_RANGE = 20  # the ratio of supports past which their axis is logarithmic
-_LINE_CHARACTERS = 72
-_LINE_INCHES = 0.16
-_GAP_LINES = 0.7
+_LONGEST_INTERVAL = 2  # times the longest bar; an interval may have no upper end
 _BAR_INCHES = 4.6  # with the two columns of figures
 
 
@@ -56,6 +56,8 @@ def rules(rules: Rules, ax: Axes | None = None) -> Axes:
 def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = None) -> Axes:
     """The best rules by name, each with a bar for the measure, and its confidence and count.
 
+    A support, confidence or lift also gets its 95% `interval`, unless the counts are sampled or weighted.
+
     Parameters
     ----------
     rules : Rules
@@ -75,60 +77,36 @@ def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = Non
     best = rules.top(n, by)
     if len(best) == 0:
         return nothing(ax, "rules")
-    sides = zip(best._sets(LEFT).lists(), best._sets(RIGHT).lists(), strict=True)
-    names = [_lines(left, "") + _lines(right, "→ ") for left, right in sides]
-    heights = np.array([len(lines) + _GAP_LINES for lines in names])
-    middles = np.cumsum(heights) - heights / 2
-    names_inches = inches_wide(line for lines in names for line in lines)
-    ax = axes(ax, names_inches + _BAR_INCHES, _LINE_INCHES * heights.sum() + 1)
+    ax, middles = named_rows(ax, [best._sets(LEFT), best._sets(RIGHT)], _BAR_INCHES)
 
     values, axis_name = _bar_values(best, by)
     # An infinite conviction gets the longest bar, and NaN gets none.
     longest = np.abs(values[np.isfinite(values)]).max(initial=0) or 1.0
-    bars = ax.barh(middles, np.nan_to_num(values, posinf=longest * 1.1), height=1.4, color=ACCENT)
-    ax.bar_label(bars, aligned_numbers(values), padding=3, size=LABEL_POINTS, color=INK)
-    ax.set_yticks(middles, ["\n".join(lines) for lines in names], parse_math=False, size=LABEL_POINTS)
-    _add_column(ax, "confidence", [f"{value:.0%}" for value in best.confidence], middles, right_edge=50)
-    _add_column(ax, "count", aligned_numbers(best.count), middles, right_edge=95)
+    ends = np.nan_to_num(values, posinf=longest * 1.1)
+    ax.barh(middles, ends, height=1.4, color=ACCENT)
+    if best.origin.uncertain and by != "p_value":
+        axis_name = f"expected {axis_name}"
+    if by in best._findings().measures and is_testable(best.origin):
+        low, high = best.interval(by)
+        ends = np.minimum(high, longest * _LONGEST_INTERVAL)
+        ax.hlines(middles, low, ends, color=INK, linewidth=1.2)
+        axis_name += f", with a {DEFAULT_LEVEL:.0%} interval"
+    for figure, end, middle in zip(aligned_numbers(values), ends, middles, strict=True):
+        offset = (3, 0) if end >= 0 else (-3, 0)
+        side = "left" if end >= 0 else "right"
+        ax.annotate(figure, (end, middle), offset, textcoords="offset points", ha=side, va="center", size=LABEL_POINTS)
+    add_column(ax, "confidence", [f"{value:.0%}" for value in best.confidence], middles, right_edge=50)
+    count_name = "expected\ncount" if best.origin.uncertain else "count"
+    add_column(ax, count_name, aligned_numbers(best.count), middles, right_edge=100)
 
     title = f"{plural(len(best), 'rule')} by {by}, from {best.origin.describe()}"
     ax.set_title(title, loc="right", size=LABEL_POINTS + 1, pad=16)
     ax.margins(x=0.15)
-    ax.set(xlabel=axis_name, ylim=(heights.sum(), 0))
-    ax.tick_params(axis="y", length=0)
-    ax.tick_params(axis="x", labelsize=LABEL_POINTS)
-    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_xlabel(axis_name)
     return ax
-
-
-def _lines(labels: list[Any], start: str) -> list[str]:
-    """One side of a rule, broken only between its labels."""
-    first, *others = map(caption, labels)
-    lines = [start + first]
-    for name in others:
-        if len(lines[-1]) + len(name) > _LINE_CHARACTERS:
-            lines.append(f"+ {name}")
-        else:
-            lines[-1] += f" + {name}"
-    return lines
 
 
 def _bar_values(rules: Rules, by: str) -> tuple[np.ndarray, str]:
     if by == "p_value":
         return -rules._counts().log_p_value / math.log(10), "-log10 of the p-value"
     return rules.measure(by), by
-
-
-def _add_column(ax: Axes, heading: str, cells: list[str], middles: np.ndarray, right_edge: float) -> None:
-    """Figures that end so many points to the right of the bars."""
-    place: dict[str, Any] = {
-        "xycoords": ax.get_yaxis_transform(),
-        "xytext": (right_edge, 0),
-        "textcoords": "offset points",
-        "ha": "right",
-        "size": LABEL_POINTS,
-        "annotation_clip": False,
-    }
-    ax.annotate(heading, (1, 0), va="bottom", style="italic", **place)
-    for cell, middle in zip(cells, middles, strict=True):
-        ax.annotate(cell, (1, middle), va="center", **place)

@@ -16,6 +16,7 @@ from ufpm.core.validation import FLAG, FRACTION, NON_NEGATIVE, OPEN_FRACTION, ch
 from ufpm.io.matching import find_named, named_labels
 from ufpm.mining.classes import find_classes
 from ufpm.mining.data import open_data
+from ufpm.mining.strata import open_stratified
 from ufpm.results import tries
 from ufpm.results.display import Preview
 from ufpm.results.files import storage
@@ -24,6 +25,7 @@ from ufpm.results.recounting import MinedData, recounted
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
 from ufpm.results.rules.induction import RuleGoal, induce
 from ufpm.results.rules.measures import MEASURE
+from ufpm.results.rules.within_strata import induce_within
 from ufpm.results.sets import ResultColumns, Sets, read_only
 from ufpm.results.trie_table import TrieTable
 from ufpm.results.wording import plural
@@ -200,6 +202,7 @@ class Itemsets(TrieTable):
         min_improvement: float | None = None,
         alpha: float | None = None,
         diverse: bool = False,
+        given: Any = None,
         weights_are_rows: bool = False,
         data: Any = None,
         sample_weight: Any = None,
@@ -230,10 +233,13 @@ class Itemsets(TrieTable):
             The least by which a rule's confidence beats that of every rule with the same consequent and a smaller
             antecedent, the empty one included.
         alpha : float, optional
-            Keep the rules that are unlikely to be chance: if all items are independent, the probability of getting
-            any rule is at most this.
+            Keep the rules that are unlikely to be chance, a simpler rule with padding, or a union of independent
+            rules. The probability of getting any such rule is at most this.
         diverse : bool, default=False
             As in `Rules.top`.
+        given : "size", array-like or list of these, optional
+            With `alpha` and `data`: a rule must also hold within groups of transactions. ``"size"`` groups them by the
+            size of the basket, and anything else is as `by` in `compare`.
         weights_are_rows : bool, default=False
             Whether a weight is the number of times that a row was observed. Under other weights, such as revenue,
             `alpha`, `Rules.p_value` and `Rules.interval` have no meaning, and are an error.
@@ -268,11 +274,13 @@ class Itemsets(TrieTable):
             check(name, value, RULE_PARAMETERS[name])
         if data is None and sample_weight is not None:
             raise ValueError("sample_weight is for the transactions of data=, and there are none.")
+        if given is not None and (alpha is None or data is None):
+            raise ValueError("given= tests the rules within groups, so it needs alpha=, and the transactions as data=.")
         if by is None and (top_k is not None or diverse):
             options["by"] = DEFAULT_MEASURE
         sides = {
-            name: None if given is None else named_labels(given, self.labels)
-            for name, given in [("antecedent", antecedent), ("consequent", consequent)]
+            name: None if named is None else named_labels(named, self.labels)
+            for name, named in [("antecedent", antecedent), ("consequent", consequent)]
         }
 
         settings = recorded(options)
@@ -285,7 +293,11 @@ class Itemsets(TrieTable):
         origin = replace(self.origin, rule_parameters=settings | recorded(sides))
         if data is None:
             return induce(self.labels, origin, self.trie, self._wholes(), goal)
-        with open_data(data, sample_weight, decimals=origin.parameters.get("decimals")) as opened:
+        decimals = origin.parameters.get("decimals")
+        if given is not None:
+            with open_stratified(data, "given", given, self.labels.tolist(), sample_weight, decimals) as strata:
+                return induce_within(strata, self.labels, origin, self.trie, self._wholes(), goal)
+        with open_data(data, sample_weight, decimals=decimals) as opened:
             mined = MinedData(opened, self.trie, self.labels, origin)
             return induce(self.labels, origin, self.trie, self._wholes(), goal, mined)
 
@@ -328,6 +340,9 @@ class Itemsets(TrieTable):
 
     def _wholes(self) -> np.ndarray:
         return np.arange(len(self)) if self._nodes is None else self._nodes
+
+    def _nodes_by_role(self) -> np.ndarray:
+        return self._wholes()[:, None]
 
     def _take(self, rows: np.ndarray) -> Self:
         return replace(self, _nodes=rows if self._nodes is None else self._nodes[rows])

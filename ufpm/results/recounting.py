@@ -37,15 +37,15 @@ class MinedData:
         self._data = data
         self._labels = labels
         self._origin = origin
-        self._ranks = ranks_in(labels, census.heading, origin.from_text)
+        self.ranks = ranks_in(labels, census.heading, origin.from_text)
 
         if not np.isclose(census.total_weight, origin.total_weight, rtol=_SAME_SUM, atol=0):
             theirs = counted_in(census, origin)
             raise _other_data(f"it has {theirs.describe()}, and the itemsets come from {origin.describe()}")
         if origin.estimated:
             return
-        is_known = self._ranks >= 0
-        found = np.bincount(self._ranks[is_known], census.sums.counts[is_known], len(labels))
+        is_known = self.ranks >= 0
+        found = np.bincount(self.ranks[is_known], census.sums.counts[is_known], len(labels))
         expected = tries.item_counts(trie, len(labels))
         differs = ~np.isnan(expected) & ~np.isclose(found, expected, rtol=_SAME_SUM, atol=0)
         if differs.any():
@@ -57,7 +57,7 @@ class MinedData:
         """The trie with a count in place of each NaN."""
         is_missing = np.isnan(trie.counts)
         counts = trie.counts.copy()
-        counts[is_missing] = count(self._data, self._ranks, trie, is_missing)
+        counts[is_missing] = count(self._data, self.ranks, trie, is_missing)
         counts[is_impossible(trie, self._labels, self._origin)] = 0
         return replace(trie, counts=counts)
 

@@ -83,8 +83,8 @@ class Categories(NamedTuple):
     def to_arrow(self) -> pa.Array:
         """Values of several types, which no Arrow column holds, become text."""
         try:
-            values = arrow_labels(self.values)
-        except TypeError:
+            values = pa.array(self.values)
+        except (pa.ArrowException, OverflowError):
             values = pa.array(map(str, self.values), pa.string())
         return values.take(self.positions)
 

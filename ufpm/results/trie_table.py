@@ -10,6 +10,7 @@ from ufpm.core import limits
 from ufpm.core.labels import as_text, find_labels
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
+from ufpm.core.validation import FLAG, OPEN_FRACTION, check, one_of
 from ufpm.io import as_transactions
 from ufpm.io.matching import named_labels, nothing_matches, ranks_in
 from ufpm.results.exclusion import is_impossible
@@ -17,6 +18,12 @@ from ufpm.results.origin import Origin
 from ufpm.results.renaming import renamed
 from ufpm.results.sets import read_only
 from ufpm.results.table import ResultTable
+from ufpm.results.trust import auditing, comparison, intervals
+from ufpm.results.trust.auditing import Audit
+from ufpm.results.trust.comparison import Comparison
+from ufpm.results.trust.findings import Findings
+from ufpm.results.trust.intervals import DEFAULT_LEVEL
+from ufpm.results.trust.testability import check_testable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +40,10 @@ class TrieTable(ResultTable):
     @abstractmethod
     def _wholes(self) -> np.ndarray:
         """For each row, the node of the itemset of all its items."""
+
+    @abstractmethod
+    def _nodes_by_role(self) -> np.ndarray:
+        """For each row, that node and then, for a rule, those of its two sides."""
 
     @property
     def n_transactions(self) -> int:
@@ -95,12 +106,83 @@ class TrieTable(ResultTable):
                 f"{limits.MAX_TRANSFORM_CELLS:,} cells. Choose rows with top or containing, or match in batches."
             ) from None
 
+    def interval(
+        self, measure: str, level: float = DEFAULT_LEVEL, *, weights_are_rows: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Where a measure lies in the population that the transactions were drawn from. It needs only the counts.
+
+        Each interval is for one row taken alone, so those of the best among many are too hopeful. On uncertain data
+        it is for the value that the scores would give; `audit` has one for the truth.
+
+        Parameters
+        ----------
+        measure : {"support", "confidence", "lift"}
+            Itemsets have only a support.
+        level : float, default=0.95
+            The probability that an interval holds the value.
+        weights_are_rows : bool, default=False
+            As in `Itemsets.rules`. Rules that were made with it need not be told again.
+
+        Returns
+        -------
+        low, high : ndarray
+        """
+        findings = self._findings(weights_are_rows)
+        check("measure", measure, one_of(*findings.measures))
+        check("level", level, OPEN_FRACTION)
+        check_testable(findings.origin)
+        return intervals.interval(measure, findings.counts, self.total_weight, float(level))
+
+    def compare(self, X: Any, by: Any, *, sample_weight: Any = None, weights_are_rows: bool = False) -> Comparison:
+        """Measure each row in each group of transactions, and test whether it differs from the other groups.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions, path or Spark DataFrame
+            Items are matched by label.
+        by : array-like, str or list of these
+            A label for each transaction, such as its month. A Series is aligned on the ids, and missing labels make
+            one group. ``"size"`` is the size of the basket. For a Spark DataFrame, any other string names a column.
+        sample_weight : array-like, optional
+            A weight for each transaction.
+        weights_are_rows : bool, default=False
+            As in `Itemsets.rules`. Under other weights, the result has no `p_value`.
+
+        Returns
+        -------
+        Comparison
+        """
+        return comparison.compare(self._findings(weights_are_rows), X, by, sample_weight)
+
+    def audit(self, X: Any, truth: Any, level: float = DEFAULT_LEVEL) -> Audit:
+        """The true support, confidence and lift in all the mined data, from the truth of a random sample of it.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions or path
+            The scores of the transactions that were checked. They must have been drawn at random from those mined.
+        truth : baskets, matrix, table, Transactions or path
+            What those really held. The two are matched by ids where both have them, and otherwise by position.
+        level : float, default=0.95
+            The probability that an interval holds the true value, and that no rule is wrongly `confirmed`.
+
+        Returns
+        -------
+        Audit
+        """
+        check("level", level, OPEN_FRACTION)
+        return auditing.audit(self._findings(), X, truth, float(level))
+
+    def _findings(self, weights_are_rows: bool = False) -> Findings:
+        check("weights_are_rows", weights_are_rows, FLAG)
+        origin = self.origin
+        if weights_are_rows:
+            origin = replace(origin, rule_parameters=origin.rule_parameters | {"weights_are_rows": True})
+        return Findings(self.labels, origin, self.trie, self._nodes_by_role())
+
     def _containment(self, rows: Rows, ranks: np.ndarray) -> Any:
         """As `matches`. `ranks` has the item of each label of the rows, or -1. OverflowError if it is too large."""
-        return self._probabilities(self._wholes(), rows, ranks)
-
-    def _probabilities(self, nodes: np.ndarray, rows: Rows, ranks: np.ndarray) -> Any:
-        """A sparse matrix of the probability that each of the rows holds the itemset of each of the nodes."""
+        nodes = self._wholes()
         matrix = self.trie.matrix(nodes, rows, ranks)
         impossible = is_impossible(self.trie, self.labels, self.origin)[nodes]
         if impossible.any():

@@ -122,11 +122,11 @@ class ParseAndCount:
         )
         if not count.n_rows:  # the census has no place for it
             return [Block(FOR_DRIVER, block.order, outcome)]
-        fingerprint = fingerprint_of(rows, label_hashes(labels))
+        fingerprint = fingerprint_of(rows, label_hashes(labels), split.strata)
         label_sums = LabelSums(labels, sums_of([count], len(labels)), np.arange(len(labels)), fingerprint)
         return [
             Block(FOR_DRIVER, block.order, outcome),
-            Block(KEPT, block.order, RowRun.of(rows, labels, fingerprint)),
+            Block(KEPT, block.order, RowRun.of(rows, labels, fingerprint, split.strata)),
             Block(LABEL_SUMS, block.order, label_sums),
         ]
 

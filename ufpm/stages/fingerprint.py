@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ufpm.core.labels import label_array
 from ufpm.core.rows import Rows
+from ufpm.core.strata import Strata
 
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio, which spreads bits well
 _HALF_A_WORD = np.uint64(32)
@@ -17,7 +19,7 @@ class Fingerprint(NamedTuple):
     """It does not depend on the order of rows or items, which a shuffle in the user's query may change."""
 
 
-def fingerprint_of(rows: Rows, hashes: np.ndarray) -> Fingerprint:
+def fingerprint_of(rows: Rows, hashes: np.ndarray, strata: Strata | None = None) -> Fingerprint:
     """`hashes` are those of the labels that the rows' items stand for."""
     entries = hashes.take(rows.items)
     if rows.probabilities is not None:
@@ -28,6 +30,8 @@ def fingerprint_of(rows: Rows, hashes: np.ndarray) -> Fingerprint:
     of_rows[filled] = np.add.reduceat(entries, rows.indptr[filled])
     if rows.weights is not None:
         of_rows ^= _bits(rows.weights)
+    if strata is not None:
+        of_rows = _scrambled(of_rows) ^ label_hashes(label_array(strata.keys))[strata.positions]
     return Fingerprint(rows.n_rows, int(_scrambled(of_rows).sum()))
 
 

@@ -1,20 +1,23 @@
-"""Look for given itemsets in every block: for U-Apriori's candidates, recounts and probabilities."""
+"""Look for given itemsets in every block: for U-Apriori's candidates, recounts, counts by stratum and probabilities."""
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import groupby
+from typing import Self
 
 import numpy as np
 
 from ufpm import _kernels
 from ufpm.backends.protocol import Block
 from ufpm.core.rows import Rows
+from ufpm.core.strata import Key
 from ufpm.core.trie import Trie
 from ufpm.pool import Pool
 from ufpm.stages.receipts import FOR_DRIVER
 from ufpm.stages.source import Order, Reader
+from ufpm.stages.strata import Stratifier
 
 _BISECTIONS = 60  # more halvings than a float has bits
 _NEGLIGIBLE_SHARE = 1e-24  # probabilities below this share of the level cannot add up to a visible error
@@ -26,7 +29,13 @@ _LEVEL_MARGIN = 1e-4  # keeps the bound safe, since a probability just under the
 class Counts:
     """Each itemset's expected count."""
 
-    cells = 1
+    @property
+    def cells(self) -> int:
+        """How many numbers a block gives for each itemset."""
+        return 1
+
+    def in_block(self, block: Block) -> Self:
+        return self
 
     def of(self, query: _kernels.Query) -> np.ndarray:
         return query.counts()
@@ -39,6 +48,30 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class CountsByStratum(Counts):
+    """Each itemset's expected count in each stratum."""
+
+    stratifier: Stratifier
+    numbers: dict[Key, int]
+    """Of every stratum that has rows."""
+    row_strata: np.ndarray | None = None
+    """Once it is `in_block`, the number of the stratum of each of that block's rows."""
+
+    @property
+    def cells(self) -> int:
+        return len(self.numbers)
+
+    def in_block(self, block: Block) -> Self:
+        positions, keys = self.stratifier.of(block)
+        numbers = np.array([self.numbers.get(key, -1) for key in keys], np.int32)
+        return replace(self, row_strata=numbers[positions])
+
+    def of(self, query: _kernels.Query) -> np.ndarray:
+        assert self.row_strata is not None
+        return query.counts_by_group(self.row_strata, self.cells)
+
+
+@dataclass(frozen=True)
 class Tails:
     """The probability that each itemset occurs at least `at_least` times, for comparing with `level`."""
 
@@ -48,6 +81,9 @@ class Tails:
     @property
     def cells(self) -> int:
         return self.at_least + 1
+
+    def in_block(self, block: Block) -> Self:
+        return self
 
     def of(self, query: _kernels.Query) -> np.ndarray:
         return query.distributions(self.at_least, max(self.level * _NEGLIGIBLE_SHARE, _LEAST_NORMAL))
@@ -102,7 +138,7 @@ class Match:
         return [Block(part, blocks[0].order, share.ravel()) for part, share in enumerate(shares)]
 
     def _match(self, block: Block) -> np.ndarray:
-        return _measure(self.trie, self.wanted, *self.reader.read(block), self.statistic)
+        return _measure(self.trie, self.wanted, *self.reader.read(block), self.statistic.in_block(block))
 
 
 @dataclass(frozen=True)

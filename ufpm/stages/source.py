@@ -11,6 +11,7 @@ import numpy as np
 from ufpm.backends.protocol import Block
 from ufpm.bitmap import Bitmap
 from ufpm.core.rows import Rows
+from ufpm.core.strata import Strata
 from ufpm.pool import Pool
 from ufpm.sampling import Sampler
 from ufpm.stages.fingerprint import Fingerprint
@@ -36,10 +37,17 @@ class RowRun:
     """What its weights are multiplied by."""
     fingerprint: Fingerprint | None = None
     """If a worker read it, and so may have to read it again."""
+    strata: Strata | None = None
+    """If a worker read them with the rows."""
 
     @staticmethod
-    def of(rows: Rows, labels: np.ndarray | None = None, fingerprint: Fingerprint | None = None) -> "RowRun":
-        return RowRun(rows, 0, rows.n_rows, labels, fingerprint=fingerprint)
+    def of(
+        rows: Rows,
+        labels: np.ndarray | None = None,
+        fingerprint: Fingerprint | None = None,
+        strata: Strata | None = None,
+    ) -> "RowRun":
+        return RowRun(rows, 0, rows.n_rows, labels, fingerprint=fingerprint, strata=strata)
 
     @property
     def rows(self) -> Rows:
@@ -60,7 +68,7 @@ class RowRun:
         return float(unscaled * self.scale)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return RowRun.of, (self.rows, self.labels, self.fingerprint)
+        return RowRun.of, (self.rows, self.labels, self.fingerprint, self.strata)
 
 
 def blocks_of(rows: Rows, n_slots: int) -> list[Block]:

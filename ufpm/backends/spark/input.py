@@ -22,9 +22,10 @@ from ufpm.backends.spark import files
 from ufpm.backends.spark.session import shares_files
 from ufpm.backends.spark.tasks import Batches, ReadBlocks, partition_id
 from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
+from ufpm.core.strata import Strata, crossed
 from ufpm.core.urls import is_url
 from ufpm.io import HEAD_LINES, Format, basket_column, from_arrow, is_data_file, is_parquet
-from ufpm.io.spark_frames import WEIGHT_COLUMN, is_spark_frame, quoted
+from ufpm.io.spark_frames import STRATA_COLUMN, WEIGHT_COLUMN, is_spark_frame, quoted
 from ufpm.io.transactions import Transactions
 
 _FRAME_NAME = "The DataFrame"
@@ -113,7 +114,7 @@ def _open_text(session: SparkSession, paths: list[str], format: Format) -> Sourc
 
 def _item_columns(frame: DataFrame, name: str) -> list[str]:
     """The one column of arrays, maps or vectors, or else all the columns, as a wide table."""
-    fields = [field for field in frame.schema if field.name != WEIGHT_COLUMN]
+    fields = [field for field in frame.schema if field.name not in (WEIGHT_COLUMN, STRATA_COLUMN)]
     nested = [field.name for field in fields if isinstance(field.dataType, ArrayType | MapType | UserDefinedType)]
     if len(nested) > 1:
         raise ValueError(f"{name} has the columns {nested}, which could each hold the baskets. Select one of them.")
@@ -126,8 +127,7 @@ def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFram
     The columns go by position, since Spark cannot hand Python one with a dot in its name.
     """
     columns = _item_columns(frame, name)
-    if WEIGHT_COLUMN in frame.columns:
-        columns.append(WEIGHT_COLUMN)
+    columns += [column for column in (WEIGHT_COLUMN, STRATA_COLUMN) if column in frame.columns]
     wanted = [*split_keys, *map(quoted, columns)]
     rows = frame.selectExpr(*(f"{each} AS column_{position}" for position, each in enumerate(wanted)))
     for field in rows.schema:
@@ -141,7 +141,15 @@ def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFram
 
 def _to_transactions(table: pa.Table) -> Transactions:
     weight = WEIGHT_COLUMN if WEIGHT_COLUMN in table.column_names else None
+    if STRATA_COLUMN in table.column_names:
+        table = table.drop_columns(STRATA_COLUMN)
     return from_arrow(table, weight)
+
+
+def _to_strata(table: pa.Table) -> Strata | None:
+    if STRATA_COLUMN not in table.column_names:
+        return None
+    return crossed([Strata.of(field.combine_chunks()) for field in table[STRATA_COLUMN].flatten()])
 
 
 def _frame_blocks(columns: list[str], batches: Batches) -> Iterator[Sized]:
@@ -164,7 +172,7 @@ def _text_blocks(format: Format, batches: Batches) -> Iterator[Sized]:
 def _table_blocks(source: str, order: tuple[Any, ...], pieces: Batches, columns: list[str]) -> Iterator[Sized]:
     for number, some in enumerate(batched(pieces, lambda piece: piece.nbytes, BLOCK_BYTES)):
         table = pa.Table.from_batches(some).combine_chunks().rename_columns(columns)
-        yield Block(0, (*order, number), Split(source, table, _to_transactions)), table.nbytes
+        yield Block(0, (*order, number), Split(source, table, _to_transactions, _to_strata(table))), table.nbytes
 
 
 def _by_split(batches: Batches, n_keys: int) -> Iterator[tuple[tuple[Any, ...], Batches]]:

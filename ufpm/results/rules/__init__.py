@@ -1,5 +1,6 @@
 """Association rules: making, measuring and testing them, and recommending by them."""
 
-from ufpm.results.rules.rules import DEFAULT_MEASURE, LEFT, RIGHT, WHOLE, Rules
+from ufpm.results.rules.rules import DEFAULT_MEASURE, Rules
+from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE
 
 __all__ = ["DEFAULT_MEASURE", "LEFT", "RIGHT", "WHOLE", "Rules"]

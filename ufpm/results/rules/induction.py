@@ -15,7 +15,7 @@ from ufpm.results.rules.diversity import diverse_rules
 from ufpm.results.rules.measures import highest_merit, merit
 from ufpm.results.rules.rules import Rules
 from ufpm.results.rules.significance import log_critical_value
-from ufpm.results.testability import check_testable
+from ufpm.results.trust.testability import check_testable
 
 RULES_PER_BATCH = 2**15
 ITEMSETS_PER_BATCH = 2**14

@@ -20,11 +20,11 @@ from ufpm.results.rules.diversity import diverse_rules
 from ufpm.results.rules.measures import MEASURE, MEASURES, RuleCounts, merit
 from ufpm.results.rules.recommending import Recommender
 from ufpm.results.sets import ResultColumns, Sets
-from ufpm.results.testability import is_testable
 from ufpm.results.trie_table import TrieTable
+from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE
+from ufpm.results.trust.testability import is_testable
 from ufpm.results.wording import plural
 
-WHOLE, LEFT, RIGHT = range(3)  # the roles of a rule's three itemsets, and the columns of `Rules.nodes`
 DEFAULT_MEASURE = "lift"
 _RULES_PER_PASS = 2**15  # few enough that a measure's intermediate arrays stay in the cache
 
@@ -196,8 +196,7 @@ class Rules(TrieTable):
 
     def _sets(self, role: int) -> Sets:
         """The `WHOLE` itemsets, the `LEFT` sides or the `RIGHT` ones."""
-        nodes = self.nodes[:, role]
-        return Sets(*self.trie.members(nodes), self.labels, nodes)
+        return self._findings().sets(role)
 
     def _counts(self) -> RuleCounts:
         """What the measures are made of."""
@@ -206,6 +205,9 @@ class Rules(TrieTable):
 
     def _wholes(self) -> np.ndarray:
         return self.nodes[:, WHOLE]
+
+    def _nodes_by_role(self) -> np.ndarray:
+        return self.nodes
 
     def _take(self, rows: np.ndarray) -> Self:
         return replace(self, nodes=self.nodes[rows])
@@ -239,7 +241,7 @@ class Rules(TrieTable):
         return self.origin.rule_parameters.get("alpha") is not None and is_testable(self.origin)
 
     def _sides(self) -> ResultColumns:
-        return {"antecedents": self._sets(LEFT), "consequents": self._sets(RIGHT)}
+        return self._findings().naming_columns()
 
     def _stored_columns(self) -> ResultColumns:
         columns: ResultColumns = {}

@@ -15,7 +15,7 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.limits import TOLERANCE
 from ufpm.results.origin import Origin
-from ufpm.results.testability import check_testable
+from ufpm.results.trust.testability import check_testable
 
 
 def log_p_values(count: np.ndarray, left_count: np.ndarray, right_count: np.ndarray, origin: Origin) -> np.ndarray:

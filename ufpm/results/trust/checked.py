@@ -1,0 +1,122 @@
+"""The checked rows of an audit: their scores beside their truth, and the refusal of any that would mislead."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ufpm.core.labels import find_labels, label_array
+from ufpm.core.rows import Rows
+from ufpm.io import as_transactions
+from ufpm.io.matching import ranks_in
+from ufpm.io.transactions import Transactions
+from ufpm.mining.strata import ids_of
+from ufpm.results.tries import item_counts
+from ufpm.results.trust.findings import Findings
+from ufpm.results.wording import number
+
+_LABELS_SHOWN = 5
+_SURELY_SEEN = 10  # where the scores expect a label in so many rows, it is absent by chance once in 20,000 times
+_FALSE_ALARM = 1e-9  # the probability of refusing a sample that was drawn at random
+
+
+class CheckedRows(NamedTuple):
+    """The same transactions twice, in one order. Items are positions in the findings' labels."""
+
+    scores: Rows
+    truth: Rows
+
+
+def checked_rows(findings: Findings, X: Any, truth: Any) -> CheckedRows:
+    origin = findings.origin
+    scored = as_transactions(X)
+    true = as_transactions(truth)
+    if len(scored) != len(true):
+        raise ValueError(
+            f"X has {len(scored):,} transactions and truth has {len(true):,}. Give as X only those that were checked, "
+            "and in truth one for each, even if it held nothing."
+        )
+    if not 0 < len(scored) <= origin.n_transactions:
+        raise ValueError(
+            f"X has {len(scored):,} transactions, but must be a sample of the {origin.n_transactions:,} mined."
+        )
+    if scored.weights is not None or true.weights is not None:
+        raise ValueError("The checked transactions have weights, but an audit counts each once. Leave them out.")
+    _check_precise(true)
+
+    is_used = np.zeros(len(findings.labels), bool)
+    is_used[findings.trie.items[findings.trie.with_ancestors(findings.trie.mask_of(findings.nodes))]] = True
+    true_ranks = ranks_in(findings.labels, true, origin.from_text)
+    rows = CheckedRows(
+        _ranked(
+            scored.rows.rounded(origin.parameters.get("decimals")),
+            ranks_in(findings.labels, scored, origin.from_text),
+            is_used,
+        ),
+        _ranked(true.rows, true_ranks, is_used).take(_matching_rows(ids_of(X, scored), ids_of(truth, true), len(true))),
+    )
+    expected = np.bincount(rows.scores.items, rows.scores.probabilities, len(is_used))
+    # A table has a column for each label that was checked. Baskets name only what they hold, so may lack a rare one.
+    must_be_named = is_used if true.n_columns is not None else expected >= _SURELY_SEEN
+    _check_named(findings.labels[must_be_named & ~np.isin(np.arange(len(is_used)), true_ranks)].tolist())
+    _check_random(findings, expected, is_used, len(scored))
+    return rows
+
+
+def _ranked(rows: Rows, ranks: np.ndarray, is_used: np.ndarray) -> Rows:
+    items = ranks[rows.items]
+    is_kept = np.append(is_used, False)[items]  # the last cell is for unknown labels, -1
+    return rows._replace(items=items).filter(is_kept)
+
+
+def _check_precise(truth: Transactions) -> None:
+    if truth.probabilities is None or np.all(truth.probabilities == 1):
+        return
+    entry = np.argmin(truth.probabilities)
+    label = truth.labels.tolist()[truth.items[entry]]
+    raise ValueError(
+        f"truth gives {label!r} a probability of {truth.probabilities[entry]:.4g}, but must say what each transaction "
+        "really held, as 0 and 1 or as labels. The probabilities go in X."
+    )
+
+
+def _matching_rows(ids: np.ndarray | None, true_ids: np.ndarray | None, n_rows: int) -> np.ndarray:
+    """For each row of X, its position in the truth."""
+    in_order = list(range(n_rows))
+    if ids is None or true_ids is None or ids.tolist() == true_ids.tolist():
+        return np.arange(n_rows)
+    positions = find_labels(ids.tolist(), label_array(true_ids.tolist()), from_text=True)
+    if sorted(positions.tolist()) == in_order:
+        return positions
+    if in_order in (ids.tolist(), true_ids.tolist()):  # a data frame's default index, which names nothing
+        return np.arange(n_rows)
+    problem = f"truth lacks the id {ids.tolist()[positions.argmin()]!r}" if positions.min() < 0 else "some are repeated"
+    raise ValueError(f"X and truth are matched by their ids, but {problem}. Give both the same ids, each once.")
+
+
+def _check_named(unnamed: list[Any]) -> None:
+    if not unnamed:
+        return
+    more = " and others" if len(unnamed) > _LABELS_SHOWN else ""
+    raise ValueError(
+        f"truth says nothing of the labels {unnamed[:_LABELS_SHOWN]}{more}. Give it as a table with a column for each, "
+        "of zeros if the label was never true, or audit only the rows that are without them."
+    )
+
+
+def _check_random(findings: Findings, sums: np.ndarray, is_used: np.ndarray, n_rows: int) -> None:
+    """Refuse a sample in which an item's mean score is too far from its support, by Chernoff's bound."""
+    from scipy import special
+
+    supports = (item_counts(findings.trie, len(sums)) / findings.origin.total_weight).clip(
+        _FALSE_ALARM, 1 - _FALSE_ALARM
+    )
+    means = (sums / n_rows).clip(0, 1)
+    divergence = special.rel_entr(means, supports) + special.rel_entr(1 - means, 1 - supports)
+    surprise = np.where(is_used, np.nan_to_num(n_rows * divergence), 0)
+    n_chances = 2 * max(int(is_used.sum()), 1)  # each item's mean could be too high or too low
+    if surprise.max(initial=0) > np.log(n_chances / _FALSE_ALARM):
+        item = np.argmax(surprise)
+        raise ValueError(
+            f"X is not a random sample of the mined transactions: {findings.labels.tolist()[item]!r} has a support of "
+            f"{number(means[item])} there, and of {number(supports[item])} in all. Draw the rows to check at random."
+        )

@@ -1,0 +1,65 @@
+"""Where a support, confidence or lift lies in the population that the rows were drawn from.
+
+A support and a confidence are proportions, and get Clopper and Pearson's exact bounds. A lift is the ratio of two
+proportions, whose bounds are combined by the method of variance estimates recovery (Zou and Donner). Counts need not be
+whole numbers.
+"""
+
+import numpy as np
+
+from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE
+
+DEFAULT_LEVEL = 0.95
+LOW, HIGH = -1, 1  # the ends of an interval, as directions from the estimate
+
+
+def interval(
+    measure: str, counts: np.ndarray, total: np.ndarray | float, level: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The low and high ends, from counts by role in so many rows."""
+    risk = (1 - level) / 2
+    return bound(measure, counts, total, risk, LOW), bound(measure, counts, total, risk, HIGH)
+
+
+def bound(measure: str, counts: np.ndarray, total: np.ndarray | float, risk: float, end: int) -> np.ndarray:
+    """One end, beyond which the true value lies with a probability of at most `risk`."""
+    totals = np.broadcast_to(total, len(counts))
+    if measure == "lift":
+        return _lift_bound(counts, totals, risk, end)
+    trials = totals if measure == "support" else counts[:, LEFT]
+    return _proportion_bound(counts[:, WHOLE], trials, risk, end)
+
+
+def _proportion_bound(successes: np.ndarray, trials: np.ndarray, risk: float, end: int) -> np.ndarray:
+    from scipy import special
+
+    failures = np.maximum(trials - successes, 0)
+    if end == HIGH:
+        return 1 - _proportion_bound(failures, trials, risk, LOW)
+    return np.where(successes > 0, special.betaincinv(successes, failures + 1, risk), 0)
+
+
+def _lift_bound(counts: np.ndarray, total: np.ndarray, risk: float, end: int) -> np.ndarray:
+    """The lift is the confidence of the rule from the rarer side to the commoner, over the commoner side's support."""
+    both = counts[:, WHOLE]
+    rarer = np.minimum(counts[:, LEFT], counts[:, RIGHT])
+    commoner = np.maximum(counts[:, LEFT], counts[:, RIGHT])
+    confidence_bound = _proportion_bound(both, rarer, risk, end)
+    support_bound = _proportion_bound(commoner, total, risk, -end)
+
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+        confidence = np.minimum(both / rarer, 1)
+        support = np.minimum(commoner / total, 1)
+        # How far each could move the logarithm of the lift. Chance moves the two together, so part of that cancels.
+        by_confidence = np.abs(np.log(confidence_bound / confidence))
+        by_support = np.abs(np.log(support_bound / support))
+        squared_correlation = np.nan_to_num(both * (1 - confidence) / (commoner * (1 - support)), posinf=0)
+        correlation = np.sqrt(squared_correlation.clip(0, 1))
+        # That reasoning is for normal errors. The fewer rows the confidence rests on, the more the two are just added.
+        normality = 1 - 1 / (1 + np.minimum(both, np.maximum(rarer - both, 0)))
+        correlation = (correlation + 1) * normality - 1
+        squared = (by_confidence - by_support) ** 2 + 2 * (1 - correlation) * by_confidence * by_support
+        combined = confidence / support * np.exp(end * np.sqrt(squared))
+        # Where that has no value, as when the sides never meet, both proportions are put at their bounds at once.
+        cautious = confidence_bound / support_bound
+    return np.where(np.isfinite(combined), combined, cautious)
