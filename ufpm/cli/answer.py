@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import ufpm
-from ufpm.cli import reading
+from ufpm.cli import reading, trust
 from ufpm.cli.flags import flag, given, only
 from ufpm.cli.options import ALGORITHMS, CHOOSING, LABEL_PARAMETERS, MINING, RULES, WHERE_TO_RUN
 from ufpm.cli.remarks import why_no_itemsets, why_no_rules
@@ -20,11 +20,11 @@ from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
 from ufpm.results.files import storage
 from ufpm.results.itemsets import RULE_PARAMETERS, Itemsets
-from ufpm.results.rules import Rules
+from ufpm.results.table import ResultTable
 
 
 class Answer(NamedTuple):
-    result: Itemsets | Rules
+    result: ResultTable
     remark: str | None  # why the result is empty
 
 
@@ -35,6 +35,7 @@ class _Fit(NamedTuple):
 
 
 def answer(arguments: argparse.Namespace) -> Answer:
+    trust.check_flags(arguments)
     return _rules(arguments) if arguments.command == "rules" else _itemsets(arguments)
 
 
@@ -45,11 +46,11 @@ def _itemsets(arguments: argparse.Namespace) -> Answer:
         )
     fit = _fit(arguments, given(arguments, MINING | CHOOSING))
     remark = None if len(fit.itemsets) else why_no_itemsets(fit.data, fit.parameters, "itemsets")
-    return Answer(fit.itemsets, remark)
+    return Answer(trust.examined(fit.itemsets, fit.data, arguments.files, arguments), remark)
 
 
 def _rules(arguments: argparse.Namespace) -> Answer:
-    options = given(arguments, RULES)
+    options = given(arguments, RULES) | only(vars(arguments), "weights_are_rows")
     parameters = given(arguments, MINING)
     # Shorter itemsets are mined all the same, since they are the sides of the rules.
     min_len = parameters.pop("min_len", 1)
@@ -58,18 +59,22 @@ def _rules(arguments: argparse.Namespace) -> Answer:
         check(name, setting, RULE_PARAMETERS[name])
 
     remark = None
+    data = None
+    files = [options["data"]] if "data" in options else arguments.files
     if _is_saved(arguments.files):
         _refuse(parameters.keys() - set(WHERE_TO_RUN), "saved itemsets, which are mined already")
         itemsets = Itemsets.load(arguments.files[0])
         if "data" in options:
-            options["data"] = _read(arguments, [options["data"]])
+            data = options["data"] = _read(arguments, files)
+        elif trust.needs_data(arguments):
+            raise ValueError("With saved itemsets, --given, --compare and --truth need the transactions as --data.")
         else:
             _refuse(given(arguments, reading.READING), "saved itemsets, unless --data names transactions to read")
     else:
         if "data" in options:
             raise ValueError("--data goes with a file of saved itemsets, and the input is not one.")
         fit = _fit(arguments, parameters)
-        itemsets = fit.itemsets
+        itemsets, data = fit.itemsets, fit.data
         if _needs_data(fit, options):
             options["data"] = fit.data
         if not np.any(itemsets.length > 1):
@@ -77,12 +82,14 @@ def _rules(arguments: argparse.Namespace) -> Answer:
 
     for side, texts in only(options, "antecedent", "consequent").items():
         options[side] = _typed(texts, itemsets.labels)
+    if "given" in options:
+        options["given"] = trust.groups(options["given"], data, files, arguments)
     long_enough = itemsets[itemsets.length >= min_len] if min_len > 2 else itemsets
     with ufpm.config_context(**only(parameters, *WHERE_TO_RUN)):  # for counting subsets
         rules = long_enough.rules(**options)
         if len(rules) == 0 and remark is None:
             remark = why_no_rules(itemsets, rules, options, min_len)
-    return Answer(rules, remark)
+    return Answer(trust.examined(rules, data, files, arguments), remark)
 
 
 def _refuse(parameters: Collection[str], subject: str) -> None:
@@ -97,17 +104,17 @@ def _is_saved(files: list[str]) -> bool:
 
 
 def _needs_data(fit: _Fit, options: dict[str, Any]) -> bool:
-    """Whether rules need counts that the fit left out, or exact ones where it sampled."""
+    """Whether rules need counts that the fit left out, counts by group, or exact ones where it sampled."""
     parameters = fit.parameters
     lacks_subsets = parameters.get("kind", "all") != "all" or "any_of" in parameters or "top_k_per_item" in parameters
     is_tested = "alpha" in options or options.get("by") == "p_value"
-    return lacks_subsets or (is_tested and fit.itemsets.origin.estimated)
+    return lacks_subsets or "given" in options or (is_tested and fit.itemsets.origin.estimated)
 
 
 def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
     miner_type = ALGORITHMS[arguments.algorithm]
     _refuse(parameters.keys() - miner_type.parameter_names(), f"--algorithm {arguments.algorithm}")
-    miner = miner_type(**parameters)  # which checks them, so that a slip costs no reading
+    miner = miner_type(**parameters)  # which checks them, so that a bad flag is refused before the file is read
 
     data = _read(arguments, arguments.files)
     if any(parameters.get(name) for name in LABEL_PARAMETERS):

@@ -10,6 +10,7 @@ from ufpm.algorithms.sampled import UFPGrowthMiner
 from ufpm.cli.flags import Flags, flag, repeated, switch, value
 from ufpm.cli.output import PICTURES, WRITERS
 from ufpm.cli.reading import READING
+from ufpm.cli.trust import TRUST
 
 ALGORITHMS: dict[str, type[Miner]] = {
     "fpgrowth": FPGrowthMiner,
@@ -60,7 +61,8 @@ RULES: Flags = {
     "min_confidence": value(float, "least confidence (default 0.5)"),
     "min_lift": value(float, "least lift"),
     "min_improvement": value(float, "least gain in confidence over every simpler rule"),
-    "alpha": value(float, "keep significant rules: the probability that chance alone gives any, such as 0.05"),
+    "alpha": value(float, "keep significant, unpadded rules: the probability of getting any other, such as 0.05"),
+    "given": repeated(str, "with --alpha, test within groups: size, or a column; it may be repeated", metavar="GROUP"),
     "antecedent": repeated(str, "a label allowed on the left; repeat for more", metavar="LABEL"),
     "consequent": repeated(str, "a label allowed on the right; repeat for more", metavar="LABEL"),
     "max_consequent_len": value(int, "most items on the right"),
@@ -69,7 +71,7 @@ RULES: Flags = {
     "diverse": switch("pass over a rule when most of its items are in better ones"),
     "redundant": switch("keep rules that a more general one matches (default)"),
     "max_rules": value(int, "stop with an error past so many (default 50000000)"),
-    "data": value(str, "for saved itemsets that lack subsets: the transactions that were mined", metavar="FILE"),
+    "data": value(str, "for saved itemsets: the transactions that were mined, where they are needed", metavar="FILE"),
 }
 
 
@@ -80,7 +82,12 @@ def parser() -> argparse.ArgumentParser:
     for name, purpose, own_flags in [("mine", "frequent itemsets", CHOOSING), ("rules", "association rules", RULES)]:
         command = commands.add_parser(name, help=f"find {purpose}", argument_default=argparse.SUPPRESS)
         _add_common(command)
-        for title, flags in [(purpose, own_flags), ("mining", MINING), ("reading", READING)]:
+        for title, flags in [
+            (purpose, own_flags),
+            ("checking the result", TRUST),
+            ("mining", MINING),
+            ("reading", READING),
+        ]:
             group = command.add_argument_group(title)
             for parameter, keywords in flags.items():
                 group.add_argument(flag(parameter), **keywords)

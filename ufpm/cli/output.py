@@ -6,12 +6,15 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatch
 from importlib import import_module
 from pathlib import Path
+from typing import TypeGuard
 
 from ufpm.core.urls import is_url
 from ufpm.io import list_files
 from ufpm.results.files import export, storage
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
+from ufpm.results.table import ResultTable
+from ufpm.results.trust.auditing import Audit
 
 WRITERS = {
     ".csv": export.write_csv,
@@ -27,7 +30,7 @@ _DOTS_PER_INCH = 150
 
 def check_destinations(arguments: argparse.Namespace) -> None:
     """Refuse a bad destination before any work is done."""
-    sources = [*arguments.files, arguments.data] if "data" in arguments else arguments.files
+    sources = arguments.files + [getattr(arguments, name) for name in ("data", "truth") if name in arguments]
     if arguments.output:
         _check_destination("--output", arguments.output, WRITERS, sources)
     elif sys.stdout is None:
@@ -64,7 +67,7 @@ def _covers(pattern: Sequence[str], path: Sequence[str]) -> bool:
     return is_match and _covers(pattern[1:], path[1:])
 
 
-def write(result: Itemsets | Rules, arguments: argparse.Namespace) -> None:
+def write(result: ResultTable, arguments: argparse.Namespace) -> None:
     n_shown = getattr(arguments, "top_k", ROWS_SHOWN)
     if arguments.plot:  # first, since a pipe's reader may stop the command
         _draw(result, min(n_shown, MOST_ROWS_DRAWN), arguments.plot)
@@ -74,7 +77,7 @@ def write(result: Itemsets | Rules, arguments: argparse.Namespace) -> None:
         _write_standard_output(result, n_shown)
 
 
-def _write_standard_output(result: Itemsets | Rules, n_shown: int) -> None:
+def _write_standard_output(result: ResultTable, n_shown: int) -> None:
     # Under PYTHONUNBUFFERED, sys.stdout drops what a short write leaves over. A buffered file writes it, or fails.
     with open(sys.stdout.fileno(), "wb", closefd=False) as file:
         if sys.stdout.isatty():
@@ -83,24 +86,32 @@ def _write_standard_output(result: Itemsets | Rules, n_shown: int) -> None:
             export.write_csv(result, file)
 
 
-def _write_file(result: Itemsets | Rules, path: Path) -> None:
+def _write_file(result: ResultTable, path: Path) -> None:
     suffix = path.suffix.lower()
-    if suffix == ".parquet" and all(map(storage.is_savable, result.labels.tolist())):
+    if suffix == ".parquet" and _is_savable(result):
         result.save(path)
         return
     with export.replacing(path) as file:
         WRITERS[suffix](result, file)
 
 
-def _draw(result: Itemsets | Rules, n: int, path: Path) -> None:
+def _is_savable(result: ResultTable) -> TypeGuard[Itemsets | Rules]:
+    return isinstance(result, Itemsets | Rules) and all(map(storage.is_savable, result.labels.tolist()))
+
+
+def _draw(result: ResultTable, n: int, path: Path) -> None:
     from matplotlib import pyplot as plt
 
     import ufpm.plot as plot
 
-    if isinstance(result, Rules):
+    if isinstance(result, Audit):
+        plot.audit(result, n)
+    elif isinstance(result, Rules):
         plot.top_rules(result, n, by=result.sorted_by or DEFAULT_MEASURE)
-    else:
+    elif isinstance(result, Itemsets):
         plot.itemsets(result, n)
+    else:
+        raise ValueError("--plot draws only itemsets, rules and audits.")
     try:
         with export.replacing(path) as file:
             plt.savefig(file, format=path.suffix.lower().removeprefix("."), dpi=_DOTS_PER_INCH)

@@ -42,6 +42,8 @@ def why_no_rules(itemsets: Itemsets, rules: Rules, options: dict[str, Any], min_
     itemsets = itemsets[itemsets.length >= max(min_len, 2)]
 
     thresholds = _as_flags(rules.origin.rule_parameters, _RULE_THRESHOLDS)
+    if "given" in options:
+        thresholds.append("within the --given groups")
     start = f"No rules at {' '.join(thresholds)}."
     same = only(options, "antecedent", "consequent", "max_consequent_len", "data")
     if "antecedent" not in same:
