@@ -195,6 +195,7 @@ def unite(lengths: ndarray, items: ndarray, starts: ndarray, /) -> tuple[ndarray
 class CellRole(Enum):
     ignored = ...
     item = ...
+    mark = ...
     text = ...
     number = ...
     surplus = ...
@@ -221,12 +222,13 @@ def split_text(
     min_cells: int,
     ignores_last_cell: bool,
     cells_span_lines: bool,
+    item_separator: str,
     header: bytes,
     words: Sequence[tuple[str, float]],
 ) -> dict:
-    """The fields of `ufpm.io.text.Cells`; or only "flaw", with a row's line, its `Flaw`, a column and a cell."""
+    """The fields of `ufpm.io.text.cells.Cells`; or only "flaw", with a row's line, its `Flaw`, a column and a cell."""
 
-def split_lines(text: bytes, separator: str, cells_span_lines: bool, /) -> list[list[str]]:
+def split_rows(text: bytes, separator: str, /) -> list[list[str]]:
     """The cells of each row, blank ones too, as far as the first quote that is not closed."""
 
 def ends_in_quotes(text: bytes, separator: str, starts_inside: bool, /) -> bool: ...

@@ -26,6 +26,7 @@ from ufpm.backends.hadoop.engine import HadoopEngine
 from ufpm.backends.hadoop.files import HadoopFiles
 from ufpm.backends.hadoop.job import StageJob
 from ufpm.backends.hadoop.records import to_pair
+from ufpm.cli import reading
 from ufpm.datasets import make_quest
 from ufpm.testing import BackendConformance, assert_as_serial
 
@@ -73,6 +74,16 @@ def test_a_failed_kill_is_an_error_only_if_the_job_survives(job_survives):
     with pytest.raises(OSError, match="could not kill") if job_survives else nullcontext():
         files.kill_jobs()
     assert killed == ["job_2"]
+
+
+def test_a_long_table_by_url_reads_as_it_does_locally(monkeypatch, tmp_path):
+    (path := tmp_path / "sales.csv").write_text('o,i,note\n1,tea,"ring\nFlat 2, High St"\n1,jam\n2,tea,\n')
+    files = HadoopFiles(SimpleNamespace(fs=None, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
+    files._fs = SimpleNamespace(ls=lambda url: [url])
+    files._lines = lambda url: path.read_bytes().splitlines(keepends=True)
+    monkeypatch.setattr("ufpm.backends.hadoop.engine.HadoopEngine.cluster_files", lambda engine, url: files)
+    found = reading.read("hdfs:///sales.csv", {"transaction": "o", "item": "i"}, HadoopBackend("inline"))
+    assert list(found) == [{"tea": 1, "jam": 1}, {"tea": 1}]
 
 
 def test_workers_without_ufpm_and_shipping_it(bare_python, ufpm_archive):

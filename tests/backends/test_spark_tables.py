@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 from oracle import assert_itemsets, make_baskets, mine
 
-from ufpm import FPGrowth, Itemsets, Transactions, UFGrowth
+from ufpm import FPGrowth, Itemsets, Transactions, UFGrowth, read_transactions
 from ufpm.cli import main
 from ufpm.testing import assert_as_serial
 
@@ -71,6 +71,24 @@ def test_a_long_table_by_url(spark, tmp_path):
         pq.write_table(pa.table({"id": [1, 1], "item": [5, 5 + store]}), folder / "0.parquet")
     frame = read_long((tmp_path / "stores").as_uri(), transaction=["store", "id"], item="item")
     assert_itemsets(FPGrowth(min_count=1).fit(frame).itemsets_, mine([{5: 1, 6: 1}, {5: 1, 7: 1}], 1))
+
+
+def test_a_long_csv_by_url_reads_as_it_does_locally(spark, tmp_path):
+    rows = "".join(f'{n},7,"ring\n\n{n},8,Flat 2"\n{n},{10 + n % 2}\n' for n in range(300))
+    (path := tmp_path / "sales.csv").write_text(f"Sales\n\nID,Item,Note\n{rows}")
+    options = {"transaction": "id", "item": "item"}
+    before = spark.conf.get("spark.sql.files.maxPartitionBytes")
+    spark.conf.set("spark.sql.files.maxPartitionBytes", 2000)  # so that splits start within quoted cells
+    try:
+        frame = read_long(path.as_uri(), **options)
+        assert_as_serial(FPGrowth(0.1), frame, "spark", local=read_transactions(path, **options))
+    finally:
+        spark.conf.set("spark.sql.files.maxPartitionBytes", before)
+    path.write_text("id,item\n1,tea\n\n1,salt, fine\n")
+    with pytest.raises(ValueError, match=r"sales\.csv, line 4.*expected 2 cells"):
+        FPGrowth().fit(read_long(path.as_uri(), **options))
+    with pytest.raises(ValueError, match="no order"):
+        read_long(path.as_uri(), **options, missing="above")
 
 
 def test_the_command_mines_a_long_table_by_url(spark, tmp_path):

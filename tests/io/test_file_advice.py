@@ -57,7 +57,7 @@ def test_a_question_mark_is_first_taken_for_a_missing_value(tmp_path):
 def test_a_matrix_of_quantities_is_named(tmp_path):
     path = tmp_path / "bought.csv"
     path.write_text("tea,jam\n" + "0,1\n1,0\n" * 5 + "3,0\n")
-    with pytest.raises(ValueError, match=r"line 12.*quantities.*X > 0"):
+    with pytest.raises(ValueError, match=r"line 12.*layout=.quantities"):
         read_transactions(path)
 
 

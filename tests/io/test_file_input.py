@@ -144,7 +144,8 @@ def test_labels(read, text, options, labels):
         ("id,tea\n1,1\n2,0\n", "column 'id' holds '2'"),
         ("tea,jam\nkg,kg\n1,0\n1,1\n1,0\n", "line 2.*'kg'"),
         ("tea,jam\n1,0\n1\n", "line 3.*expected 2 cells"),
-        ("tea,tea\n1,0\n", "name of its own"),
+        ("tea,,jam\n1,1,0\n", "column 1 has no name"),
+        ("order,goods\n", "header with nothing below"),
     ],
 )
 def test_files_in_doubt(read, text, message):
@@ -210,9 +211,9 @@ def test_bad_options(read, options, message):
 
 def test_encodings(read):
     for encoding in ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"]:
-        assert read("thé,茶\r\n".encode(encoding)) == [{"thé": 1, "茶": 1}]
+        assert read("thé,茶\r\n茶".encode(encoding)) == [{"thé": 1, "茶": 1}, {"茶": 1}]
     assert read("thé\n".encode("cp1252"), encoding="cp1252") == [{"thé": 1}]
-    with pytest.raises(ValueError, match=r"data\.csv.*encoding="):
+    with pytest.raises(ValueError, match=r"(?s)data\.csv.*encoding="):
         read("thé\n".encode("cp1252"))
 
 

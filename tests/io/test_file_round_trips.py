@@ -11,7 +11,10 @@ from itertools import pairwise
 import pyarrow as pa
 import pytest
 
-from ufpm.io import HEAD_LINES, BadRow, detect_format, parse_baskets, read_transactions, typed_labels
+from ufpm.backends.splits import remote_format
+from ufpm.core.labels import typed_labels
+from ufpm.io import HEAD_LINES, BadRow, read_transactions
+from ufpm.io.reader import parse_baskets
 from ufpm.io.transactions import Transactions
 
 VOCABULARIES = [
@@ -67,7 +70,7 @@ def save(rng, rows):
 def read_in_blocks(rng, path):
     """What a cluster does."""
     lines = path.read_text("utf-8").splitlines()
-    format = pickle.loads(pickle.dumps(detect_format(lines[:HEAD_LINES], str(path))))
+    format = pickle.loads(pickle.dumps(remote_format(map(str.encode, lines), str(path))))
     cuts = sorted({0, 1, len(lines), *rng.choices(range(len(lines)), k=6)})
     blocks = []
     for start, stop in [*pairwise(cuts), (len(lines), len(lines))]:
@@ -120,7 +123,7 @@ def test_the_first_bad_line_is_named_however_the_file_is_cut(good, bad, reason, 
 
 
 def test_lines_are_counted_across_the_blocks_of_a_local_file(monkeypatch, tmp_path):
-    monkeypatch.setattr("ufpm.io.sources._FIRST_CHUNK_BYTES", 50)
+    monkeypatch.setattr("ufpm.io.files.sources._FIRST_CHUNK_BYTES", 50)
     path = tmp_path / "data.txt"
     path.write_text("a:0.5 b:1\n" * 40)
     assert list(read_transactions(path)) == [{"a": 0.5, "b": 1}] * 40
@@ -131,7 +134,7 @@ def test_lines_are_counted_across_the_blocks_of_a_local_file(monkeypatch, tmp_pa
 
 def test_a_worker_refuses_bytes_that_are_not_utf8():
     with pytest.raises(BadRow, match=r"Row 1.*encoding"):
-        parse_baskets(pa.array([b"tea", b"th\xe9"]).view(pa.string()), detect_format("tea", "data"), True)
+        parse_baskets(pa.array([b"tea", b"th\xe9"]).view(pa.string()), remote_format([b"tea", b"jam"], "data"), True)
 
 
 @pytest.mark.parametrize("seed", range(10))

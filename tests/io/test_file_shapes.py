@@ -98,7 +98,7 @@ def test_a_shape_is_read_with_its_options_and_never_misread_without(shape, tmp_p
         path = save(rng, write(baskets), tmp_path / "data.csv")
         assert read(path, **options) == right, seed
         assert right in readings(path), seed
-    monkeypatch.setattr("ufpm.io.sources._FIRST_CHUNK_BYTES", 700)
+    monkeypatch.setattr("ufpm.io.files.sources._FIRST_CHUNK_BYTES", 700)
     assert read(path, **options) == right
 
 
@@ -173,7 +173,7 @@ def test_what_was_once_misread(text, right, tmp_path):
 
 
 def test_a_quoted_cell_may_cross_chunks_and_the_bad_line_is_still_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("ufpm.io.sources._FIRST_CHUNK_BYTES", 100)
+    monkeypatch.setattr("ufpm.io.files.sources._FIRST_CHUNK_BYTES", 100)
     rows = "no,note,goods,p\n" + "".join(f'{n},"a\n""b""\nc",12" pizza,0.5\n' for n in range(100))
     columns = {"transaction": "no", "item": "goods", "probability": "p"}
     (tmp_path / "data.csv").write_text(rows)
@@ -221,8 +221,8 @@ def test_parquet_parts_must_agree(tmp_path):
 
 
 def test_spilled_transactions_are_the_same_and_mapped(tmp_path, monkeypatch):
-    monkeypatch.setattr("ufpm.io.joining.SPILL_BYTES", 100)
-    monkeypatch.setattr("ufpm.io.sources._FIRST_CHUNK_BYTES", 200)
+    monkeypatch.setattr("ufpm.io.convert.joining.SPILL_BYTES", 100)
+    monkeypatch.setattr("ufpm.io.files.sources._FIRST_CHUNK_BYTES", 200)
     path = tmp_path / "visits.txt"
     path.write_text("flu:1 ache:1\n" * 50 + "rash:0.5\n" * 50 + "flu:1\n" * 150)
     spilled = as_transactions(path, spill=True)

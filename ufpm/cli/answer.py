@@ -132,7 +132,7 @@ def _fit(arguments: argparse.Namespace, parameters: dict[str, Any]) -> _Fit:
 def _read(arguments: argparse.Namespace, files: list[str]) -> Any:
     """The data, in a form that can be gone through more than once."""
     source: Any = files[0] if len(files) == 1 else files
-    data = reading.read(source, given(arguments, reading.READING))
+    data = reading.read(source, given(arguments, reading.READING), getattr(arguments, "backend", None))
     if not isinstance(data, str):
         return data
     is_pipe = data == "-" or (os.path.exists(data) and not (os.path.isfile(data) or os.path.isdir(data)))

@@ -1,33 +1,29 @@
 """Input: data in memory and in files, as `Transactions`."""
 
-from ufpm.core.labels import typed_labels
+from ufpm.io.convert.frames import from_arrow, table_columns
+from ufpm.io.convert.lists import basket_column
 from ufpm.io.errors import BadRow, LayoutError
-from ufpm.io.files import is_data_file, list_files, refuse_table_formats
-from ufpm.io.format import Format
-from ufpm.io.lists import basket_column
-from ufpm.io.memory import as_transactions, from_arrow
-from ufpm.io.reader import detect_format, parse_baskets, read_transactions
-from ufpm.io.sources import HEAD_LINES, STDIN, as_lines, is_parquet, is_text
-from ufpm.io.text_files import head_lines
+from ufpm.io.files.listing import is_data_file, list_files, refuse_table_formats
+from ufpm.io.files.sources import HEAD_LINES, STDIN, as_lines, compression_of
+from ufpm.io.memory import as_transactions
+from ufpm.io.plan import ReadingPlan
+from ufpm.io.reader import read_columns, read_transactions
 
 __all__ = [
     "HEAD_LINES",
     "STDIN",
     "BadRow",
-    "Format",
     "LayoutError",
+    "ReadingPlan",
     "as_lines",
     "as_transactions",
     "basket_column",
-    "detect_format",
+    "compression_of",
     "from_arrow",
-    "head_lines",
     "is_data_file",
-    "is_parquet",
-    "is_text",
     "list_files",
-    "parse_baskets",
+    "read_columns",
     "read_transactions",
     "refuse_table_formats",
-    "typed_labels",
+    "table_columns",
 ]

@@ -1,6 +1,7 @@
 """A value for each transaction, such as a weight, a group or a target."""
 
 import sys
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,24 @@ def _positions_in(index: Any, ids: np.ndarray, name: str) -> np.ndarray:
         f"{name} is a Series, which is matched with the transactions' ids, but {doubt}. Give it a named index of the "
         f"ids, as groupby does, or pass {name}.to_numpy() if it is in the order of the transactions."
     )
+
+
+def checked_weights(given: Any, n_transactions: int, ids: np.ndarray | None) -> np.ndarray:
+    """A `sample_weight` as a new array with a weight for each transaction. One number is the weight of each."""
+    if isinstance(given, Real):
+        given = np.full(n_transactions, given)
+    values = per_transaction("sample_weight", given, n_transactions, ids)
+    try:
+        weights = np.array(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"sample_weight must hold numbers ({error}).") from None
+    bad = first_bad_weight(weights)
+    if bad is not None:
+        raise ValueError(f"sample_weight[{bad}] is {weights[bad]}, but a weight must be a finite number, 0 or more.")
+    return weights
+
+
+def first_bad_weight(weights: np.ndarray) -> int | None:
+    """The position of the first weight that is negative, infinite or NaN."""
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    return int(bad[0]) if len(bad) else None

@@ -10,12 +10,9 @@ import pyarrow.compute as pc
 from ufpm import _kernels
 from ufpm.core.labels import encode
 from ufpm.core.rows import offsets
-from ufpm.io.entries import translated
-from ufpm.io.errors import BadRow, shown
-from ufpm.io.values import as_floats, cell_number
+from ufpm.io.threads import in_order
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray | np.ndarray
-Columns = dict[Any, Column]
 
 
 def to_numpy(numbers: pa.Array) -> np.ndarray:
@@ -39,6 +36,22 @@ def chunks_of(column: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
 def value_type(column: pa.Array | pa.ChunkedArray) -> pa.DataType:
     """The type of a column's values, whether or not it holds them in a dictionary."""
     return column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+
+
+def translated(codes: np.ndarray, new_codes: np.ndarray) -> np.ndarray:
+    """``new_codes[codes]``, without NumPy's copy of the codes as int64."""
+    result = np.empty(len(codes), np.int32)
+    _kernels.translate(codes, new_codes, result)
+    return result
+
+
+def coded_column(codes: np.ndarray, distinct: pa.Array) -> pa.DictionaryArray:
+    """The converse of `encode_column`."""
+    return pa.DictionaryArray.from_arrays(to_arrow(codes), distinct, safe=False)
+
+
+def holds_text(column: Column) -> bool:
+    return not isinstance(column, np.ndarray) and is_string(value_type(column))
 
 
 def is_string(kind: pa.DataType) -> bool:
@@ -90,7 +103,7 @@ def encode_column(column: Column) -> tuple[np.ndarray, Column]:
         return _encode_array(chunks[0])
 
     # Only each chunk's distinct values are hashed again. A stored dictionary may have unused or repeated ones.
-    encoded = [_codes_and_dictionary(chunk) for chunk in chunks]
+    encoded = list(in_order(_codes_and_dictionary, chunks))
     used = [_kernels.first_seen(own_codes, len(dictionary)) for own_codes, dictionary in encoded]
     met = [dictionary.take(to_arrow(some)) for (_, dictionary), some in zip(encoded, used, strict=True)]
     new_codes, distinct = _encode_array(pa.concat_arrays(met))
@@ -131,14 +144,19 @@ def relabel(codes: np.ndarray, new_labels: Sequence[Any]) -> tuple[np.ndarray, l
     return translated(codes, new_codes), labels
 
 
-def numbers_of(column: Column, name: Any) -> np.ndarray:
-    """A column as float64, with NaN where it has no value. Text is parsed."""
-    if isinstance(column, np.ndarray) or not is_string(value_type(column)):
-        return as_floats(np.asarray(column))
-    codes, distinct = encode_column(column)
-    cells = as_list(distinct)
-    numbers = [cell_number((cell or "").strip()) for cell in cells]
-    if None in numbers:
-        code = numbers.index(None)
-        raise BadRow(int(np.argmax(codes == code)), f"{shown(name)} is {shown(cells[code])}, but must be a number.")
-    return np.array(numbers, np.float64)[codes]
+def without_extension(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A column of an extension type, such as UUIDs or pandas' periods, as the text that a CSV file would have."""
+    kind = value_type(column)
+    if not isinstance(kind, pa.BaseExtensionType):
+        return column
+    if kind.extension_name.startswith("pandas."):
+        return printed(column.cast(kind).to_pandas())
+    if kind.extension_name == "arrow.uuid":
+        return pa.array([value and str(value) for value in column.to_pylist()], pa.large_string())
+    return column.cast(pa.bool_() if kind.extension_name == "arrow.bool8" else kind.storage_type)
+
+
+def printed(series: Any) -> pa.DictionaryArray:
+    """A pandas column as text."""
+    codes, distinct = series.factorize()
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(map(str, distinct), pa.string()))

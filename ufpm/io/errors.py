@@ -57,7 +57,7 @@ class BadRow(ValueError):
     reason : str
         What is wrong, and what to do.
     text : str or None
-        The line, if the row is one.
+        The line, if the row is one. It is empty where the text is no longer at hand.
     remedies : list of dict
         Options of `read_transactions` under which it could be read.
     """
@@ -81,17 +81,18 @@ class BadRow(ValueError):
         if self.text is None:
             message = f"{file}, row {lines_before + self.row}: {self.reason}"
         else:
-            message = f"{file}, line {lines_before + self.row + 1}, {shown(self.text)}: {self.reason}"
+            line = f", {shown(self.text)}" if self.text else ""
+            message = f"{file}, line {lines_before + self.row + 1}{line}: {self.reason}"
         return LayoutError(message, self.remedies) if self.remedies else ValueError(message)
 
 
 @contextmanager
-def about(name: str) -> Iterator[None]:
-    """Have the errors of a block of code name the file that they are about."""
+def about(name: str, locate: Callable[[BadRow], ValueError] | None = None) -> Iterator[None]:
+    """Have the errors of a block of code name the file that they are about. `locate` knows where its rows are."""
     try:
         yield
     except BadRow as error:
-        raise error.locate(name) from None
+        raise (locate(error) if locate else error.locate(name)) from None
     except LayoutError as error:
         raise LayoutError(f"{name}: {error.reason}", error.options) from None
     except (ValueError, TypeError) as error:

@@ -1,30 +1,34 @@
-"""Reading transactions from local files, and from the blocks of lines that a cluster's workers get."""
+"""The entry point for files. It has a plan guessed, and gives that to the readers, which only obey."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
-from ufpm.io import documents, lines
+from ufpm.io.columns import Column
+from ufpm.io.convert.parts import Part, join_parts
+from ufpm.io.convert.tables import Batch, TypedTable
 from ufpm.io.errors import LayoutError, about
-from ufpm.io.files import partition_values
-from ufpm.io.format import Format, decide_format
+from ufpm.io.files.listing import partition_values
+from ufpm.io.files.sources import InputFile, clean, join_lines, open_sources
+from ufpm.io.files.tables import open_table, table_parts
+from ufpm.io.files.workbooks import sheets_as_text
+from ufpm.io.guess.advice import tried_advice
+from ufpm.io.guess.edges import check_last_row, plan_for_file
+from ufpm.io.guess.text_plan import plan_text
+from ufpm.io.guess.typed_plan import plan_table
 from ufpm.io.options import DEFAULT_BINS, Options
-from ufpm.io.parquet import open_parquet
-from ufpm.io.parts import Part, assemble
-from ufpm.io.sources import HEAD_LINES, InputFile, join_lines, kind_of_start, open_sources
-from ufpm.io.text import CellPlan, parse_chunk
-from ufpm.io.text_files import read_head, text_parts
+from ufpm.io.plan import ReadingPlan, Role
+from ufpm.io.text import cleaning
+from ufpm.io.text.cells import parse_chunk
+from ufpm.io.text.chunks import Chunk, data_chunks, file_chunks, read_head, text_parts
 from ufpm.io.transactions import Transactions
-from ufpm.io.typed_files import TypedFile, complete_options, typed_parts
 
-_MOST_READINGS = 3
-_MOST_TRIALS = 12
 _TRIAL_PARTS = 42  # a way of reading is tried on this many blocks, about 80 MB, before it is offered
-_PREVIEWED = 2
 
 
 def read_transactions(
@@ -46,6 +50,10 @@ def read_transactions(
     missing: str = "error",
     repeats: str = "error",
     sheet: Any = None,
+    quantity: Any = None,
+    present: Any = None,
+    decimal: str | None = None,
+    drop_lines: int | Sequence[int] | None = None,
 ) -> Transactions:
     r"""Read transactions from text, Parquet, JSON, ARFF or workbooks.
 
@@ -55,12 +63,12 @@ def read_transactions(
     ----------
     path : str, path or list of them
         Files, folders, globs, or ``"-"`` for standard input. Text may be compressed as .gz, .bz2, .zst or .lz4.
-    layout : {"auto", "baskets", "labels", "long", "matrix", "table"}
+    layout : {"auto", "baskets", "labels", "long", "matrix", "quantities", "table"}
         Whether a row is a transaction's items, one purchase, a cell for every item, or categories and numbers as in
-        `Transactions.from_table`. "labels" is "baskets" with no cell taken to end in a probability. "auto" reads a
-        file only where one reading makes sense.
+        `Transactions.from_table`. "labels" is "baskets" with no cell taken to end in a probability. "quantities"
+        is a matrix in which any number above 0 is present. "auto" reads a file only where one reading makes sense.
     sep : str, optional
-        The character between cells. By default a tab, semicolon or comma, or else spaces.
+        Any one character between cells. By default a tab, semicolon or comma, or else spaces.
     encoding : str, optional
         By default UTF-8, UTF-16 or UTF-32, as the first bytes say.
     transaction : column or list of them, optional
@@ -76,7 +84,7 @@ def read_transactions(
     drop : column or list of them, optional
         Columns to leave out. Of uneven rows, -1 is each one's last cell.
     item_sep : str, optional
-        Splits a cell that holds a whole basket. A JSON or Python list needs none.
+        Splits a cell that holds a whole basket. A JSON or Python list in a text file needs none.
     per_file : bool, optional
         Whether one id in two files means two transactions. Unset, that is an error, unless the id only runs on from
         the end of one file into the next.
@@ -84,12 +92,23 @@ def read_transactions(
         For ``layout="table"``, as in `Transactions.from_table`.
     weight : column, optional
         The transaction's weight, on which all its rows must agree.
-    missing : {"error", "skip"}
-        "skip" leaves out rows with no id, and cells that are empty or say ``NA``, ``null``, ``?`` or the like.
+    missing : {"error", "skip", "above"}
+        "skip" leaves out rows with no id, and cells that are empty or say ``NA``, ``null``, ``?`` or the like. With
+        "above", an empty key repeats the one above it.
     repeats : {"error", "max", "any"}
         For an item with several probabilities in one transaction: the highest, or the chance that any holds.
     sheet : str, int or list of them, optional
         The sheets to read, where a workbook has several.
+    quantity : column, optional
+        With `transaction` and `item`: an item is in a transaction if its quantities there add up to more than 0, so
+        returns are taken off. A transaction with nothing left is left out.
+    present : value or list of them, optional
+        What means "yes" in a matrix, such as ``"oui"`` or ``"x"``, in any case. All else means "no".
+    decimal : {".", ","}, optional
+        The decimal mark of weights, quantities and a table's numbers. By default, the one that the file shows.
+    drop_lines : int or list of them, optional
+        Lines of each text file or sheet to leave out, such as units or totals. The first is 1, and the last that is
+        not blank is -1. Given at all, even as ``[]``, it settles any doubt about such lines.
 
     Returns
     -------
@@ -111,183 +130,130 @@ def read_transactions(
     ...     list(read_transactions(folder))
     [{'flu': 0.9, 'fever': 0.8}, {'flu': 0.4}]
     """
-    options = Options(
-        layout=layout,
-        sep=sep,
-        encoding=encoding,
-        transaction=transaction,
-        item=item,
-        probability=probability,
-        header=header,
-        skip_rows=skip_rows,
-        drop=drop,
-        item_sep=item_sep,
-        per_file=per_file,
-        bins=bins,
-        weight=weight,
-        missing=missing,
-        repeats=repeats,
-        sheet=sheet,
-    )
-    return read(path, options, spill=False)
+    arguments = dict(locals())
+    del arguments["path"]
+    return read(path, Options(**arguments), spill=False)
 
 
 def read(path: Any, options: Options, spill: bool) -> Transactions:
     """`read_transactions`. With `spill`, the arrays of a large input are kept in temporary files."""
+    return read_files(*_sources_of(path), options, spill)[0]
+
+
+def read_columns(path: Any, **keywords: Any) -> dict[Any, Column]:
+    """The columns, with their types, of which ``layout="table"`` makes items under these options."""
+    _, whole = read_files(*_sources_of(path), replace(Options(**keywords), layout="table"))
+    return {use.name: column for use, column in whole.columns.items() if use.role == Role.category}
+
+
+def _sources_of(path: Any) -> tuple[list[InputFile], str]:
+    """The files, and what errors call them together."""
     sources = open_sources(path)
     if not sources:
         raise ValueError("The list of paths is empty, so there are no transactions.")
-    name = sources[0].name if len(sources) == 1 else _name_of(path)
-    try:
+    if len(sources) == 1:
+        return sources, sources[0].name
+    return sources, os.fspath(path) if isinstance(path, str | os.PathLike) else f"{sources[0].name} and the other files"
+
+
+def read_files(
+    sources: Sequence[InputFile], name: str, options: Options, spill: bool = False
+) -> tuple[Transactions, Batch]:
+    """The transactions, and the rows and whole columns of which they were made."""
+    with _advising(sources, name, options):
         return _read(sources, name, options, spill)
+
+
+@contextmanager
+def _advising(sources: Sequence[InputFile], name: str, options: Options) -> Iterator[None]:
+    try:
+        yield
     except LayoutError as doubt:
-        raise _with_tried_readings(doubt, sources, name, options) from None
-
-
-def _name_of(path: Any) -> str:
-    return os.fspath(path) if isinstance(path, str | os.PathLike) else f"{os.fspath(path[0])} and the other files"
+        raise tried_advice(doubt, options, lambda tried: _read(sources, name, tried, False, _TRIAL_PARTS)[0]) from None
 
 
 def _read(
-    sources: list[InputFile], name: str, options: Options, spill: bool, n_parts: int | None = None
-) -> Transactions:
-    parts, options = _open(sources, name, options)
-    entries = assemble(islice(parts, n_parts), options, name, spill)
-    if len(entries) == 0:
+    sources: Sequence[InputFile], name: str, options: Options, spill: bool, n_parts: int | None = None
+) -> tuple[Transactions, Batch]:
+    plan, parts = _open([source for source in sources if not source.is_empty()], name, options)
+    transactions, whole = join_parts(islice(parts, n_parts), plan, name, spill)
+    if len(transactions) == 0:
         raise ValueError(f"{name} is empty: it has no transactions.")
-    return Transactions._of(entries)
+    if options.present is not None and len(transactions.items) == 0:
+        raise ValueError(f"{name} has no cell that says {options.present!r}, which present= names.")
+    return transactions, whole
 
 
-def _open(sources: list[InputFile], name: str, options: Options) -> tuple[Iterator[Part], Options]:
-    """The parts of the files, and the options with all that the files imply."""
-    kinds = {source.kind(): source.name for source in reversed(sources) if not source.is_empty()}
+def _open(sources: Sequence[InputFile], name: str, options: Options) -> tuple[ReadingPlan, Iterator[Part]]:
+    kinds = {source.kind(): source.name for source in reversed(sources)}
     if len(kinds) > 1:
         found = ", and ".join(f"{file} is {kind}" for kind, file in kinds.items())
         raise ValueError(f"The files must be of one kind, but {found}. Choose some with a glob or a list.")
     kind = next(iter(kinds), "text")
-    sources = [source for source in sources if not source.is_empty()]
-
     if kind == "workbook":
-        sources = [sheet for source in sources for sheet in documents.sheets_as_text(source, options)]
+        sources = [sheet for source in sources for sheet in sheets_as_text(source, options)]
         options = replace(options, sep="\t", encoding=None)
     if kind in ("text", "workbook"):
-        head = read_head(sources, options)
-        with about(name):
-            format, options = decide_format(head, options, list(partition_values(sources[0].name)) if sources else [])
-        return text_parts(sources, format, options), replace(options, sep=format.sep)
+        plan = _plan_text(sources, name, options)
+        files = (_planned_chunks(source.name, source.chunks(options.encoding), plan) for source in sources)
+        return plan, text_parts(chain.from_iterable(files))
 
-    if kind == "arff" and options.layout == "auto" and not options.items:
+    if options.drop_lines:
+        raise ValueError(f"drop_lines= is for text and workbooks, but {name} is {kind}.")
+    if kind == "arff" and options.layout == "auto" and not options.items and options.present is None:
         options = replace(options, layout="table")
-    files = (file for source in sources if (file := _open_typed(source, kind, options)))
-    first = next(files, None)
+    tables = ((source.name, table) for source in sources if (table := open_table(source, kind, options)))
+    first = next(tables, None)
     if first is None:
-        return iter([]), options
-    completed = complete_options(first, options)
-    return typed_parts(chain([first], files), completed), completed
+        return ReadingPlan(options, "baskets"), iter([])
+    plan = _plan_table(*first, options)
+    others = ((file, table, _plan_table(file, table, options, plan)) for file, table in tables)
+    return plan, table_parts(chain([(*first, plan)], others))
 
 
-def _open_typed(source: InputFile, kind: str, options: Options) -> TypedFile | None:
-    if kind == "parquet":
-        return open_parquet(source)
-    return documents.open_json(source, options) if kind == "json" else documents.open_arff(source, options)
+def _plan_table(file: str, table: TypedTable, options: Options, first: ReadingPlan | None = None) -> ReadingPlan:
+    with about(file):
+        return plan_table(table, options, partition_values(file), first)
 
 
-def _with_tried_readings(doubt: LayoutError, sources: list[InputFile], name: str, options: Options) -> ValueError:
-    """The error for the user, which offers only options that were seen to read the file, and shows what each gives."""
-    untried = [options.given | reading for reading in doubt.options]
-    tried = [options.given]
-    readings: dict[str, dict[str, Any]] = {}  # by preview, so that no two give the same
-    failure = ""
-    while untried and len(readings) < _MOST_READINGS and len(tried) <= _MOST_TRIALS:
-        reading = untried.pop(0)
-        if reading in tried:
-            continue
-        tried.append(reading)
-        try:
-            readings.setdefault(_preview(_read(sources, name, Options(**reading), False, _TRIAL_PARTS)), reading)
-        except LayoutError as further:  # the likeliest way to settle it goes first, and the others last
-            settled = [reading | more for more in further.options]
-            untried = [*settled[:1], *untried, *settled[1:]]
-        except ValueError as error:
-            failure = failure or f"\nThat would not be enough, for with {reading}: {error}"
-    if not readings:
-        return ValueError(doubt.reason + failure)
-    return LayoutError(doubt.reason, list(readings.values()), list(readings))
+def _plan_text(sources: Sequence[InputFile], name: str, options: Options) -> ReadingPlan:
+    head = read_head(sources, options)
+    with about(name):
+        return plan_text(head, options, partition_values(sources[0].name) if sources else {})
 
 
-def _preview(transactions: Transactions) -> str:
-    first = [transactions.describe(position) for position in range(min(len(transactions), _PREVIEWED))]
-    more = ", ..." if len(transactions) > _PREVIEWED else ""
-    return f"{', '.join(first)}{more} ({len(transactions.labels):,} items in {len(transactions):,} transactions)"
+def _planned_chunks(file: str, content: Iterable[bytes], plan: ReadingPlan) -> Iterator[Chunk]:
+    chunks = file_chunks(file, content, plan.options)
+    text = next(chunks)
+    text = cleaning.blank_start(text, cleaning.top_remarks(text))
+    with about(file):
+        own_plan = plan_for_file(text, plan, partition_values(file))
+    if own_plan is None:
+        return
+    for number, data in enumerate(data_chunks(text, chunks, own_plan)):
+        yield Chunk(file, number == 0, data, own_plan)
+    with about(file):
+        check_last_row(data, own_plan)
 
 
-def detect_format(head: Sequence[str] | str, name: str) -> Format:
-    r"""Decide a text file's format, for workers that each parse a part of it.
+def plan_of_head(head: Sequence[InputFile], name: str, options: Options | None = None) -> ReadingPlan:
+    """The plan by which a cluster's workers read text files, given the files or their first `HEAD_LINES` lines."""
+    options = options or Options()
+    with _advising(head, name, options):
+        return _plan_text(head, name, options)
 
-    Parameters
-    ----------
-    head : list of str, or str
-        The first `HEAD_LINES` lines, blank ones included. For several files, those of all the files joined in order.
-    name : str
-        What errors call the file.
 
-    Returns
-    -------
-    Format
-        `parse_baskets` takes it if its layout is "baskets".
+def parse_file(file: str, content: Iterable[bytes], plan: ReadingPlan) -> Iterator[Part]:
+    """Parse one whole file of a cluster's input, given as runs of lines in UTF-8."""
+    return text_parts(_planned_chunks(file, content, plan))
 
-    Raises
-    ------
-    LayoutError
-        If more than one reading makes sense.
 
-    Examples
-    --------
-    >>> detect_format("tea;jam\n1;0,5\n", "sales.csv").layout
-    'matrix'
+def parse_baskets(block: pa.Array | pa.ChunkedArray, plan: ReadingPlan, starts_file: bool) -> Transactions:
+    """Parse consecutive lines of a file of baskets, with or without their ends. There may be no transactions.
+
+    Labels are strings, until `typed_labels` has seen those of all blocks. A `BadRow` has its line's index in `block`.
     """
-    text = head if isinstance(head, str) else "".join(line.rstrip("\r\n") + "\n" for line in head[:HEAD_LINES])
-    source = InputFile(name, text.encode())
-    if (kind := kind_of_start(text.encode())) != "text":
-        return Format(kind, " ")
-    options = Options()
-    try:
-        first = read_head([source], options)
-        with about(name):
-            return decide_format(first, options)[0]
-    except LayoutError as doubt:
-        raise _with_tried_readings(doubt, [source], name, options) from None
-
-
-def parse_baskets(block: pa.Array | pa.ChunkedArray, format: Format, starts_file: bool) -> Transactions:
-    """Parse a block of a basket file.
-
-    Parameters
-    ----------
-    block : pyarrow array of strings
-        Consecutive lines, with or without their line ends.
-    format : Format
-        From `detect_format`.
-    starts_file : bool
-        Whether the first line is the file's first, so that remarks may come.
-
-    Returns
-    -------
-    Transactions
-        Perhaps none. Labels are strings, until `typed_labels` has seen those of all blocks.
-
-    Raises
-    ------
-    BadRow
-        For the first line that cannot be read, with its index in `block`.
-
-    Examples
-    --------
-    >>> head = ["# visits", "flu:0.9 fever:0.8", "", "flu:0.4"]
-    >>> list(parse_baskets(pa.array(head), detect_format(head, "visits.txt"), starts_file=True))
-    [{'flu': 0.9, 'fever': 0.8}, {'flu': 0.4}]
-    """
-    chunk = lines.clean(join_lines(block))
+    chunk = clean(join_lines(block))
     if starts_file:
-        chunk = lines.blank_start(chunk, lines.top_remarks(chunk))
-    return Transactions._of(parse_chunk(chunk, format, CellPlan(), Options()).entries)
+        chunk = cleaning.blank_start(chunk, cleaning.top_remarks(chunk))
+    return parse_chunk(cleaning.standard_csv(chunk, plan.sep), plan, cells_span_lines=False).batch.rows

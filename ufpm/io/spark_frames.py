@@ -12,6 +12,9 @@ WEIGHT_COLUMN = "ufpm_weight"
 STRATA_COLUMN = "ufpm_strata"
 """The column of a DataFrame that holds, as a struct, what its transactions are grouped by."""
 
+FROM_TEXT = "ufpm_from_text"
+"""In the metadata of a column of baskets, says that their labels were read from text."""
+
 BAD_DATA = "<ufpm>"
 """Stands on both sides of a message that a query raises, so that it can be found in Spark's error."""
 
@@ -22,7 +25,7 @@ def is_spark_frame(X: Any) -> bool:
     return any(module is not None and isinstance(X, module.DataFrame) for module in modules)
 
 
-def with_weights(frame: Any, column: str) -> Any:
+def weighted_frame(frame: Any, column: str) -> Any:
     """The DataFrame with that column as its weights, and so not among its items."""
     check("sample_weight", column, one_of(*frame.columns))
     if column != WEIGHT_COLUMN and WEIGHT_COLUMN in frame.columns:
@@ -34,11 +37,11 @@ def with_strata(frame: Any, argument: str, columns: list[Any], labels: Collectio
     """The DataFrame with those columns as its strata, and not among its items unless they are among the `labels`."""
     for column in columns:
         check(argument, column, one_of(*frame.columns), "A DataFrame's rows have no order, so name a column.")
-    fields = ", ".join(f"{quoted(column)} AS field_{position}" for position, column in enumerate(columns))
-    kept = [quoted(column) for column in frame.columns if column not in columns or column in labels]
+    fields = ", ".join(f"{sql_name(column)} AS field_{position}" for position, column in enumerate(columns))
+    kept = [sql_name(column) for column in frame.columns if column not in columns or column in labels]
     return frame.selectExpr(*kept, f"struct({fields}) AS {STRATA_COLUMN}")
 
 
-def quoted(column: str) -> str:
+def sql_name(column: str) -> str:
     """A column's name in Spark's SQL, whatever it holds."""
     return "`" + column.replace("`", "``") + "`"

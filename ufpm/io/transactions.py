@@ -1,22 +1,22 @@
 """Transactions in columns: the one form that every input becomes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ufpm.io.entries import Entries
-from ufpm.io.joining import concatenate
+from ufpm.core.rows import Rows, offsets, runs
+from ufpm.io.alignment import checked_weights
 from ufpm.io.options import DEFAULT_BINS, Options
 from ufpm.io.spark_frames import is_spark_frame
-from ufpm.io.weights import check_total, checked_weights
 
 _SHOWN_TRANSACTIONS = 3
 _SHOWN_ITEMS = 6
 
 
-class Transactions(Entries):
+@dataclass(frozen=True, eq=False, repr=False)
+class Transactions:
     """Transactions as compressed sparse rows.
 
     A slice, a mask or positions select some of them, and one position gives ``{label: probability}``.
@@ -36,7 +36,7 @@ class Transactions(Entries):
     by_position : bool
         Whether the labels are only the column numbers of a matrix.
     from_text : bool
-        Whether the labels were read from text, where one file's 7 is another's "7".
+        Whether the labels were read from text, so that 7 and "7" both match them.
     same_keys : bool
         Whether they came from dicts that all had the same keys, which `labels` holds in their order.
     ids : ndarray or None
@@ -58,9 +58,25 @@ class Transactions(Entries):
     [{'flu': 0.9, 'fever': 0.8}, {'flu': 0.4}]
     """
 
-    @classmethod
-    def _of(cls, entries: Entries) -> "Transactions":
-        return cls(**vars(entries))
+    indptr: np.ndarray
+    items: np.ndarray
+    probabilities: np.ndarray | None
+    labels: np.ndarray
+    n_columns: int | None = None
+    by_position: bool = False
+    from_text: bool = False
+    same_keys: bool = False
+    ids: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    bins: dict[Any, Any] | None = None
+
+    def __len__(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def rows(self) -> Rows:
+        """`indptr`, `items`, `probabilities` and `weights`, as a named tuple."""
+        return Rows(self.indptr, self.items, self.probabilities, self.weights)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -82,7 +98,7 @@ class Transactions(Entries):
         chosen = np.arange(len(self))[key]  # which also takes scikit-learn's X[positions, ...]
         if chosen.ndim != 1:
             raise IndexError(f"Choose transactions with a slice, a mask or a list of positions, not {key!r}.")
-        return self.take_rows(chosen)
+        return take_rows(self, chosen)
 
     def __repr__(self) -> str:
         kind = "precise" if self.probabilities is None else "uncertain"
@@ -92,24 +108,15 @@ class Transactions(Entries):
         lines = [f"<Transactions: {sizes}>"]
         for position in range(min(len(self), _SHOWN_TRANSACTIONS)):
             key = "" if self.ids is None else f"{self.ids[position]}: "
-            lines.append(f"  {key}{self.describe(position)}")
+            lines.append(f"  {key}{one_line(self, position)}")
         if len(self) > _SHOWN_TRANSACTIONS:
             lines.append("  ...")
         return "\n".join(lines)
 
-    def describe(self, position: int) -> str:
-        """One transaction as a short line of text."""
-        transaction = self._transaction(position)
-        if self.probabilities is None:
-            entries = [repr(label) for label in transaction]
-        else:
-            entries = [f"{label!r}: {probability:.4g}" for label, probability in transaction.items()]
-        if len(entries) > _SHOWN_ITEMS:
-            entries[_SHOWN_ITEMS:] = ["..."]
-        return "{" + ", ".join(entries) + "}"
-
     def weighted(self, sample_weight: Any) -> "Transactions":
         """The same transactions, with their weights multiplied by `sample_weight`. None changes nothing.
+
+        A pandas Series is aligned on `ids`, if there are any.
 
         Examples
         --------
@@ -117,14 +124,12 @@ class Transactions(Entries):
         >>> as_transactions([["tea"], ["jam"]]).weighted([3, 0.5]).weights.tolist()
         [3.0, 0.5]
         """
-        if sample_weight is None:
-            check_total(self.weights)
-            return self
-        weights = checked_weights(sample_weight, len(self), self.ids)
-        if self.weights is not None:
-            weights *= self.weights
-        check_total(weights)
-        return replace(self, weights=weights)
+        weights = self.weights
+        if sample_weight is not None:
+            weights = checked_weights(sample_weight, len(self), self.ids) * (1 if weights is None else weights)
+        if weights is not None and not weights.any():
+            raise ValueError("Every weight is zero, so nothing counts. At least one weight must be above zero.")
+        return self if sample_weight is None else replace(self, weights=weights)
 
     def _transaction(self, position: int) -> dict[Any, float]:
         entries = slice(self.indptr[position], self.indptr[position + 1])
@@ -143,7 +148,9 @@ class Transactions(Entries):
         >>> list(Transactions.concatenate([as_transactions([["tea"]]), as_transactions([{"jam": 0.5}])]))
         [{'tea': 1.0}, {'jam': 0.5}]
         """
-        return blocks[0] if len(blocks) == 1 else Transactions._of(concatenate(blocks))
+        from ufpm.io.convert.joining import concatenate
+
+        return blocks[0] if len(blocks) == 1 else concatenate(blocks)
 
     @staticmethod
     def from_long(
@@ -152,6 +159,7 @@ class Transactions(Entries):
         transaction: Any,
         item: Any,
         probability: Any = None,
+        quantity: Any = None,
         weight: Any = None,
         missing: str = "error",
         repeats: str = "error",
@@ -166,10 +174,14 @@ class Transactions(Entries):
             The columns that hold the transaction's key and the items' labels. Spaces around a label are dropped.
         probability : column name, optional
             The column that holds the item's probability.
+        quantity : column name, optional
+            An item is in a transaction if its quantities there add up to more than 0, so returns are taken off. A
+            transaction with nothing left is left out.
         weight : column name, optional
             The column that holds the transaction's weight, on which all its rows must agree.
-        missing : {"error", "skip"}
-            "skip" leaves out the rows that have no id or no probability.
+        missing : {"error", "skip", "above"}
+            "skip" leaves out the rows that have no id, probability or quantity. With "above", an empty key repeats
+            the one above it; the rows of a Spark DataFrame have no such order.
         repeats : {"error", "max", "any"}
             For an item with several probabilities in one transaction: the highest, or the chance that any holds.
 
@@ -187,18 +199,13 @@ class Transactions(Entries):
           7: {'tea', 'jam'}
           9: {'tea'}
         """
-        shared: dict[str, Any] = {"probability": probability, "weight": weight, "missing": missing, "repeats": repeats}
-        options = Options(transaction=transaction, item=item, **shared)
-        if is_spark_frame(table):
-            from ufpm.io import spark_long
+        from ufpm.io.convert import frames, spark_long
 
-            return spark_long.from_long(
-                table, Transactions.from_long, transaction=options.keys, item=options.items, **shared
-            )
-
-        from ufpm.io.frames import from_long_frame
-
-        return Transactions._of(from_long_frame(table, options))
+        columns = {"transaction": transaction, "item": item, "probability": probability, "quantity": quantity}
+        options = Options(weight=weight, missing=missing, repeats=repeats, **columns)
+        if not options.items:
+            raise ValueError("item= must name the column of items.")
+        return spark_long.from_long(table, options) if is_spark_frame(table) else frames.from_frame(table, options)
 
     @staticmethod
     def from_table(
@@ -207,7 +214,7 @@ class Transactions(Entries):
         """Make a transaction of each row of a table of categories and numbers.
 
         Text gives items such as ``"colour=red"``, a true boolean gives its column's name, and a missing cell nothing.
-        Numbers give ranges such as ``"age=[25, 45)"``.
+        Numbers give ranges such as ``"age=[25, 45)"``, unless their column is categorical.
 
         Parameters
         ----------
@@ -237,7 +244,39 @@ class Transactions(Entries):
           {'town=Ely', 'paid', 'age=[0, 25)'}
           {'age=[25, 100)'}
         """
-        from ufpm.io.frames import from_category_frame
+        from ufpm.io.convert.frames import from_frame
 
-        options = Options("table", transaction=transaction, drop=drop, weight=weight, bins=bins)
-        return Transactions._of(from_category_frame(table, options))
+        return from_frame(table, Options("table", transaction=transaction, drop=drop, weight=weight, bins=bins))
+
+
+def with_rows(transactions: Transactions, rows: Rows) -> Transactions:
+    """Other rows under the same labels."""
+    if rows.probabilities is not None and rows.probabilities.min(initial=1) == 1:
+        rows = rows._replace(probabilities=None)
+    return replace(transactions, **rows._asdict())
+
+
+def take_rows(transactions: Transactions, chosen: np.ndarray) -> Transactions:
+    """The transactions at these positions."""
+    indptr, items, probabilities, weights = transactions.rows
+    starts = indptr[chosen]
+    lengths = indptr[chosen + 1] - starts
+    entries = starts if (lengths == 1).all() else runs(starts, lengths)
+    rows = Rows(offsets(lengths), items[entries], _part(probabilities, entries), _part(weights, chosen))
+    return replace(with_rows(transactions, rows), ids=_part(transactions.ids, chosen))
+
+
+def _part(values: np.ndarray | None, positions: np.ndarray) -> np.ndarray | None:
+    return None if values is None else values[positions]
+
+
+def one_line(transactions: Transactions, position: int) -> str:
+    """One transaction as a short line of text."""
+    transaction = transactions[position]
+    if transactions.probabilities is None:
+        entries = [repr(label) for label in transaction]
+    else:
+        entries = [f"{label!r}: {probability:.4g}" for label, probability in transaction.items()]
+    if len(entries) > _SHOWN_ITEMS:
+        entries[_SHOWN_ITEMS:] = ["..."]
+    return "{" + ", ".join(entries) + "}"

@@ -1,6 +1,8 @@
 """What a single value means: nothing, a number or a probability."""
 
 import math
+import re
+import unicodedata
 from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +14,15 @@ from ufpm import _kernels
 BOOLEANS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 NO_VALUE = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"})
 """How programs write a missing value, in lower case. Among labels these may be real, so they count only on request."""
+
+SHEET_ERRORS = frozenset(
+    {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!", "#UNCALCULATED!"}
+)
+"""What a spreadsheet shows for a formula that failed. The last is ours, for one that was saved without its value."""
+
+EITHER_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+"""A number such as 1.200, whose mark may group thousands or start decimals."""
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[ ',.])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 
 NUMBER_WORDS = BOOLEANS | dict.fromkeys(NO_VALUE, math.nan)
 HIGHEST_PROBABILITY = 1.000001
@@ -30,6 +41,15 @@ def cell_number(cell: str) -> float | None:
     """The number that a cell states, a boolean included; NaN if it has no value; or None."""
     number = _kernels.parse_number(cell, commas_part_cells=True)
     return NUMBER_WORDS.get(cell.lower()) if number is None else number
+
+
+def written_number(cell: str, decimal: str | None) -> float | None:
+    """The number in a cell that may group its thousands, or None."""
+    cell = unicodedata.normalize("NFKC", cell)
+    grouped = _GROUPED.fullmatch(cell)
+    if grouped and not (grouped["mark"] == decimal and EITHER_NUMBER.fullmatch(cell)):
+        cell = cell.replace(grouped["mark"], "")
+    return _kernels.parse_number(cell)
 
 
 def is_probability(cell: str) -> bool:

@@ -16,7 +16,7 @@ from ufpm.core.goal import Goal
 from ufpm.core.rows import Rows
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
-from ufpm.io.spark_frames import is_spark_frame, with_weights
+from ufpm.io.spark_frames import is_spark_frame, weighted_frame
 from ufpm.io.transactions import Transactions
 from ufpm.mining.census import Census, first_uncertain_label
 from ufpm.mining.session import Dataset, Session
@@ -181,7 +181,7 @@ def _add_up_labels(
 def _prepared(X: Any, sample_weight: Any, n_threads: int) -> Any:
     """`X` with its weights. What only the driver can read is read now, so that bad input starts no cluster."""
     if is_spark_frame(X):
-        return X if sample_weight is None else with_weights(X, sample_weight)
+        return X if sample_weight is None else weighted_frame(X, sample_weight)
     if sample_weight is not None or _is_in_memory(X):
         return as_transactions(X, spill=True, n_threads=n_threads).weighted(sample_weight)
     return X

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, IntegralType, MapType, StringType, StructType
 
-from ufpm.io.spark_frames import quoted
+from ufpm.io.spark_frames import sql_name
 
 _JSON_OPTIONS = {  # by default, times would lose their microseconds
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
@@ -55,4 +55,4 @@ def _to_json(item: Column) -> Column:
 
 def column_named(frame: DataFrame, name: str) -> Column:
     """A column by its exact name, or else by a path such as ``order.items``."""
-    return F.col(quoted(name) if name in frame.columns else name)
+    return F.col(sql_name(name) if name in frame.columns else name)

@@ -102,7 +102,7 @@ class HadoopEngine(Engine):
     def read(self, X: Any) -> Input | None:
         if is_url(X):
             url = full_url(X)
-            cluster = self._cluster_files(url)
+            cluster = self.cluster_files(url)
             format = splits.remote_format(cluster.head(cluster.data_files(url)), X)
             return Input(BlockFolder(url, Text(format, sources={})), format)
         files = splits.local_files(X)
@@ -146,7 +146,7 @@ class HadoopEngine(Engine):
         return self._blocks(dataset, only_part=part)
 
     def folders(self, folder: str) -> Folders:
-        return self._cluster_files(folder) if _local_path(folder) is None else ArrowFolders()
+        return self.cluster_files(folder) if _local_path(folder) is None else ArrowFolders()
 
     def write(
         self, dataset: BlockFolder, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
@@ -190,7 +190,7 @@ class HadoopEngine(Engine):
         pairs = map(records.split_line, self._files.output_lines(dataset.path))
         return map(pickle.loads, records.payloads(pairs, only_part))
 
-    def _cluster_files(self, url: str) -> HadoopFiles:
+    def cluster_files(self, url: str) -> HadoopFiles:
         if not isinstance(self._files, HadoopFiles):
             raise ValueError(f'{url} is not a local path, and only runner="hadoop" takes those.')
         return self._files

@@ -148,6 +148,10 @@ class HadoopFiles:
             with closing(self._lines(*paths)) as lines:
                 return [line for chunk in islice(lines, HEAD_LINES) for line in chunk.splitlines()]
 
+    def content(self, file: str) -> bytes:
+        """A whole file, decompressed."""
+        return b"".join(self._lines(literal(file)))
+
     def kill_jobs(self) -> None:
         """A job outlives its client, and would write to its folder again."""
         for job in self._unfinished_jobs():

@@ -21,7 +21,7 @@ from ufpm.backends.hadoop import records
 from ufpm.backends.hadoop.records import Pair
 from ufpm.backends.protocol import Block, Stage
 from ufpm.backends.worker import BLOCK_BYTES, Sized, Step, batched, pack, unpack
-from ufpm.io import Format, as_lines
+from ufpm.io import ReadingPlan, as_lines
 
 LOSSLESS_SETTINGS = {
     "mapreduce.input.linerecordreader.line.maxlength": str(2**31 - 1),
@@ -41,7 +41,7 @@ _OFFSET_BYTES = 8  # which Arrow spends on each line, even an empty one
 class Text(NamedTuple):
     """Input that is the user's lines, and not stored blocks."""
 
-    format: Format
+    format: ReadingPlan
     sources: dict[str, str]
     """The user's name for each file that was copied, by the name of its copy."""
 

@@ -12,8 +12,8 @@ from pyspark.sql.functions import expr
 
 from ufpm.backends.splits import literal, name_order
 from ufpm.io import refuse_table_formats
-from ufpm.io.parquet import starts_as_parquet
-from ufpm.io.spark_frames import quoted
+from ufpm.io.files.sources import kind_of_start
+from ufpm.io.spark_frames import sql_name
 
 _PARTITION_FOLDERS = re.compile(r"(/[^/]+=[^/]*)*$")
 _HIDDEN_LOGS = "{_delta_log,.hoodie,_spark_metadata}"
@@ -68,13 +68,13 @@ def first_lines(session: SparkSession, file: str, n_lines: int) -> list[bytes]:
 
 
 def is_parquet(session: SparkSession, file: str) -> bool:
-    return any(map(starts_as_parquet, first_lines(session, file, 1)))
+    return any(kind_of_start(line) == "parquet" for line in first_lines(session, file, 1))
 
 
 def check_parts(session: SparkSession, parts: DataFrame, columns: list[str]) -> None:
     """Refuse Parquet files that lack one of the columns, which Spark would fill with nulls."""
-    counts = ", ".join(f"count({quoted(column)})" for column in columns)
-    by_file = parts.selectExpr("_metadata.file_path AS ufpm_file", *map(quoted, columns)).groupBy("ufpm_file")
+    counts = ", ".join(f"count({sql_name(column)})" for column in columns)
+    by_file = parts.selectExpr("_metadata.file_path AS ufpm_file", *map(sql_name, columns)).groupBy("ufpm_file")
     suspects = by_file.agg(expr(f"array_min(array({counts})) AS fewest")).where("fewest = 0")
     for uri, _ in suspects.collect():
         file = unquote(uri)

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
@@ -24,8 +25,9 @@ from ufpm.backends.spark.tasks import Batches, ReadBlocks, partition_id
 from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
 from ufpm.core.strata import Strata, crossed
 from ufpm.core.urls import is_url
-from ufpm.io import HEAD_LINES, Format, basket_column, from_arrow, is_data_file, is_parquet
-from ufpm.io.spark_frames import STRATA_COLUMN, WEIGHT_COLUMN, is_spark_frame, quoted
+from ufpm.io import HEAD_LINES, ReadingPlan, basket_column, from_arrow, is_data_file
+from ufpm.io.files.sources import is_parquet
+from ufpm.io.spark_frames import FROM_TEXT, STRATA_COLUMN, WEIGHT_COLUMN, is_spark_frame, sql_name
 from ufpm.io.transactions import Transactions
 
 _FRAME_NAME = "The DataFrame"
@@ -38,7 +40,8 @@ class Source(NamedTuple):
 
     frame: DataFrame
     read_blocks: ReadBlocks
-    format: Format | None = None
+    format: Any = None
+    """Not None if the labels are text that has no type yet."""
 
 
 def open_source(session: SparkSession, X: Any) -> Source | None:
@@ -57,7 +60,8 @@ def _open_frame(frame: DataFrame) -> Source:
             "partial_fit, in writeStream.foreachBatch."
         )
     rows, columns = _with_items(frame, _FRAME_NAME, "spark_partition_id()")
-    return Source(rows, partial(_frame_blocks, columns))
+    from_text = frame.schema[columns[0]].metadata.get(FROM_TEXT)
+    return Source(rows, partial(_frame_blocks, columns, bool(from_text)), from_text)
 
 
 def _open_url(session: SparkSession, url: str) -> Source:
@@ -82,8 +86,8 @@ def _open_local(session: SparkSession, X: Any) -> Source | None:
         if not _hold_baskets(paths):
             return None
         return _open_parquet(files.reader(session).parquet(*uris), os.fspath(X))
-    format = splits.local_format(names, os.fspath(X))
-    return _open_text(session, uris, format) if format else None
+    plan = splits.local_format(names, os.fspath(X))
+    return _open_text(session, uris, plan) if plan else None
 
 
 def _spark_can_name(path: str) -> bool:
@@ -106,10 +110,10 @@ def _open_parquet(parts: DataFrame, name: str) -> Source:
     return Source(rows, partial(_parquet_blocks, columns))
 
 
-def _open_text(session: SparkSession, paths: list[str], format: Format) -> Source:
+def _open_text(session: SparkSession, paths: list[str], plan: ReadingPlan) -> Source:
     # As bytes, so that the parser is the one to judge the encoding.
     lines = files.read_lines(session, paths).selectExpr(*_FILE_SPLIT, "CAST(value AS binary)")
-    return Source(lines, partial(_text_blocks, format), format)
+    return Source(lines, partial(_text_blocks, plan), plan)
 
 
 def _item_columns(frame: DataFrame, name: str) -> list[str]:
@@ -128,7 +132,7 @@ def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFram
     """
     columns = _item_columns(frame, name)
     columns += [column for column in (WEIGHT_COLUMN, STRATA_COLUMN) if column in frame.columns]
-    wanted = [*split_keys, *map(quoted, columns)]
+    wanted = [*split_keys, *map(sql_name, columns)]
     rows = frame.selectExpr(*(f"{each} AS column_{position}" for position, each in enumerate(wanted)))
     for field in rows.schema:
         if isinstance(field.dataType, UserDefinedType):  # an ML vector, whose struct keeps a sparse one sparse
@@ -139,11 +143,11 @@ def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFram
     return rows, columns
 
 
-def _to_transactions(table: pa.Table) -> Transactions:
+def _to_transactions(table: pa.Table, is_file: bool = False, from_text: bool = False) -> Transactions:
     weight = WEIGHT_COLUMN if WEIGHT_COLUMN in table.column_names else None
     if STRATA_COLUMN in table.column_names:
         table = table.drop_columns(STRATA_COLUMN)
-    return from_arrow(table, weight)
+    return replace(from_arrow(table, weight, is_file), from_text=from_text)
 
 
 def _to_strata(table: pa.Table) -> Strata | None:
@@ -152,30 +156,33 @@ def _to_strata(table: pa.Table) -> Strata | None:
     return crossed([Strata.of(field.combine_chunks()) for field in table[STRATA_COLUMN].flatten()])
 
 
-def _frame_blocks(columns: list[str], batches: Batches) -> Iterator[Sized]:
-    for (partition,), pieces in _by_split(batches, n_keys=1):
+def _frame_blocks(columns: list[str], from_text: bool, batches: Batches) -> Iterator[Sized]:
+    for (partition,), pieces in by_split(batches, n_keys=1):
         # Every partition of a DataFrame of local rows calls itself 0, and then the task's number tells them apart.
-        yield from _table_blocks(_FRAME_NAME, (partition, partition_id()), pieces, columns)
+        yield from _table_blocks(_FRAME_NAME, (partition, partition_id()), pieces, columns, from_text=from_text)
 
 
 def _parquet_blocks(columns: list[str], batches: Batches) -> Iterator[Sized]:
-    for (uri, start), pieces in _by_split(batches, n_keys=2):
-        yield from _table_blocks(unquote(uri), (splits.name_order(uri), start), pieces, columns)
+    for (uri, start), pieces in by_split(batches, n_keys=2):
+        yield from _table_blocks(unquote(uri), (splits.name_order(uri), start), pieces, columns, is_file=True)
 
 
-def _text_blocks(format: Format, batches: Batches) -> Iterator[Sized]:
-    for (uri, start), pieces in _by_split(batches, n_keys=2):
+def _text_blocks(plan: ReadingPlan, batches: Batches) -> Iterator[Sized]:
+    for (uri, start), pieces in by_split(batches, n_keys=2):
         lines = (piece.column(0) for piece in pieces)
-        yield from splits.text_blocks(unquote(uri), splits.name_order(uri), start, lines, format)
+        yield from splits.text_blocks(unquote(uri), splits.name_order(uri), start, lines, plan)
 
 
-def _table_blocks(source: str, order: tuple[Any, ...], pieces: Batches, columns: list[str]) -> Iterator[Sized]:
+def _table_blocks(
+    source: str, order: tuple[Any, ...], pieces: Batches, columns: list[str], **kind: bool
+) -> Iterator[Sized]:
     for number, some in enumerate(batched(pieces, lambda piece: piece.nbytes, BLOCK_BYTES)):
         table = pa.Table.from_batches(some).combine_chunks().rename_columns(columns)
-        yield Block(0, (*order, number), Split(source, table, _to_transactions, _to_strata(table))), table.nbytes
+        split = Split(source, table, partial(_to_transactions, **kind), _to_strata(table))
+        yield Block(0, (*order, number), split), table.nbytes
 
 
-def _by_split(batches: Batches, n_keys: int) -> Iterator[tuple[tuple[Any, ...], Batches]]:
+def by_split(batches: Batches, n_keys: int) -> Iterator[tuple[tuple[Any, ...], Batches]]:
     """The runs of rows whose first columns are equal: those values, and the other columns."""
     pieces = (piece for batch in batches for piece in _runs(batch, n_keys))
     for key, run in groupby(pieces, lambda piece: piece[0]):

@@ -12,6 +12,7 @@ namespace ufpm {
 enum class CellRole {
   ignored,
   item,    // joins the row's basket
+  mark,    // joins it even if it is empty, so that the rows stay a matrix
   text,    // has a column of its own
   number,  // joins the row's numbers, as NaN if it is empty
   surplus  // must be empty
@@ -25,6 +26,7 @@ struct RowShape {
   Notation notation;
   size_t min_cells;
   bool ignores_last_cell;                             // the last that is not empty
+  std::string item_separator;                         // parts the items within a cell, unless it is empty
   std::string header;                                 // a line to pass over wherever it is repeated
   std::vector<std::pair<std::string, double>> words;  // in lower case, those that stand for numbers
 };
@@ -50,7 +52,8 @@ class TextColumns {
   TextColumns(RowShape shape, char separator) : shape_(std::move(shape)), separator_(separator) {
     require(!shape_.roles.empty(), "the cells need a role");
     const CellRole further = shape_.roles.back();
-    require(further != CellRole::text && further != CellRole::number, "only so many cells can have columns");
+    require(further == CellRole::item || further == CellRole::ignored || further == CellRole::surplus,
+            "only so many cells can have columns");
     texts.resize(std::count(shape_.roles.begin(), shape_.roles.end(), CellRole::text));
   }
 
@@ -107,7 +110,10 @@ class TextColumns {
       const std::string_view cell = column < cells.size ? cells[column] : std::string_view();
       switch (shape_.roles[std::min(column, n_named)]) {
         case CellRole::item:
-          if (!cell.empty()) add_item(cell, column);
+          if (!cell.empty()) add_items(cell, column);
+          break;
+        case CellRole::mark:
+          items.add(cell);
           break;
         case CellRole::number:
           numbers.push_back(cell_value(cell, column));
@@ -140,6 +146,26 @@ class TextColumns {
       if (std::equal(cell.begin(), cell.end(), word.begin(), word.end(), same_letter)) return value;
     }
     throw FlawedRow{Flaw::no_number, column, std::string(cell)};
+  }
+
+  void add_items(std::string_view cell, size_t column) {
+    const std::string_view separator = shape_.item_separator;
+    if (separator.empty()) return add_item(cell, column);
+    while (true) {
+      const size_t end = find_separator(cell, separator);
+      const std::string_view piece = trimmed(cell.substr(0, end));
+      if (!piece.empty()) add_item(piece, column);
+      if (end == cell.size()) return;
+      cell.remove_prefix(end + separator.size());
+    }
+  }
+
+  // The size of the cell if it has none. A space also stands for a tab or a line break.
+  static size_t find_separator(std::string_view cell, std::string_view separator) {
+    if (separator.size() > 1) return std::min(cell.find(separator), cell.size());
+    if (separator != " ") return std::min(cell.find(separator.front()), cell.size());
+    const auto is_space = [](char character) { return is_blank(character) || character == '\n'; };
+    return std::find_if(cell.begin(), cell.end(), is_space) - cell.begin();
   }
 
   void add_item(std::string_view cell, size_t column) {

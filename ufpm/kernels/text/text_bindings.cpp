@@ -23,13 +23,13 @@ nb::list labels_of(const Vocabulary& vocabulary) {
 }
 
 nb::dict split_text(const nb::bytes& text, char separator, std::vector<CellRole> roles, Notation notation,
-                    size_t min_cells, bool ignores_last_cell, bool cells_span_lines, const nb::bytes& header,
-                    std::vector<std::pair<std::string, double>> words) {
+                    size_t min_cells, bool ignores_last_cell, bool cells_span_lines, std::string item_separator,
+                    const nb::bytes& header, std::vector<std::pair<std::string, double>> words) {
   const std::string_view lines = view(text);
   require(lines.size() <= INT32_MAX, "a line is longer than 2 GB");
-  TextColumns columns(
-      {std::move(roles), notation, min_cells, ignores_last_cell, std::string(view(header)), std::move(words)},
-      separator);
+  TextColumns columns({std::move(roles), notation, min_cells, ignores_last_cell, std::move(item_separator),
+                       std::string(view(header)), std::move(words)},
+                      separator);
   nb::dict found;
   try {
     without_gil([&] { columns.read(lines, cells_span_lines); });
@@ -54,9 +54,9 @@ nb::dict split_text(const nb::bytes& text, char separator, std::vector<CellRole>
   return found;
 }
 
-nb::list split_lines(const nb::bytes& text, char separator, bool cells_span_lines) {
+nb::list split_rows(const nb::bytes& text, char separator) {
   nb::list rows;
-  CellReader reader(view(text), separator, cells_span_lines);
+  CellReader reader(view(text), separator, true);
   try {
     while (!reader.done()) {
       nb::list row;
@@ -78,6 +78,7 @@ void bind(nb::module_& m) {
   nb::enum_<CellRole>(m, "CellRole")
       .value("ignored", CellRole::ignored)
       .value("item", CellRole::item)
+      .value("mark", CellRole::mark)
       .value("text", CellRole::text)
       .value("number", CellRole::number)
       .value("surplus", CellRole::surplus);
@@ -94,8 +95,8 @@ void bind(nb::module_& m) {
       .value("unpaired", Flaw::unpaired);
 
   m.def("split_text", split_text, "text"_a, "separator"_a, nb::kw_only(), "roles"_a, "notation"_a, "min_cells"_a,
-        "ignores_last_cell"_a, "cells_span_lines"_a, "header"_a, "words"_a);
-  m.def("split_lines", split_lines);
+        "ignores_last_cell"_a, "cells_span_lines"_a, "item_separator"_a, "header"_a, "words"_a);
+  m.def("split_rows", split_rows);
   m.def("ends_in_quotes", [](const nb::bytes& text, char separator, bool inside) {
     const std::string_view lines = view(text);
     return without_gil([&] { return ends_in_quotes(lines, separator, inside); });

@@ -1,0 +1,1 @@
+"""Columns and a plan to transactions, for files, data frames and Spark alike."""

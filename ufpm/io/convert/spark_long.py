@@ -1,0 +1,119 @@
+"""A long table in Spark. Spark gathers each transaction's rows, and its workers convert them as any other table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ufpm.core.validation import check, one_of
+from ufpm.io.convert.frames import convert_frame
+from ufpm.io.errors import BadRow
+from ufpm.io.options import Options
+from ufpm.io.spark_frames import BAD_DATA, WEIGHT_COLUMN, sql_name
+from ufpm.io.transactions import Transactions
+
+_ROWS = "ufpm_rows"
+_NUMBER = "ufpm_transaction"
+
+
+def from_long(frame: Any, options: Options) -> Any:
+    """A lazy DataFrame with a row for each transaction: its key, ``items``, and its weight if it has one.
+
+    ``items`` is an array of labels or, with probabilities, a map.
+    """
+    from pyspark.sql import functions
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    for option, column in options.columns:
+        check(option, column, one_of(*frame.columns))
+    check("missing", options.missing, one_of("error", "skip"), "The rows of a Spark DataFrame have no order.")
+
+    cells = [column for column in options.used if column not in options.keys]
+    rows = functions.expr(f"collect_list(struct({', '.join(map(sql_name, cells))})) AS {_ROWS}")
+    keys = list(map(sql_name, options.keys))
+    identified = frame.where(_has_id(frame, options.keys, options.missing))
+    # Sorted, the transactions come in the same order each time, and so a seed gives the same samples.
+    gathered = identified.groupBy(*keys).agg(rows).sortWithinPartitions(*keys)
+
+    # Spark cannot hand Python a column with a dot in its name, so the keys go by position.
+    schema = _schema(frame, options)
+    converter = _Converter(replace(options, transaction=_NUMBER), to_arrow_schema(schema))
+    positions = [f"key_{position}" for position in range(len(keys))]
+    return gathered.toDF(*positions, _ROWS).mapInArrow(converter.convert_all, schema)
+
+
+def _has_id(frame: Any, transaction: list[str], missing: str) -> Any:
+    """A condition that keeps the rows with a whole key. Unless they are to be skipped, the others fail the query."""
+    from pyspark.sql import functions
+
+    types = dict(frame.dtypes)
+    has_id = functions.lit(True)
+    for name in transaction:
+        column = functions.col(sql_name(name))
+        has_id &= column.isNotNull()
+        if types[name] == "string":
+            has_id &= functions.trim(column) != ""
+        elif types[name] in ("float", "double"):
+            has_id &= ~functions.isnan(column)
+    if missing == "skip":
+        return has_id
+    problem = f'A row has no value in {transaction}. Fill it in, or pass missing="skip" to leave such rows out.'
+    return functions.assert_true(has_id, BAD_DATA + problem + BAD_DATA).isNull()
+
+
+def _schema(frame: Any, options: Options) -> Any:
+    from pyspark.sql.types import ArrayType, DoubleType, MapType, StructType
+
+    label, *others = (frame.schema[name].dataType for name in options.items)
+    if any(other != label for other in others):
+        raise ValueError(f"The item columns {options.items} have different types. Cast them to one.")
+    if isinstance(label, ArrayType):
+        label = label.elementType
+    schema = StructType()
+    for name in options.keys:
+        schema.add(name, frame.schema[name].dataType)
+    schema.add("items", ArrayType(label) if options.probability is None else MapType(label, DoubleType()))
+    if options.weight is not None:
+        schema.add(WEIGHT_COLUMN, DoubleType())
+    return schema
+
+
+@dataclass(frozen=True)
+class _Converter:
+    options: Options
+    schema: pa.Schema
+
+    def convert_all(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (self._convert(batch) for batch in batches if batch.num_rows)
+
+    def _convert(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        *keys, rows = batch.columns
+        numbers = pc.list_parent_indices(rows)
+        table = pa.Table.from_struct_array(rows.flatten()).append_column(_NUMBER, numbers)
+        try:
+            transactions = convert_frame(table, self.options)
+        except (ValueError, TypeError) as error:
+            problem = str(error)
+            if isinstance(error, BadRow):  # its place in this batch would tell the user nothing
+                key = [column[numbers[error.row].as_py()].as_py() for column in keys]
+                problem = f"In the transaction {', '.join(map(repr, key))}: {error.reason}"
+            raise ValueError(BAD_DATA + problem + BAD_DATA) from None
+        columns = [column.take(transactions.ids) for column in keys]
+        columns.append(self._items(transactions))
+        if self.options.weight is not None:
+            columns.append(pa.array(transactions.weights, pa.float64()))
+        return pa.record_batch(columns, schema=self.schema)
+
+    def _items(self, transactions: Transactions) -> pa.Array:
+        rows = transactions.rows
+        kind = self.schema.field("items").type
+        is_map = pa.types.is_map(kind)
+        label_type = kind.key_type if is_map else kind.value_type
+        labels = pa.array(transactions.labels.tolist(), label_type).take(rows.items)
+        offsets = pa.array(rows.indptr, pa.int32())
+        if not is_map:
+            return pa.ListArray.from_arrays(offsets, labels, kind)
+        probabilities = pa.repeat(1.0, len(labels)) if rows.probabilities is None else pa.array(rows.probabilities)
+        return pa.MapArray.from_arrays(offsets, labels, probabilities, kind)

@@ -1,0 +1,1 @@
+"""Paths to bytes, or to tables of typed columns."""

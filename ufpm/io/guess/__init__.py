@@ -1,0 +1,1 @@
+"""All guessing. It gives a `ReadingPlan`, or advice where a file can be read in several ways."""
