@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks import balance, compare, features, files, scale_out, spark_job, thesis, whole_jobs
+from benchmarks import balance, compare, features, files, scale_out, spark_job, thesis, trust, whole_jobs
 from benchmarks.suite import Suite
 from ufpm import _kernels
 
@@ -22,6 +22,9 @@ EXPERIMENTS = {
         compare.mllib,
         spark_job.spark_job,
         features.operations,
+        trust.trust,
+        trust.expected_counts,
+        trust.audits,
         thesis.thresholds,
         thesis.threads,
         scale_out.workers,

@@ -1,6 +1,7 @@
 """Itemsets or rules, measured in each of some groups of transactions."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from ufpm.mining.strata import open_stratified
 from ufpm.results.display import Preview
 from ufpm.results.exclusion import is_impossible
 from ufpm.results.recounting import counted_in
-from ufpm.results.sets import Categories, ResultColumns
+from ufpm.results.sets import Categories, ResultColumns, read_only
 from ufpm.results.table import ResultTable
 from ufpm.results.trust.findings import LEFT, WHOLE, Findings, measured
 from ufpm.results.trust.testability import check_testable, is_testable
@@ -88,7 +89,7 @@ class Comparison(ResultTable):
     @property
     def count(self) -> np.ndarray:
         """The count in the group. It is 0 for what is new or gone."""
-        return self._counts()[:, WHOLE]
+        return read_only(self._counts[:, WHOLE])
 
     @property
     def support(self) -> np.ndarray:
@@ -113,7 +114,7 @@ class Comparison(ResultTable):
         """
         check_testable(self._findings.origin)
         findings, groups = self._positions()
-        counts = self._counts()
+        counts = self._counts
         totals = self._groups.totals[self._groups.places[findings]]
         if self._findings.are_rules:
             trials, all_trials = counts[:, LEFT], totals[:, LEFT]
@@ -126,6 +127,7 @@ class Comparison(ResultTable):
         rows = np.arange(len(self)) if isinstance(self._rows, range) else self._rows
         return np.divmod(rows, len(self._groups.labels))
 
+    @cached_property
     def _counts(self) -> np.ndarray:
         findings, groups = self._positions()
         return self._groups.counts[self._groups.places[findings], groups[:, None]]
@@ -133,7 +135,7 @@ class Comparison(ResultTable):
     def _measure(self, name: str) -> np.ndarray:
         if name not in self._findings.measures:
             raise AttributeError(f"Itemsets have no {name}. Compare their rules instead.")
-        return measured(name, self._counts(), self._groups.weights[self._positions()[1]])
+        return measured(name, self._counts, self._groups.weights[self._positions()[1]])
 
     def _take(self, rows: np.ndarray) -> Self:
         return replace(self, _rows=rows if isinstance(self._rows, range) else self._rows[rows])

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufpm.core.flist import ranks_by_position
 from ufpm.core.rows import Rows
 from ufpm.results.exclusion import is_impossible
 from ufpm.results.sets import Sets
 from ufpm.results.trust.checked import CheckedRows
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE, Findings
+from ufpm.stages.match import count_nodes
 
 FEWEST_CASES = 10  # with fewer true cases, slopes would be fitted to noise, so the scores are not used
 ROWS_AT_ONCE = 2**11
@@ -35,6 +37,26 @@ class Estimate(NamedTuple):
 
 
 def estimate(findings: Findings, checked: CheckedRows) -> Estimate:
+    """Where the scores cannot help, it is the supports in the checked rows, and the two scatters are both 0."""
+    nodes, places = np.unique(findings.nodes, return_inverse=True)
+    each_item = np.arange(len(findings.labels), dtype=np.int32)
+    cases = count_nodes(findings.trie, nodes, [checked.truth], each_item)[places].reshape(findings.nodes.shape)
+    n_findings, n_roles = cases.shape
+    plain_scatter = np.zeros((n_findings, n_roles, n_roles))
+    result = Estimate(cases / checked.truth.n_rows, plain_scatter, plain_scatter.copy(), np.zeros(n_findings))
+
+    rows = np.flatnonzero(cases[:, WHOLE] >= FEWEST_CASES)
+    regressed = _regressed(findings.take(rows), checked)
+    is_sound = (regressed.leverage <= _MOST_LEVERAGE) & _is_possible(regressed.supports)
+    for field, values in zip(result, regressed, strict=True):
+        field[rows[is_sound]] = values[is_sound]
+    # Rounding may have taken a support just past 1, or that of both sides just past that of one.
+    result.supports.clip(max=1, out=result.supports)
+    result.supports[:, WHOLE] = result.supports.min(axis=1)
+    return result
+
+
+def _regressed(findings: Findings, checked: CheckedRows) -> Estimate:
     n_rows = checked.scores.n_rows
     n_roles = findings.nodes.shape[1]
     scores, truth = slice(0, n_roles), slice(n_roles, 2 * n_roles)
@@ -53,14 +75,7 @@ def estimate(findings: Findings, checked: CheckedRows) -> Estimate:
     share_checked = n_rows / findings.origin.n_transactions
     error = (1 - share_checked) * residual + share_checked * plain
     leverage = n_rows**2 * np.einsum("fs,fst,ft->f", shift, inverse, shift)
-
-    has_cases = sums[:, n_roles + WHOLE] >= FEWEST_CASES
-    uses_scores = has_cases & (leverage <= _MOST_LEVERAGE) & _is_possible(regressed)
-    supports = np.where(uses_scores[:, None], regressed.clip(0, 1), means[:, truth])
-    supports[:, WHOLE] = supports.min(axis=1)  # which it may have exceeded by rounding
-    return Estimate(
-        supports, plain, np.where(uses_scores[:, None, None], error, plain), np.where(uses_scores, leverage, 0)
-    )
+    return Estimate(regressed, plain, error, leverage)
 
 
 def _is_possible(supports: np.ndarray) -> np.ndarray:
@@ -91,11 +106,15 @@ def _moments(findings: Findings, checked: CheckedRows) -> tuple[np.ndarray, np.n
     sums = np.zeros((len(findings), 2 * n_roles))
     products = np.zeros((len(findings), 2 * n_roles, 2 * n_roles))
     sides = [findings.sets(role) for role in ((LEFT, RIGHT) if findings.are_rules else (WHOLE,))]
+    # Only the items of these findings are laid out in full.
+    used = np.unique(np.concatenate([side.items for side in sides]))
+    places = ranks_by_position(used, len(findings.labels))
+    sides = [side._replace(items=places[side.items]) for side in sides]
     for start in range(0, checked.scores.n_rows, ROWS_AT_ONCE):
         stop = min(start + ROWS_AT_ONCE, checked.scores.n_rows)
-        by_item = np.zeros((len(findings.labels), 2, stop - start))
+        by_item = np.zeros((len(used), 2, stop - start))
         for kind, rows in enumerate(checked):
-            _fill(by_item[:, kind], rows.between(start, stop))
+            _fill(by_item[:, kind], rows.between(start, stop), places)
         batch_size = max(_CELLS_AT_ONCE // (2 * n_roles * (stop - start)), 1)
         for first in range(0, len(findings), batch_size):
             batch = slice(first, min(first + batch_size, len(findings)))
@@ -109,9 +128,10 @@ def _moments(findings: Findings, checked: CheckedRows) -> tuple[np.ndarray, np.n
     return sums * counts_for, products * counts_for[:, :, None] * counts_for[:, None, :]
 
 
-def _fill(by_item: np.ndarray, rows: Rows) -> None:
+def _fill(by_item: np.ndarray, rows: Rows, places: np.ndarray) -> None:
+    rows = rows.filter(places[rows.items] >= 0)
     entry_rows = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr))
-    by_item[rows.items, entry_rows] = 1 if rows.probabilities is None else rows.probabilities
+    by_item[places[rows.items], entry_rows] = 1 if rows.probabilities is None else rows.probabilities
 
 
 def _variables(by_item: np.ndarray, sides: list[Sets], batch: slice) -> np.ndarray:
