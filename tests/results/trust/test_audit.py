@@ -99,7 +99,9 @@ def test_independent_findings_with_shared_noise_are_rarely_confirmed(n_checked):
         scores = scores_of(rng, truth, 0.9, shared_noise=0.7)
         rules = UFGrowth(min_count=1, max_len=3).fit(scores).itemsets_.rules(0)
         assert rules.lift.min() > 1.1
-        n_fooled += rules.audit(scores[:n_checked], truth[:n_checked], level=0.9).confirmed.any()
+        audited = rules.audit(scores[:n_checked], truth[:n_checked], level=0.9)
+        assert np.all(audited.lift_low[audited.confirmed] > 1)
+        n_fooled += audited.confirmed.any()
     assert n_fooled <= 4
 
 

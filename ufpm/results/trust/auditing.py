@@ -68,7 +68,8 @@ def audit(findings: Findings, X: Any, truth: Any, level: float) -> Audit:
     columns[f"mined_{main}"] = measured(main, findings.counts, origin.total_weight)
     shown = [f"mined_{main}", main, f"{main}_low", f"{main}_high"]
     if findings.are_rules:
-        risk_of_each = (1 - level) / max(len(findings), 1)
+        # The risk of an interval's low end is shared among the rules, so a confirmed rule has a `lift_low` above 1.
+        risk_of_each = (1 - level) / 2 / max(len(findings), 1)
         columns["confirmed"] = bound("lift", *effective("lift", risk_of_each), risk_of_each, LOW) > 1
         shown += ["confirmed", "confidence"]
 

@@ -41,7 +41,7 @@ def estimate(findings: Findings, checked: CheckedRows) -> Estimate:
     nodes, places = np.unique(findings.nodes, return_inverse=True)
     each_item = np.arange(len(findings.labels), dtype=np.int32)
     cases = count_nodes(findings.trie, nodes, [checked.truth], each_item)[places].reshape(findings.nodes.shape)
-    n_findings, n_roles = cases.shape
+    n_findings, n_roles = findings.nodes.shape
     plain_scatter = np.zeros((n_findings, n_roles, n_roles))
     result = Estimate(cases / checked.truth.n_rows, plain_scatter, plain_scatter.copy(), np.zeros(n_findings))
 
