@@ -32,10 +32,13 @@ class Report:
         How the search was shared out.
     shuffled_bytes : int
         What crossed between workers. It is 0 in one process.
+    shipped_bytes : int
+        The size of the tree that every worker was given, or 0 if there was none.
     n_groups : int
         By items: item groups, so independent trees. By rows, this and the next three are 0.
     n_rounds : int
-        Rounds of the growth stage. In one process there is one, since threads take children as they come.
+        Rounds of the growth stage. In one process there is one, since threads take children as they come. So there is
+        if a cluster's driver finishes a short search itself.
     n_tasks : int
         Tasks of the growth stage.
     n_children : int
@@ -52,6 +55,7 @@ class Report:
     threshold: float | None = None
     partition: str = "items"
     shuffled_bytes: int = 0
+    shipped_bytes: int = 0
 
     def __repr__(self) -> str:
         lines = [f"{'stage':<10} {'seconds':>9} {'tasks':>7}"]
@@ -61,7 +65,8 @@ class Report:
         lines.append(f"{'total':<10} {sum(self.stages.values()):9.3f}")
         threshold = "none" if self.threshold is None else f"{self.threshold:,.6g}"
         lines.append(f"transactions: {self.n_transactions:,}, threshold: {threshold}")
-        lines.append(f"partition: {self.partition}, shuffled: {self.shuffled_bytes:,} bytes")
+        shipped = f", shipped: {self.shipped_bytes:,} bytes" if self.shipped_bytes else ""
+        lines.append(f"partition: {self.partition}, shuffled: {self.shuffled_bytes:,} bytes{shipped}")
         if self.n_rounds:
             lines.append(f"groups: {self.n_groups}, rounds: {self.n_rounds}, children: {self.n_children}")
         return "\n".join(lines)

@@ -81,14 +81,16 @@ _OPTIONS: list[dict[str, Any]] = [
     {"top_k_per_item": 4},
 ]
 _PARTITIONS = ["items", "rows"]
+# On a cluster: PFP's shards, partition by rows, and a shipped tree with too small a budget for the driver to finish.
+_SHARINGS: list[dict[str, Any]] = [{"n_groups": 3}, {"partition": "rows"}, {"task_budget": 2**19}]
 
 
-def _cases() -> list[tuple[Any, dict[str, Any], str]]:
-    """Every pair of a miner, options and a partition, but not every three: a fit on a cluster takes seconds."""
+def _cases() -> list[tuple[Any, dict[str, Any], dict[str, Any]]]:
+    """Every pair of a miner, options and a way to share work, but not every three: a cluster's fit takes seconds."""
     cases = []
     for row, miner in enumerate(_MINERS):
         for column, options in enumerate(_OPTIONS):
-            cases.append((miner, options, _PARTITIONS[(row + column) % 2]))
+            cases.append((miner, options, _SHARINGS[(row + column) % len(_SHARINGS)]))
     return cases
 
 
@@ -101,9 +103,9 @@ def _case_id(value: Any) -> str:
 class BackendConformance:
     """Tests of every estimator and option, of splitting work, of files and of errors, on the ``backend`` fixture."""
 
-    @pytest.mark.parametrize(("miner", "options", "partition"), _cases(), ids=_case_id)
-    def test_estimators(self, backend: Backend, miner: Any, options: dict[str, Any], partition: str) -> None:
-        miner = clone(miner).set_params(partition=partition, **options)
+    @pytest.mark.parametrize(("miner", "options", "sharing"), _cases(), ids=_case_id)
+    def test_estimators(self, backend: Backend, miner: Any, options: dict[str, Any], sharing: dict[str, Any]) -> None:
+        miner = clone(miner).set_params(**sharing, **options)
         assert_as_serial(miner, _data(uncertain=not isinstance(miner, FPGrowth)), backend)
 
     @pytest.mark.parametrize("partition", _PARTITIONS)
@@ -151,7 +153,7 @@ class BackendConformance:
             stream.partial_fit(X[first : first + 1000])
         _assert_same(stream.itemsets_, UFGrowth(0.01, backend="serial").fit(X[1000:]).itemsets_)
 
-    @pytest.mark.parametrize("options", [{"partition": "items"}, {"kind": "closed"}], ids=str)
+    @pytest.mark.parametrize("options", [{"n_groups": 2}, {"task_budget": 2**19}, {"kind": "closed"}], ids=str)
     def test_export(self, backend: Backend, tmp_path: Path, options: dict[str, Any]) -> None:
         X = _data(uncertain=False)
         right = FPGrowth(min_count=150, backend="serial", **options).fit(X).itemsets_.to_dict()
@@ -173,9 +175,9 @@ class BackendConformance:
     def test_passes_over_the_rows(self, backend: Backend, miner: Any) -> None:
         assert_as_serial(miner, _data(uncertain=True), backend)
 
-    @pytest.mark.parametrize("options", [{}, {"kind": "closed"}, {"top_k_per_item": 9}], ids=str)
+    @pytest.mark.parametrize("options", [{"n_groups": 3}, {"kind": "closed"}, {"top_k_per_item": 9}], ids=str)
     def test_children(self, backend: Backend, options: dict[str, Any]) -> None:
-        miner = FPGrowth(min_count=5, n_groups=3, task_budget=3000, **options)
+        miner = FPGrowth(min_count=5, task_budget=3000, **options)
         report = assert_as_serial(miner, _data(uncertain=False, n_transactions=400), backend).report_
         assert report.n_children > 0
         assert report.n_tasks == report.n_groups + report.n_children

@@ -26,7 +26,16 @@ def by_itemset(table):
     return rows
 
 
-@pytest.mark.parametrize("backend", ["threads", Remote(3)], ids=["threads", "remote"])
+@pytest.mark.parametrize(
+    ("backend", "options"),
+    [
+        ("threads", {}),
+        (Remote(3), {}),
+        (Remote(3), {"task_budget": 500}),
+        (Remote(3), {"n_groups": 3, "task_budget": 500}),
+    ],
+    ids=["threads", "remote", "shipped", "shards"],
+)
 @pytest.mark.parametrize(
     "miner",
     [
@@ -45,13 +54,13 @@ def by_itemset(table):
     ],
     ids=repr,
 )
-def test_the_parts_hold_the_itemsets_of_a_fit(miner, backend, tmp_path, monkeypatch):
+def test_the_parts_hold_the_itemsets_of_a_fit(miner, backend, options, tmp_path, monkeypatch):
     monkeypatch.setattr(spell, "THREAD_BUDGET", 2000)
     monkeypatch.setattr(spell, "NODES_PER_PIECE", 200)
     X = PRECISE if isinstance(miner, FPGrowth) else UNCERTAIN
     weights = [1, 2] * 200
     right = clone(miner).fit(X, sample_weight=weights).itemsets_.to_arrow()
-    miner = clone(miner).set_params(backend=backend)
+    miner = clone(miner).set_params(backend=backend, **({} if miner.partition == "rows" else options))
     assert miner.export(X, tmp_path / "parts", sample_weight=weights) == right.num_rows
     written = pq.read_table(tmp_path / "parts")
     assert written.schema.equals(right.schema) and (tmp_path / "parts" / "_SUCCESS").exists()

@@ -56,7 +56,7 @@ def test_ctrl_c_finds_private_scratch_and_removes_it(scratch, monkeypatch):
 
     monkeypatch.setattr(StageJob, "reduce_pairs", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        FPGrowth(backend=HadoopBackend("inline")).fit([["a"]])
+        FPGrowth(backend=HadoopBackend("inline"), n_groups=1).fit([["a"]])
 
 
 @pytest.mark.parametrize("job_survives", [False, True])
@@ -201,13 +201,13 @@ class TestApacheHadoop:
         hadoop("fs", "-mkdir", "-p", "/tmp")
         hadoop("fs", "-put", tmp_path, remote)
         skipping = HadoopBackend(options=["-D", "mapreduce.input.linerecordreader.line.maxlength=20"])
-        assert_as_serial(FPGrowth(min_count=60, partition="items"), f"hdfs://{remote}", skipping, local=tmp_path)
+        assert_as_serial(FPGrowth(min_count=60, task_budget=2**17), f"hdfs://{remote}", skipping, local=tmp_path)
         hadoop("fs", "-rm", "-r", remote)
 
     def test_exporting_to_hdfs_with_a_failed_attempt_by_items(self, hadoop, tmp_path):
         remote = f"hdfs:///tmp/itemsets-{time.time_ns()}"
         faulty = faults.Faulty(SEEING_THE_TESTS, faults.fail_the_attempt, str(tmp_path / "struck"), "shard")
-        miner = UFGrowth(min_count=10, partition="items", backend=faulty)
+        miner = UFGrowth(min_count=10, n_groups=2, backend=faulty)
         right = UFGrowth(min_count=10).fit(VISITS).itemsets_
         assert miner.export(VISITS, remote) == len(right)
         assert (tmp_path / "struck").exists()

@@ -1,5 +1,6 @@
 """The backends of one process, a third party's, and the configuration."""
 
+import math
 import pickle
 import sys
 import threading
@@ -129,7 +130,7 @@ def test_a_retried_task_writes_nothing_twice(tmp_path):
 def test_a_registered_backend_goes_by_name(monkeypatch):
     monkeypatch.setattr(backends, "_factories", dict(backends._factories))
     backends.register_backend("copying", CopyingBackend)
-    assert FPGrowth(backend="copying").fit([["a", "b"]]).report_.n_groups == 2
+    assert FPGrowth(backend="copying", task_budget=math.inf).fit([["a", "b"]]).report_.n_groups == 2
 
 
 @pytest.mark.parametrize(("backend", "module"), [("spark", "pyspark.sql"), (HadoopBackend("inline"), "mrjob.step")])

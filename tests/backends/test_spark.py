@@ -84,7 +84,7 @@ def test_tasks_with_a_fraction_of_a_core(spark, monkeypatch):
 
 def test_jobs_are_named_after_their_stage(spark_context, backend):
     spark_context.setJobGroup("named", "the user's own")
-    FPGrowth(backend=backend, partition="items").fit([["a"]])
+    FPGrowth(backend=backend, n_groups=1).fit([["a"]])
     assert spark_context.getLocalProperty("spark.job.description") == "the user's own"
     spark_context._jsc.clearJobGroup()
     spark_context._jsc.sc().listenerBus().waitUntilEmpty()
@@ -210,6 +210,20 @@ def test_executors_that_are_still_to_come_count(settings, n_slots):
     assert session.count_requested_slots(SimpleNamespace(conf=settings)) == n_slots
 
 
+def test_each_scattered_block_gets_a_task_of_its_own(backend):
+    with backend.start(1) as engine:
+        tasks = engine.collect(engine.run(engine.scatter([Block(0, (n,), None) for n in range(5)]), tell_partition))
+        assert sorted((*block.order, block.value) for block in tasks) == [(n, n) for n in range(5)]
+
+
+def test_a_large_tree_is_broadcast_and_then_freed(spark_context, backend):
+    before = set(os.listdir(spark_context._temp_dir))
+    X = make_quest(20_000, n_items=50, uncertain=True, random_state=0)
+    report = assert_as_serial(UFGrowth(min_count=20, task_budget=2**22), X, backend).report_
+    assert report.shipped_bytes > 2**20 and not report.shuffled_bytes
+    assert set(os.listdir(spark_context._temp_dir)) <= before
+
+
 def test_no_fetch_is_much_larger_than_its_bound(backend, monkeypatch):
     monkeypatch.setattr("ufpm.backends.spark.engine.BYTES_PER_FETCH", 100_000)
     fetches = []
@@ -295,7 +309,10 @@ def test_another_version_on_the_workers(backend, monkeypatch):
 
 @pytest.mark.parametrize(
     ("options", "stage_name", "round"),
-    [({"min_count": 5, "task_budget": 200_000}, "children", 1), ({"min_count": 300, "partition": "rows"}, "merge", 1)],
+    [
+        ({"min_count": 5, "task_budget": 200_000, "n_groups": 2}, "children", 1),
+        ({"min_count": 300, "partition": "rows"}, "merge", 1),
+    ],
     ids=["items", "rows"],
 )
 def test_an_executor_dies(spark, spark_context, backend, tmp_path, options, stage_name, round):

@@ -95,7 +95,7 @@ def test_sorted_rows_are_dealt_out_once_on_a_cluster(small_data_is_large):
     as_they_are, sorted_rows = Remote(7), Remote(7)
     assert_as_by_items(UFGrowth(0.005), X, as_they_are, "auto")
     dealt = assert_as_by_items(UFGrowth(0.005), sorted_by_first_item(X), sorted_rows, "auto").report_
-    by_items = UFGrowth(0.005, backend=Remote(7), partition="items").fit(X).report_
+    by_items = UFGrowth(0.005, backend=Remote(7), n_groups=7).fit(X).report_
     assert "deal" not in as_they_are.stages and "deal" in sorted_rows.stages
     assert dealt.partition == "rows" and dealt.shuffled_bytes < by_items.shuffled_bytes / 3
 

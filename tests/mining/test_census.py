@@ -83,6 +83,11 @@ def test_a_rare_label_decides_the_type_of_all(adder):
     assert FPGrowth(0.5, backend=Reads()).fit(Source([["7"]] * 150 + [["x"]], True)).itemsets_.labels.tolist() == ["7"]
 
 
+def test_the_commonest_label_always_reaches_the_driver(adder):
+    with data.open_data(Source(sales(150)), backend=Reads(), least_count=lambda _: 999) as read:
+        assert read.census.sums.counts.max() == 150 and len(read.census.labels) <= Reads().n_workers
+
+
 def test_a_rare_uncertain_label_is_named(adder):
     with pytest.raises(ValueError, match=r"'rare' has the probability 0\.5 in transaction 150"):
         FPGrowth(0.5, exclusive=[], backend=Reads()).fit(Source([{"a": 1}] * 150 + [{"a": 1, "rare": 0.5}]))

@@ -40,7 +40,14 @@ class Lossy(Remote):
 
 @pytest.mark.parametrize("copies", [0, 2])
 @pytest.mark.parametrize(
-    "miner", [FPGrowth(0.1, task_budget=100), FPGrowth(0.1, partition="rows"), UApriori(0.1)], ids=repr
+    "miner",
+    [
+        FPGrowth(0.1, task_budget=100),
+        FPGrowth(0.1, task_budget=100, n_groups=3),
+        FPGrowth(0.1, partition="rows"),
+        UApriori(0.1),
+    ],
+    ids=repr,
 )
 def test_no_task_can_be_lost_or_repeated_unnoticed(miner, copies, monkeypatch):
     monkeypatch.setattr(source, "MIN_BLOCK_ENTRIES", 8)
@@ -121,7 +128,7 @@ def test_a_block_that_is_lost_in_a_shuffle_is_noticed():
             return blocks[1:]
 
     with pytest.raises(RuntimeError, match="due at the grow stage"):
-        FPGrowth(backend=SkipsOne()).fit(DATA)
+        FPGrowth(backend=SkipsOne(), n_groups=5).fit(DATA)
 
 
 @pytest.mark.parametrize("backend", ["serial", "threads", Remote()], ids=["serial", "threads", "remote"])

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from ufpm.algorithms.plan import DerivedColumns, Plan
 from ufpm.backends.output import check_is_export, hidden_beside, replacing
-from ufpm.backends.protocol import Block, Engine
+from ufpm.backends.protocol import Block, Engine, Stage
 from ufpm.core.goal import Found
 from ufpm.core.trie import Trie
-from ufpm.mining.by_items import keep_groups
+from ufpm.mining.by_items import prepare_spelling
 from ufpm.mining.selection import choose
 from ufpm.mining.session import Session
 from ufpm.pool import Pool
@@ -21,10 +21,6 @@ from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
 from ufpm.results.sets import ResultColumns, Sets
 from ufpm.sampling import Sampler
-from ufpm.stages.growth import GrowthPlan
-from ufpm.stages.receipts import KEPT
-from ufpm.stages.spell import spell_out
-from ufpm.stages.wire import unwrap
 
 
 class Destination(NamedTuple):
@@ -72,11 +68,10 @@ def _write_as_found(plan: Plan, folder: str) -> int:
     if found := partitioning.try_rows(data, flist, goal):
         return _write_gathered(data.session, presenter.itemsets(choose(found, goal)), folder)
     schema = presenter.itemsets(Found(Trie.empty(), None)).to_arrow().schema
-    groups = keep_groups(data, flist, goal, partitioning.items)
+    spelling, n_itemsets = prepare_spelling(data, flist, goal, partitioning.items)
     data.session.emit(StageStarted(_WriteGrown.name))
-    writer = _WriteGrown(groups.plan, presenter)
-    data.session.engine.write(groups.trees.handle, writer, folder, schema, groups.n_itemsets)
-    return groups.n_itemsets
+    data.session.engine.write(spelling.dataset, _WriteGrown(spelling.stage, presenter), folder, schema, n_itemsets)
+    return n_itemsets
 
 
 def _write_gathered(session: Session, itemsets: Itemsets, folder: str) -> int:
@@ -107,15 +102,12 @@ class _Presenter(NamedTuple):
 @dataclass(frozen=True)
 class _WriteGrown:
     name = "write"
-    search: GrowthPlan
+    spell: Stage
     presenter: _Presenter
 
     def __call__(self, blocks: list[Block], pool: Pool) -> Iterator[Block]:
-        for block in blocks:
-            if block.part == KEPT:
-                [group] = block.order
-                for number, found in enumerate(spell_out(self.search, group, unwrap(block.value), pool)):
-                    yield from _as_blocks((group, number), self.presenter.itemsets(found)._columns())
+        for block in self.spell(blocks, pool):
+            yield from _as_blocks(block.order, self.presenter.itemsets(block.value)._columns())
 
 
 class _WriteColumns:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import pyarrow as pa
 
@@ -13,6 +13,8 @@ from ufpm.backends.output import ArrowFolders, Folders, PartsFolder, check_absen
 from ufpm.core.strata import Strata
 from ufpm.io.transactions import Transactions
 from ufpm.pool import Pool
+
+Value_co = TypeVar("Value_co", covariant=True)
 
 
 class Block(NamedTuple):
@@ -55,6 +57,17 @@ class Input(NamedTuple):
     """The format of the lines, if the splits hold text."""
 
 
+class Shared(Protocol[Value_co]):
+    """Stands, inside a stage, for a large value that all the stage's tasks need."""
+
+    @property
+    def value(self) -> Value_co: ...
+
+
+class _Inside(NamedTuple):
+    value: Any
+
+
 class Engine(ABC):
     """A backend during one fit. A *dataset* is whatever the engine uses to stand for a collection of blocks."""
 
@@ -66,6 +79,8 @@ class Engine(ABC):
     """Whether stages run in other processes, where they can neither take on new tasks nor call back."""
     round_cost: float = 2**29
     """The work that one thread could do in the time that a remote engine takes to start and finish a round."""
+    max_shared_entries: float = 2**23
+    """A tree of up to so many entries, which take about 10 bytes each, is given to `share`. A larger one is sharded."""
 
     def read(self, X: Any) -> Input | None:
         """Have the workers read `X`, or return None to have the driver read and place it."""
@@ -74,6 +89,14 @@ class Engine(ABC):
     @abstractmethod
     def place(self, blocks: list[Block]) -> Any:
         """Make a dataset of the blocks."""
+
+    def scatter(self, blocks: list[Block]) -> Any:
+        """`place`, for a few small blocks that each stand for much work. At best each gets a task, in this order."""
+        return self.place(blocks)
+
+    def share(self, value: Any) -> Shared[Any]:
+        """Get a value to every worker, until the fit ends. By default it travels inside each stage that holds it."""
+        return _Inside(value)
 
     @abstractmethod
     def run(self, dataset: Any, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> Any:

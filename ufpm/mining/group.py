@@ -28,14 +28,20 @@ def groups_needed(sizes: np.ndarray, n_rows: int, whole_rows: bool, n_workers: i
 
 
 def balance(loads: np.ndarray, n_bins: int) -> np.ndarray:
-    """A bin for each load: heaviest first, each to the lightest bin so far."""
-    bin_of = np.zeros(len(loads), np.int32)
+    """A bin for each load, so that the bins get about equally much."""
     if n_bins == 1:
-        return bin_of
-    bins = [(0.0, 0, number) for number in range(min(n_bins, len(loads)))]
+        return np.zeros(len(loads), np.int32)
+    return fill(loads, np.ones(min(n_bins, len(loads))))
+
+
+def fill(loads: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """A bin for each load, in proportion to the bins' sizes: heaviest first, each to the bin with the most room."""
+    bin_of = np.zeros(len(loads), np.int32)
+    rooms = sizes / sizes.sum() * loads.sum()
+    bins = sorted((-room, 0, number) for number, room in enumerate(rooms.tolist()))  # sorted, and so a heap
     heaviest_first = np.argsort(-loads, kind="stable")
     for index, load in zip(heaviest_first.tolist(), loads[heaviest_first].tolist(), strict=True):
-        total, size, number = bins[0]
+        negated_room, n_loads, number = bins[0]
         bin_of[index] = number
-        heapq.heapreplace(bins, (total + load, size + 1, number))
+        heapq.heapreplace(bins, (negated_room + load, n_loads + 1, number))
     return bin_of

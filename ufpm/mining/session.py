@@ -46,6 +46,9 @@ class Session:
     def place(self, blocks: list[Block]) -> Dataset:
         return Dataset(self.engine.place(blocks), len(blocks))
 
+    def scatter(self, blocks: list[Block]) -> Dataset:
+        return Dataset(self.engine.scatter(blocks), len(blocks))
+
     def run(self, dataset: Dataset, mapper: NamedStage, reducer: NamedStage | None = None, n_parts: int = 1) -> Dataset:
         """As `Engine.run`. On a lazy engine nothing happens until the output is collected."""
         stages = [mapper] if reducer is None else [mapper, reducer]

@@ -156,7 +156,8 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
         occurs[unrounded.items] = True
     present = np.flatnonzero(occurs)
     weights = np.ones(1) if rows.weights is None else rows.weights
-    squares = counts[present] * (counts[present] / (rows.total_weight or 1))
+    with np.errstate(invalid="ignore"):  # the census refuses weights that add up to infinity
+        squares = counts[present] * (counts[present] / (rows.total_weight or 1))
     return BlockCount(
         present=present,
         sums=ItemSums(counts[present], keys[present], sizes[present], squares),

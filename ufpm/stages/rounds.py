@@ -1,4 +1,4 @@
-"""Grow, under partition by items: each group is mined from its root, and what is left goes on to later rounds."""
+"""The rounds of growth under partition by items, on each group's own trees or on one tree that every worker has."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ufpm.backends.protocol import Block
+from ufpm.backends.protocol import Block, Shared
 from ufpm.core.rows import Rows
 from ufpm.pool import Pool
 from ufpm.stages.growth import GrowthPlan
@@ -15,12 +15,16 @@ from ufpm.stages.receipts import FOR_DRIVER, KEPT
 from ufpm.stages.roots import Packed
 from ufpm.stages.shard import merged_if_small
 from ufpm.stages.task import Task
+from ufpm.stages.wire import Parcel, unwrap
 from ufpm.tree import Tree, build_trees
 
 
 @dataclass(frozen=True)
 class GrowGroups:
-    """The first round. It takes the trees of `Shard`, and keeps those of the groups that it cannot finish."""
+    """The first round. It takes the trees of `Shard`, and keeps those of the groups that it cannot finish.
+
+    A search that only counts keeps them all, since an export then grows them again.
+    """
 
     name = "grow"
     plan: GrowthPlan
@@ -28,8 +32,8 @@ class GrowGroups:
     def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
         trees = trees_by_group(blocks, len(self.plan.group_of), pool)
         growth = self.plan.run(trees, [self.plan.first_task(group) for group in trees], pool)
-        unfinished = sorted({task.group for _, task in growth.left})
-        kept = [Block(KEPT, (group,), trees[group]) for group in unfinished]
+        still_needed = {child.task.group for child in growth.left} if self.plan.holds_results else set(trees)
+        kept = [Block(KEPT, (group,), trees[group]) for group in sorted(still_needed)]
         return [Block(FOR_DRIVER, (min(trees),), growth), *kept]
 
 
@@ -103,3 +107,16 @@ class GrowChildren:
         trees = {assignment.group: [assignment.tree] for assignment in assignments}
         tasks = [task for assignment in assignments for task in assignment.tasks]
         return Block(FOR_DRIVER, (worker,), self.plan.run(trees, tasks, pool))
+
+
+@dataclass(frozen=True)
+class GrowShipped:
+    """A round on trees that every worker has. Each block holds only a list of tasks."""
+
+    name: str
+    plan: GrowthPlan
+    trees: Shared[Parcel]
+
+    def __call__(self, blocks: list[Block], pool: Pool) -> list[Block]:
+        tasks = [task for block in blocks for task in block.value]
+        return [Block(FOR_DRIVER, blocks[0].order, self.plan.run({0: unwrap(self.trees.value)}, tasks, pool))]

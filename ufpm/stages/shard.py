@@ -39,6 +39,15 @@ class Shard:
 
         return [output for outputs in pool.map(shard, blocks) for output in outputs]
 
+    def together(self, blocks: list[Block]) -> list[Packed]:
+        """For one group, and blocks that number their items alike: one tree of them all, or their bitmaps."""
+        if self.as_bits:
+            packed = [bitmap for block in blocks for bitmap in self._pack(block)]
+        else:
+            batches = (rows for block in blocks for rows in self.reader.read(block)[0])
+            packed = [*build_trees(batches, self.reader.ranks_of(blocks[0].value), self.group_of, self.whole_rows)]
+        return [tree for tree in packed if len(tree)]
+
     def _pack(self, block: Block) -> Sequence[Packed]:
         if self.as_bits:
             return [self.reader.bitmap(block, len(self.group_of))]

@@ -106,6 +106,8 @@ class AddUpLabels:
     def _totals(self, pieces: list[LabelSums]) -> Totals:
         every = LabelSums.add_up(pieces)
         is_needed = reaches(every.sums.counts, self.least_count)
+        if len(is_needed):  # an empty result tells the highest support that there is
+            is_needed[np.argmax(every.sums.counts)] = True
         positions = find_labels(self.named, every.labels, from_text=False) if self.named else np.empty(0, np.int32)
         is_needed[positions[positions >= 0]] = True
         look_like_integers = self.from_text and typed_labels(every.labels).dtype == np.int64

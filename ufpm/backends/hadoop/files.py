@@ -18,7 +18,7 @@ from mrjob.hadoop import fully_qualify_hdfs_path
 from ufpm.backends.output import SUCCESS, json_columns
 from ufpm.backends.splits import literal
 from ufpm.core.urls import full_url
-from ufpm.io import HEAD_LINES, is_data_file, refuse_table_formats
+from ufpm.io import HEAD_LINES, compression_of, is_data_file, refuse_table_formats
 
 _ERROR_CHARACTERS = 1000  # the end of a command's errors, where the cause is
 
@@ -42,7 +42,7 @@ class LocalFiles:
     def add_input(self, file: str, copy: Path) -> Path:
         """Make a user's file appear under another name, to which this adds the ending."""
         copy = copy.with_suffix(".txt")
-        if not file.endswith(".gz"):
+        if compression_of(file) is None:
             copy.symlink_to(os.path.abspath(file))
             return copy
         # mrjob would read only the first member, and would not notice a file that is cut off.
@@ -92,7 +92,7 @@ class HadoopFiles:
         self._hadoop("fs", "-chmod", "700", self.root)
 
     def add_input(self, file: str, copy: Path) -> Path:
-        copy = copy.with_suffix(".gz" if file.endswith(".gz") else ".txt")
+        copy = copy.with_suffix(".txt" if compression_of(file) is None else ".gz")
         copy.symlink_to(os.path.abspath(file))
         return copy
 

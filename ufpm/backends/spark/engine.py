@@ -17,12 +17,13 @@ from pyspark.sql.functions import expr
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
 from ufpm.backends.output import Folders, PartsFolder, check_row_count
-from ufpm.backends.protocol import Block, Engine, Input, Stage
+from ufpm.backends.protocol import Block, Engine, Input, Shared, Stage
 from ufpm.backends.spark import output, rows
 from ufpm.backends.spark import session as sessions
 from ufpm.backends.spark.errors import explaining
 from ufpm.backends.spark.input import open_source
 from ufpm.backends.spark.jobs import running_jobs
+from ufpm.backends.spark.shipping import Shipment
 from ufpm.backends.spark.tasks import ReadBlocks, RunStep, RunTableStep, map_batches
 from ufpm.backends.worker import Step, batched, pack
 from ufpm.core.urls import is_url
@@ -33,6 +34,8 @@ BYTES_PER_FETCH = 2**27
 """Well below spark.driver.maxResultSize, which is 1 GB by default."""
 BYTES_PER_PLACED_TASK = 2**25
 """Placed rows travel inside their task, which spark.rpc.message.maxSize caps at 128 MB by default."""
+MAX_SHARED_ENTRIES_OVER_CONNECT = 2**22
+"""Connect has no broadcast, so a shared value travels inside the query, which it caps at 128 MB by default."""
 TASKS_PER_WORKER = 2
 """Each task has a fixed cost in every pass, but with just one, no worker could make up for a slow one."""
 MAX_TASKS_OF_UNKNOWN_SIZE = 2048
@@ -70,6 +73,9 @@ class SparkEngine(Engine):
         self.pool = Pool(1)
         self._session = session
         self._cached: list[BlockFrame] = []
+        self._shipments: list[Shipment] = []
+        if sessions.context_of(session) is None:
+            self.max_shared_entries = MAX_SHARED_ENTRIES_OVER_CONNECT
         self._n_slots = sessions.count_slots(session)
         self._users_n_workers = n_workers
         self.n_workers = n_workers or max(self._n_slots, sessions.count_requested_slots(session))
@@ -86,16 +92,29 @@ class SparkEngine(Engine):
         return Input(splits, source.format)
 
     def place(self, blocks: list[Block]) -> BlockFrame:
+        frame = self._as_rows(blocks)
+        if self.n_workers > self._n_slots:
+            frame = _deal(frame, self.n_workers, "block")
+        return self._cache(BlockFrame(frame, max(len(blocks), 1), "place"))
+
+    def scatter(self, blocks: list[Block]) -> BlockFrame:
+        frame = self._as_rows(blocks)
+        if len(blocks) > self._n_slots:
+            frame = _deal(frame, len(blocks), "block")
+        return BlockFrame(frame, max(len(blocks), 1), "place")
+
+    def share(self, value: Any) -> Shared[Any]:
+        self._shipments.append(Shipment(self._session, value))
+        return self._shipments[-1]
+
+    def _as_rows(self, blocks: list[Block]) -> DataFrame:
         # Each block is one row, since Spark may start a new partition at any row.
         whole_blocks = rows.cut(map(pack, blocks), partition=0, piece_bytes=2**31)
         pieces = [piece._replace(content=piece.content.obj) for piece in whole_blocks]
         # Spark deals the rows of each frame out to as many tasks as it has slots.
         waves = list(batched(pieces, lambda piece: piece.size, BYTES_PER_PLACED_TASK * self._n_slots)) or [[]]
         frames = [self._session.createDataFrame(wave, rows.SCHEMA) for wave in waves]
-        frame = reduce(lambda earlier, later: earlier.union(later), frames)
-        if self.n_workers > self._n_slots:
-            frame = _deal(frame, self.n_workers, "block")
-        return self._cache(BlockFrame(frame, max(len(blocks), 1), "place"))
+        return reduce(lambda earlier, later: earlier.union(later), frames)
 
     def run(self, dataset: BlockFrame, mapper: Stage, reducer: Stage | None = None, n_parts: int = 1) -> BlockFrame:
         frame = map_batches(dataset.frame, RunStep(Step(mapper, reduces=False), dataset.read_blocks), rows.SCHEMA)
@@ -124,6 +143,9 @@ class SparkEngine(Engine):
         for dataset in self._cached[::-1]:
             with suppress(Exception):  # if the session has died, the first error is the one to see
                 self.release(dataset)
+        for shipment in self._shipments:
+            with suppress(Exception):
+                shipment.destroy()
 
     def folders(self, folder: str) -> Folders:
         return output.SparkFolders(self._session) if is_url(folder) else super().folders(folder)
