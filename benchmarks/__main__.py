@@ -16,6 +16,7 @@ EXPERIMENTS = {
         whole_jobs.jobs,
         files.files,
         whole_jobs.reading,
+        whole_jobs.nested_reading,
         compare.precise,
         compare.condensed,
         compare.uncertain,

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -104,6 +105,32 @@ def reading(suite: Suite) -> None:
                 row = {"layout": layout, "MB": os.path.getsize(path) / 1e6, "ufpm": ours, "pyarrow, parsing": arrow}
                 rows.append(row | {"Polars, with grouping": _polars_seconds(path) if options else ""})
     suite.table("reading", rows)
+
+
+def nested_reading(suite: Suite) -> None:
+    """Baskets in JSON Lines and in one cell of a CSV file, beside Polars making lists of strings of them."""
+    if not find_spec("polars"):
+        return
+    import polars as pl
+
+    quest = suite.quest(300_000)
+    baskets = pl.Series([[f"sku-{label}" for label in basket] for basket in quest])
+    table = pl.DataFrame({"order": range(len(baskets)), "goods": baskets})
+    with tempfile.TemporaryDirectory() as folder:
+        lines, cells = Path(folder, "baskets.jsonl"), Path(folder, "baskets.csv")
+        table.write_ndjson(lines)
+        table.with_columns(pl.col("goods").list.join("|")).write_csv(cells)
+        cases = {
+            "JSON Lines": (lines, {}, lambda: pl.read_ndjson(lines)),
+            "`item_sep`": (cells, {"item_sep": "|"}, lambda: pl.read_csv(cells)["goods"].str.split("|")),
+        }
+        rows = []
+        for layout, (path, options, polars) in cases.items():
+            ours = best_time(partial(read_transactions, path, item="goods", **options), 3)[0]
+            theirs = best_time(polars, 3)[0]
+            row = {"layout": layout, "MB": os.path.getsize(path) / 1e6, "ufpm": ours, "Polars": theirs}
+            rows.append(row | {"ratio": ours / theirs})
+    suite.table("nested_reading", rows)
 
 
 def _polars_seconds(path: Path) -> float | str:

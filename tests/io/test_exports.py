@@ -163,7 +163,7 @@ def test_items_in_a_cell_may_have_probabilities(write, tmp_path):
 
 
 def test_returns_are_taken_off(write):
-    path = write("order,goods,n\n1,tea,1\n1,jam,0.1\n1,jam,0.2\n1,jam,-0.3\n3,tea,-1\n2,egg,3\n2,egg,-1\n")
+    path = write("order,goods,n\n1,tea,1\n1,jam,0.1\n1,jam,0.2\n1,jam,-0.3\n3,tea,-1\n2,egg,3\n2,egg,\u22121\n")
     for found in [
         read_transactions(path, **LONG, quantity="n"),
         Transactions.from_long(pd.read_csv(path), **LONG, quantity="n"),
@@ -207,6 +207,7 @@ def test_slips_in_a_table(write):
     assert read(path, **offers(path, layout="table")[0]) == clean
     path = write("age,note\n21,wants to pay by card\n34,\n45,will come back in May\n")
     assert offers(path, layout="table")[0]["drop"] == ["note"]
+    assert offers(write("age,Remarks\n21,checked\n34,checked\n"), layout="table")[0]["drop"] == ["Remarks"]
 
 
 @pytest.mark.parametrize(

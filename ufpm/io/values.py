@@ -45,7 +45,7 @@ def cell_number(cell: str) -> float | None:
 
 def written_number(cell: str, decimal: str | None) -> float | None:
     """The number in a cell that may group its thousands, or None."""
-    cell = unicodedata.normalize("NFKC", cell)
+    cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
     grouped = _GROUPED.fullmatch(cell)
     if grouped and not (grouped["mark"] == decimal and EITHER_NUMBER.fullmatch(cell)):
         cell = cell.replace(grouped["mark"], "")

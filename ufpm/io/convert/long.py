@@ -50,12 +50,12 @@ def gather(
     starts, order = _grouped(encoded, has_id, options, file_starts)
     if order is not None:
         rows = take_rows(rows, order)
-    positions = np.arange(len(rows)) if order is None else order
+        quantities = None if quantities is None else quantities[order]
     try:
-        gathered = _merged(rows, starts, options, None if quantities is None else quantities[positions])
+        gathered = _merged(rows, starts, options, quantities)
     except BadRow as error:
-        raise error.at(positions[error.row]) from None
-    first_rows = positions[starts[:-1]]
+        raise error.at(error.row if order is None else order[error.row]) from None
+    first_rows = starts[:-1] if order is None else order[starts[:-1]]
     gathered = replace(gathered, ids=_ids([(codes[first_rows], distinct) for codes, distinct in encoded]))
     return gathered if quantities is None else take_rows(gathered, np.flatnonzero(np.diff(gathered.indptr)))
 

@@ -116,6 +116,8 @@ def clean(chunk: bytes) -> bytes:
 def _not_text(chunk: bytes, position: int) -> BadRow:
     """Only a person can tell which encoding is right, so the error shows the line in several."""
     line = chunk.count(b"\n", 0, position)
+    if chunk[position] == 0:
+        return BadRow(line, "it holds a NUL byte, so it is damaged, or not text, or needs encoding='utf-16-le'.", "")
     start = chunk.rfind(b"\n", 0, position) + 1
     written = chunk[start:].partition(b"\n")[0]
     first_shown = max(position - start - _SHOWN_CHARACTERS // 2, 0)

@@ -43,7 +43,7 @@ def check_headings(sample: Sample, options: Options) -> None:
     else:
         skipping = {"skip_rows": options.skip_rows + last + 1}
     survey = sample.survey(last if names_columns else last + 1, names_columns, options.used)
-    offers = list(islice(readings(survey, options), 3)) if survey else [{}]
+    offers = list(readings(survey, options)) if survey else [{}]
     raise LayoutError(
         f"its line {shown(sample.sep.join(top[0]))} looks like a header or a title, which header=True or skip_rows= "
         "sets aside. For one row per purchase, name the columns with transaction= and item=.",

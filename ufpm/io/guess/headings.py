@@ -142,7 +142,7 @@ def counts_up(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row numbers the columns, as ``0,1,2`` or ``Item 1,Item 2`` do, and none is wider."""
     numbered = [cell for cell in row if shape(cell) == shape(row[-1])]
     numbers = [int(number) for cell in numbered for number in re.findall(r"\d+", cell)]
-    if len(numbers) != len(numbered) or numbers[:1] not in ([0], [1]) or len(numbers) < 3:
+    if len(numbers) != len(numbered) or numbers[:1] not in ([0], [1]) or len(numbers) < thresholds.SERIES:
         return False
     is_widest = all(len(other) <= len(row) for other in body)
     # Among baskets of such labels it may be a basket, unless they are padded to its width.

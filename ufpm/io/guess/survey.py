@@ -1,5 +1,6 @@
 """What the structure of a file's first rows says about its columns."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
@@ -12,6 +13,8 @@ from ufpm.io.guess.thresholds import clearly_most, most, nearly_all
 from ufpm.io.options import LAST, find_column
 from ufpm.io.text.cleaning import Row, split_rows
 from ufpm.io.values import NO_VALUE, cell_number, is_probability
+
+_NAME_OF_REMARKS = re.compile(r"(?i)(remark|note|comment|remarque)s?|bemerkung(en)?|observaciones|备注")
 
 
 class Profile:
@@ -32,7 +35,8 @@ class Profile:
         self.holds_scores = all(map(is_probability, self.counts))
         self.is_distinct = nearly_all(len(self.counts), len(self.cells))
         self.in_runs = self.n_runs > 1 and not self.is_distinct and nearly_all(len(self.counts), self.n_runs)
-        self.holds_remarks = self.is_distinct and len(self.cells) > 1 and most(_n_phrases(self.counts), len(self.cells))
+        are_phrases = self.is_distinct and len(self.cells) > 1 and most(_n_phrases(self.counts), len(self.cells))
+        self.holds_remarks = are_phrases or bool(_NAME_OF_REMARKS.fullmatch(str(name)))
 
 
 def _n_phrases(cells: Collection[str]) -> int:
@@ -119,8 +123,9 @@ class Survey:
         n_rows = len(column.cells)
         if len(column.counts) <= 1:
             return False
+        is_series = n_rows >= thresholds.SERIES
         is_own = nearly_all(sum(count for cell, count in column.counts.items() if self.counts[cell] <= count), n_rows)
-        is_amount = column.is_numeric and (not column.is_whole or (n_rows > 2 and self._most_rows_have_words))
+        is_amount = column.is_numeric and (not column.is_whole or (is_series and self._most_rows_have_words))
         if is_amount and (is_own or self.is_table):
             return True
         if not is_own or len(self.counts) == len(column.counts):
@@ -131,7 +136,7 @@ class Survey:
         others_recur = not most(len(others), others.total())
         shapes = set(map(shape, column.counts))
         is_code = len(shapes) == 1 and has_digit(column.cells[0]) and not any(shape(cell) in shapes for cell in others)
-        if is_code and n_rows > 2 and (column.is_distinct or column.in_runs):
+        if is_code and is_series and (column.is_distinct or column.in_runs):
             return True
         if column.holds_remarks and others_recur and nearly_all(len(others) - _n_phrases(others), len(others)):
             return True

@@ -123,7 +123,7 @@ def _long(rows: list[Row], plan: ReadingPlan) -> ReadingPlan:
     if options.item_sep is not None or (options.layout != "labels" and are_lists(list(cells))):
         return with_nesting(plan, list(cells))
     n_keys = len({tuple(_cells_at(row, keys)) for row in body}) if keys else len(body)
-    one_item_each = n_keys == len(body) > 2 and len(items) == 1
+    one_item_each = n_keys == len(body) >= thresholds.SERIES and len(items) == 1
     if options.layout == "auto" and (item_sep := inner_separator(cells, may_be_space=one_item_each)):
         example = next(cell for cell in cells if item_sep in cell)
         reason = f"its items, such as {shown(example)}, could each be a whole basket."

@@ -5,7 +5,8 @@ CLEAR_MAJORITY = 2 / 3
 NEARLY_ALL = 0.9
 HARDLY_ANY = 0.02
 
-FEW_ROWS = 5  # fewer show no pattern at all
+SERIES = 3  # two cells that are alike, or that count up, may be chance
+FEW_ROWS = 5  # fewer show nothing of a column as a whole
 MANY_ROWS = 20  # below this, what rows share may be chance
 TOP_ROWS = 12  # a header is no further down than this
 SAMPLE_CELLS = 4000  # the tests of structure run in Python, so they see fewer rows if those are long
