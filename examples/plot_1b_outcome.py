@@ -22,7 +22,7 @@ new_patients = ufpm.Transactions.from_table(held_out, bins=patients.bins)
 
 # %%
 # ``any_of`` searches only the itemsets that hold the outcome, and ``data`` counts their antecedents. A condition stays
-# in a rule only if it adds two points of confidence.
+# in a rule only if it adds two points of confidence, and that gain is unlikely to be chance.
 outcome = ["diagnosis=malignant"]
 itemsets = ufpm.FPGrowth(min_support=0.05, max_len=4, any_of=outcome).fit(patients).itemsets_
 rules = itemsets.rules(min_confidence=0.8, consequent=outcome, min_improvement=0.02, alpha=0.01, data=patients)

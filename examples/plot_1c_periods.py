@@ -2,7 +2,7 @@
 Two periods compared
 ====================
 
-Find the rules of spring, measure them again in autumn, and look for those that are new.
+Measure the same rules in spring and in autumn, and look for what is new or gone.
 """
 
 # %%
@@ -32,25 +32,34 @@ spring = season([5, 4, 3, 4, 0], n_stocked=4)
 autumn = season([5, 4, 3, 0, 4], n_stocked=5)
 
 # %%
-# ``recount`` keeps the rules and their order, so the two results compare row by row.
-miner = ufpm.FPGrowth(min_support=0.02, max_len=2)
-before = miner.fit(spring).itemsets_.rules(alpha=0.01, by="confidence")
-after = before.recount(autumn)
+# Mine both seasons together, so that the rules of either are found. ``compare`` measures each rule in each season.
+baskets = spring + autumn
+seasons = ["spring"] * len(spring) + ["autumn"] * len(autumn)
+itemsets = ufpm.FPGrowth(min_support=0.02, max_len=2).fit(baskets).itemsets_
+rules = itemsets.rules(alpha=0.01, by="confidence")
+compared = rules.compare(baskets, by=seasons)
+before = compared[compared.group == "spring"]
+after = compared[compared.group == "autumn"]
 
-names = [f"{', '.join(left)} → {', '.join(right)}" for left, right in before]
+names = [f"{', '.join(left)} → {', '.join(right)}" for left, right in rules]
 figure, ax = plt.subplots(figsize=(6.5, 3.5), layout="constrained")
-ax.hlines(names, before.confidence, after.confidence, color="lightgrey", zorder=0)
-ax.scatter(before.confidence, names, label="spring")
 ax.scatter(after.confidence, names, label="autumn")
+ax.scatter(before.confidence, names, label="spring")
+ax.hlines(names, before.confidence, after.confidence, color="lightgrey", zorder=0)
 ax.set(xlabel="confidence", xlim=(-0.03, 1))
 ax.invert_yaxis()
 legend = ax.legend()
 
 # %%
-# The other way round gives the rules that are new in autumn. One whose antecedent nobody bought in spring has a
-# confidence of NaN there, which fails every comparison. So ask which rules held in spring, and take the others.
-current = miner.fit(autumn).itemsets_.rules(alpha=0.01)
-held_in_spring = current.recount(spring).confidence >= 0.5
-new = current[~held_in_spring]
-assert len(new.containing("leeks")) == 2
+# Nobody bought leeks in spring, so their rules have a confidence of NaN there, which fails every comparison. To find
+# the rules that are new in autumn, ask which held in spring, and take the others.
+held_in_spring = before.confidence >= 0.5
+new = rules[~held_in_spring & (after.confidence >= 0.5)]
+assert len(new) == len(new.containing("leeks", "potatoes")) == 2
 print(new)
+
+# %%
+# An itemset has a support in every season, so its test also covers what is new or gone.
+pairs = itemsets[itemsets.length == 2].compare(baskets, by=seasons)
+changed = pairs[(pairs.p_value < 0.01 / len(pairs)) & (pairs.group == "autumn")]
+print(changed[changed.p_value.argsort()].to_string(4))

@@ -48,4 +48,4 @@ label = axes[0].set_ylabel("error (%)")
 
 # %%
 # Cutting turns every likely pixel into a certain one, and so inflates the common patterns. The expected counts run a
-# little low, because hidden neighbours are not independent.
+# little low, because two hidden neighbours go together more than their visible surroundings can tell.

@@ -83,6 +83,7 @@ MARCH, MAY = datetime.datetime(2020, 3, 1), datetime.datetime(2020, 5, 1)
         ([10, 9, 10], [9, 10], [1, 2]),
         (np.array([True, False, True]), [False, True], [1, 2]),
         (["b", None, np.nan], ["b", None], [1, 2]),
+        ([None] * 3, [None], [3]),
         ([1, "1", "1"], [1, "1"], [1, 2]),
         (pd.Series([MAY, MARCH, pd.NaT]), [MARCH, MAY, None], [1, 1, 1]),
         (pd.Series([MAY, MARCH, MAY]).dt.to_period("M"), [pd.Period("2020-03"), pd.Period("2020-05")], [1, 2]),

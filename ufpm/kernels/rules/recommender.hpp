@@ -6,7 +6,7 @@
 
 namespace ufpm {
 
-// An item, and the rule that speaks best for it.
+// A hint is an item to recommend, with its score and the rule that gives it that score.
 struct Hint {
   double score;
   int32_t item;
