@@ -9,7 +9,10 @@ if TYPE_CHECKING:
     from ufpm.backends.config import config_context, get_config, set_config
     from ufpm.core.limits import TooManyItemsetsError
     from ufpm.estimators.fpgrowth import FPGrowth
+    from ufpm.estimators.rule_classifier import RuleClassifier
     from ufpm.estimators.stream import StreamMiner
+    from ufpm.estimators.subgroup_discovery import SubgroupDiscovery
+    from ufpm.estimators.table_encoder import TableEncoder
     from ufpm.estimators.uapriori import UApriori
     from ufpm.estimators.ufgrowth import UFGrowth
     from ufpm.estimators.ufpgrowth import UFPGrowth
@@ -24,8 +27,11 @@ __all__ = [
     "FPGrowth",
     "Itemsets",
     "LayoutError",
+    "RuleClassifier",
     "Rules",
     "StreamMiner",
+    "SubgroupDiscovery",
+    "TableEncoder",
     "TooManyItemsetsError",
     "Transactions",
     "UApriori",
@@ -54,6 +60,9 @@ _HOMES = {
     "TooManyItemsetsError": "core.limits",
     "Rules": "results.rules",
     "StreamMiner": "estimators.stream",
+    "RuleClassifier": "estimators.rule_classifier",
+    "SubgroupDiscovery": "estimators.subgroup_discovery",
+    "TableEncoder": "estimators.table_encoder",
     "Transactions": "io.transactions",
 }
 

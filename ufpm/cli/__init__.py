@@ -9,6 +9,7 @@ from ufpm.cli import output, reading
 from ufpm.cli.answer import answer
 from ufpm.cli.flags import flag
 from ufpm.cli.options import CHOOSING, MINING, RULES, parser
+from ufpm.cli.subgroups import SUBGROUPS
 from ufpm.cli.trust import TRUST
 from ufpm.io.threads import limited_to
 from ufpm.results.wording import printable
@@ -47,7 +48,9 @@ def _message(error: Exception) -> str:
     if lines := reading.explain(error):
         return "\n".join(printable(line, _LONGEST_LINE) for line in lines)
     text = printable(" ".join(str(error).splitlines()) or "out of memory", _LONGEST_LINE)
-    flags = [flag(name) for name in reading.READING | MINING | CHOOSING | RULES | TRUST if _names(text, name)]
+    flags = [
+        flag(name) for name in reading.READING | MINING | CHOOSING | RULES | TRUST | SUBGROUPS if _names(text, name)
+    ]
     return f"{text} (Here: {', '.join(flags)}.)" if flags else text
 
 

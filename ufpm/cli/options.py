@@ -10,6 +10,7 @@ from ufpm.algorithms.sampled import UFPGrowthMiner
 from ufpm.cli.flags import Flags, flag, repeated, switch, value
 from ufpm.cli.output import PICTURES, WRITERS
 from ufpm.cli.reading import READING
+from ufpm.cli.subgroups import SUBGROUPS, TABLE_READING
 from ufpm.cli.trust import TRUST
 
 ALGORITHMS: dict[str, type[Miner]] = {
@@ -81,21 +82,14 @@ def parser() -> argparse.ArgumentParser:
     commands = program.add_subparsers(dest="command", required=True)
     for name, purpose, own_flags in [("mine", "frequent itemsets", CHOOSING), ("rules", "association rules", RULES)]:
         command = commands.add_parser(name, help=f"find {purpose}", argument_default=argparse.SUPPRESS)
-        _add_common(command)
-        for title, flags in [
-            (purpose, own_flags),
-            ("checking the result", TRUST),
-            ("mining", MINING),
-            ("reading", READING),
-        ]:
-            group = command.add_argument_group(title)
-            for parameter, keywords in flags.items():
-                group.add_argument(flag(parameter), **keywords)
+        _add_algorithm(command)
+        _add_flags(command, {purpose: own_flags, "checking the result": TRUST, "mining": MINING, "reading": READING})
+    command = commands.add_parser("subgroups", help="find what drives a column", argument_default=argparse.SUPPRESS)
+    _add_flags(command, {"subgroups": SUBGROUPS, "reading": TABLE_READING})
     return program
 
 
-def _add_common(command: argparse.ArgumentParser) -> None:
-    command.add_argument("files", nargs="+", metavar="file", help="a file, folder or glob, or - for standard input")
+def _add_algorithm(command: argparse.ArgumentParser) -> None:
     command.add_argument(
         "--algorithm",
         choices=ALGORITHMS,
@@ -103,5 +97,14 @@ def _add_common(command: argparse.ArgumentParser) -> None:
         default="ufgrowth",
         help="by default ufgrowth, which is exact, and on precise data is FP-growth",
     )
+
+
+def _add_flags(command: argparse.ArgumentParser, groups: dict[str, Flags]) -> None:
+    """Those that every command has, and then its own under their titles."""
+    command.add_argument("files", nargs="+", metavar="file", help="a file, folder or glob, or - for standard input")
     command.add_argument("-o", "--output", type=Path, default=None, help=f"write a file: {', '.join(WRITERS)}")
     command.add_argument("--plot", type=Path, default=None, help=f"draw the best of the result: {', '.join(PICTURES)}")
+    for title, flags in groups.items():
+        group = command.add_argument_group(title)
+        for parameter, keywords in flags.items():
+            group.add_argument(flag(parameter), **keywords)

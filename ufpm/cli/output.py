@@ -13,6 +13,7 @@ from ufpm.io import list_files
 from ufpm.results.files import export, storage
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
+from ufpm.results.subgroup_table import SubgroupTable
 from ufpm.results.table import ResultTable
 from ufpm.results.trust.auditing import Audit
 
@@ -110,8 +111,10 @@ def _draw(result: ResultTable, n: int, path: Path) -> None:
         plot.top_rules(result, n, by=result.sorted_by or DEFAULT_MEASURE)
     elif isinstance(result, Itemsets):
         plot.itemsets(result, n)
+    elif isinstance(result, SubgroupTable):
+        plot.subgroups(result, n)
     else:
-        raise ValueError("--plot draws only itemsets, rules and audits.")
+        raise ValueError("--plot draws only itemsets, rules, audits and subgroups.")
     try:
         with export.replacing(path) as file:
             plt.savefig(file, format=path.suffix.lower().removeprefix("."), dpi=_DOTS_PER_INCH)

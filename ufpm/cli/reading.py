@@ -60,10 +60,7 @@ def read(path: str | list[str], options: dict[str, Any], backend: str | None = N
     """What to fit. With no options it is the path itself, which a cluster can read where it lies."""
     if isinstance(path, str) and not options:
         return path
-    if "bins" in options:
-        options = options | {"bins": _joined_bins(dict(options["bins"]))}
-    if "drop_lines" in options:
-        options = options | {"drop_lines": [line for line in options["drop_lines"] if line is not None]}
+    options = as_keywords(options)
     if is_url(path) and isinstance(chosen := config.resolve(backend, None)[0], HadoopBackend):
         from ufpm.backends.hadoop.tables import read_url
 
@@ -73,6 +70,15 @@ def read(path: str | list[str], options: dict[str, Any], backend: str | None = N
 
         return read_long(path, **options)
     return read_transactions(path, **options)
+
+
+def as_keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """The flags' values as the reader takes them."""
+    if "bins" in options:
+        options = options | {"bins": _joined_bins(dict(options["bins"]))}
+    if "drop_lines" in options:
+        options = options | {"drop_lines": [line for line in options["drop_lines"] if line is not None]}
+    return options
 
 
 def _joined_bins(by_column: dict[str | None, Any]) -> Any:

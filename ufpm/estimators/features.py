@@ -2,27 +2,25 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import sklearn
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ufpm.core import limits
+from ufpm.estimators.container import ContainerAwareTransformer
 from ufpm.io import as_transactions
 from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.results.itemsets import Itemsets
 
 
-class ItemsetTransformer(TransformerMixin, BaseEstimator):
+class ItemsetTransformer(ContainerAwareTransformer):
     """A subclass has a `fit` that sets `itemsets_`."""
 
     sparse_output: bool
     itemsets_: Itemsets
-    _container: str | None = None  # what `set_output` chose
-    _columns: np.ndarray | None = None  # the column names of the table that was fitted
+    _column_names_: np.ndarray | None = None  # the column names of the table that was fitted
 
     def transform(self, X: Any) -> Any:
         """The probability that each transaction holds each itemset. It mines nothing.
@@ -79,32 +77,9 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
                 raise ValueError("input_features is not equal to feature_names_in_.")
             if len(names) != self.n_features_in_:
                 raise ValueError(f"input_features should have length equal to {self.n_features_in_}, not {len(names)}.")
-            if self._columns is None:
+            if self._column_names_ is None:
                 sets = sets._replace(labels=names[sets.labels])
         return _distinct([" & ".join(map(str, labels)) for labels in sets.lists()])
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Choose the container that `transform` returns. A data frame is dense, whatever `sparse_output` is.
-
-        Parameters
-        ----------
-        transform : {"default", "pandas", "polars"}, optional
-            None leaves it as it is.
-
-        Returns
-        -------
-        self
-        """
-        self._container = transform or self._container
-        return super().set_output(transform=transform)
-
-    def __sklearn_clone__(self) -> Self:
-        clone = super().__sklearn_clone__()
-        return clone.set_output(transform=self._container) if self._container else clone
-
-    def _forget(self) -> None:
-        for name in [name for name in vars(self) if name.endswith("_") or name == "_columns"]:
-            delattr(self, name)
 
     def _note_columns(self, transactions: Transactions | None) -> None:
         if transactions is None or transactions.n_columns is None:
@@ -112,15 +87,14 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         self.n_features_in_ = transactions.n_columns
         if transactions.by_position:
             return
-        self._columns = transactions.labels
-        if all(isinstance(label, str) for label in self._columns):
-            self.feature_names_in_ = self._columns
+        self._column_names_ = transactions.labels
+        if all(isinstance(label, str) for label in self._column_names_):
+            self.feature_names_in_ = self._column_names_
 
     def _features(self, transactions: Transactions) -> Any:
         n_rows = len(transactions)
         n_itemsets = len(self.itemsets_)
-        container = self._container or sklearn.get_config()["transform_output"]
-        dense = not self.sparse_output or container != "default"
+        dense = not self.sparse_output or self._container != "default"
         too_large = ValueError(
             f"{n_rows:,} transactions by {n_itemsets:,} itemsets would store over {limits.MAX_TRANSFORM_CELLS:,} "
             "cells. Mine fewer itemsets with top_k or a higher threshold, or transform the data in batches."
@@ -136,7 +110,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
             raise too_large from None
         if not dense:
             return matrix.tocsr()
-        if container == "pandas" and transactions.ids is not None:
+        if self._container == "pandas" and transactions.ids is not None:
             import pandas
 
             return pandas.DataFrame(matrix.toarray(order="C"), pandas.Index(transactions.ids.tolist()), copy=False)
@@ -146,7 +120,7 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
         """Where either the fitted columns or these have no names, they match by position."""
         if transactions.n_columns is None or not hasattr(self, "n_features_in_"):
             return transactions
-        only_these_are_named = self._columns is None and transactions.labels.dtype == object
+        only_these_are_named = self._column_names_ is None and transactions.labels.dtype == object
         if not transactions.by_position and not only_these_are_named:
             return transactions
         if transactions.n_columns != self.n_features_in_:
@@ -156,9 +130,9 @@ class ItemsetTransformer(TransformerMixin, BaseEstimator):
             )
         if only_these_are_named:
             return replace(transactions, labels=np.arange(self.n_features_in_), by_position=True, from_text=False)
-        if self._columns is None:
+        if self._column_names_ is None:
             return transactions
-        return replace(transactions, labels=self._columns[transactions.labels], by_position=False)
+        return replace(transactions, labels=self._column_names_[transactions.labels], by_position=False)
 
 
 def _distinct(names: list[str]) -> np.ndarray:

@@ -24,7 +24,7 @@ _LINES = Allowed(
     lambda lines: all(isinstance(line, int) and line != 0 for line in as_several(lines)),
     "numbers of lines, from 1 at the top or from -1 at the end",
 )
-_BINS = Allowed(
+BINS = Allowed(
     lambda bins: isinstance(bins, Mapping) or whole().accepts(bins),
     "a whole number, at least 1, or a dict from columns to such numbers or to edges",
 )
@@ -61,7 +61,7 @@ class Options:
         check("skip_rows", self.skip_rows, whole(0))
         check("item_sep", self.item_sep, _SOME_TEXT.or_else(None))
         check("per_file", self.per_file, FLAG.or_else(None))
-        check("bins", self.bins, _BINS)
+        check("bins", self.bins, BINS)
         check("missing", self.missing, one_of("error", "skip", "above"))
         check("repeats", self.repeats, one_of("error", "max", "any"))
         check("decimal", self.decimal, one_of(".", ",").or_else(None))

@@ -9,6 +9,7 @@ from ufpm.plot.audit_chart import audit
 from ufpm.plot.item_network import network
 from ufpm.plot.prefix_tree import tree
 from ufpm.plot.rule_charts import rules, top_rules
+from ufpm.plot.subgroup_means import subgroups
 from ufpm.plot.upset import itemsets
 
-__all__ = ["audit", "itemsets", "network", "rules", "top_rules", "tree"]
+__all__ = ["audit", "itemsets", "network", "rules", "subgroups", "top_rules", "tree"]

@@ -15,7 +15,7 @@ from ufpm.io.columns import Column, as_list, encode_column, is_number, relabel, 
 from ufpm.io.convert.entries import tidy
 from ufpm.io.convert.tables import column_of_baskets
 from ufpm.io.errors import shown
-from ufpm.io.options import DEFAULT_BINS
+from ufpm.io.options import BINS, DEFAULT_BINS
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import as_floats, is_missing
 
@@ -34,15 +34,20 @@ def _is_count_or_edges(bins: Any) -> bool:
 _COLUMN_BINS = Allowed(_is_count_or_edges, "a number of ranges, rising edges, or None for a category of each value")
 
 
-def from_categories(table: Mapping[Any, Column], bins: Any) -> Transactions:
-    """A transaction for each row."""
-    if not table:
-        raise ValueError("The table has no columns left to make items of.")
+def check_bins(bins: Any, table: Mapping[Any, Column]) -> None:
+    check("bins", bins, BINS)
     if isinstance(bins, Mapping):
         for name, own in bins.items():
             if name not in table:
                 raise ValueError(f"bins names {name!r}, which is not among the columns {shown(list(table))}.")
             check(f"bins[{name!r}]", own, _COLUMN_BINS)
+
+
+def from_categories(table: Mapping[Any, Column], bins: Any) -> Transactions:
+    """A transaction for each row."""
+    if not table:
+        raise ValueError("The table has no columns left to make items of.")
+    check_bins(bins, table)
 
     codes = []
     labels: list[str | None] = []

@@ -232,7 +232,7 @@ def _bad_value(value: Any, row: int, column: Any, has_zeros: bool) -> Exception:
         return BadRow(
             row,
             f"{found}. Use np.asarray(X).tolist() if each row's cells are its items, "
-            f"Transactions.from_table(X) if each column is a category, or {long}.",
+            f"TableEncoder or Transactions.from_table(X) if each column is a category, or {long}.",
         )
     if not isinstance(value, Number):
         return TypeError(
@@ -247,7 +247,7 @@ def _bad_value(value: Any, row: int, column: Any, has_zeros: bool) -> Exception:
     quantities = "X > 0 for quantities bought, " if has_zeros and number > 0 and number.is_integer() else ""
     return BadRow(
         row,
-        f"{sign}{found}. Use {quantities}Transactions.from_table(X) for measurements such as ages, "
+        f"{sign}{found}. Use {quantities}TableEncoder or Transactions.from_table(X) for measurements such as ages, "
         f"[set(row) for row in np.asarray(X)] for rows of labels, or {long}.",
         remedies=[{"layout": "quantities"}] if quantities else [],
     )

@@ -1,0 +1,102 @@
+"""``ufpm subgroups``: the subgroups of a table in which one of its columns is unusually high or low."""
+
+import argparse
+
+import numpy as np
+import pyarrow as pa
+
+from ufpm.cli import reading
+from ufpm.cli.flags import Flags, given, switch, value
+from ufpm.core.labels import as_text
+from ufpm.io import read_columns
+from ufpm.io.columns import Column
+from ufpm.io.convert.categories import column_numbers
+from ufpm.io.errors import shown
+from ufpm.results.subgroup_table import SubgroupTable
+from ufpm.targets import inputs
+from ufpm.targets.conditions import category_texts
+from ufpm.targets.discovery import SubgroupMiner
+
+SUBGROUPS: Flags = {
+    "target": value(str, "the column to explain, or one of its values", metavar="COLUMN[=VALUE]", required=True),
+    "top_k": value(int, "most subgroups (default 10)"),
+    "max_len": value(int, "most conditions in a subgroup (default 3)"),
+    "size_exponent": value(float, "up to 1; lower values favour small, extreme subgroups (default 0.5)"),
+    "direction": value(str, "high (default) or low"),
+    "max_overlap": value(float, "most Jaccard index with a better subgroup (default 0.5)"),
+    "alpha": value(float, "the probability that chance alone gives any subgroup (default 0.05)"),
+    "no_alpha": {"action": "store_const", "dest": "alpha", "const": None, "help": "do not test for chance"},
+    "min_support": value(float, "least share of the rows in a subgroup"),
+    "weight": value(str, "the column of the rows' weights", metavar="COLUMN"),
+    "weights_are_rows": switch("whether a weight says how often its row is repeated"),
+    "layout": value(str, "table (default), or matrix if the other columns hold probabilities"),
+    "backend": value(str, "serial, threads (default), spark or hadoop"),
+    "n_jobs": value(int, "threads, with -1 for all cores (default)"),
+}
+TABLE_READING: Flags = {
+    name: reading.READING[name]
+    for name in ("sep", "encoding", "header", "skip_rows", "drop_lines", "decimal", "drop", "sheet")
+}
+_TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+
+def find_subgroups(arguments: argparse.Namespace) -> tuple[SubgroupTable, str | None]:
+    """The subgroups, and a remark on what was passed over or on why there are none."""
+    parameters = given(arguments, SUBGROUPS)
+    target = parameters.pop("target")
+    weight = parameters.pop("weight", None)
+    miner = SubgroupMiner(**parameters)  # which checks them, so that a slip costs no reading
+
+    columns = read_columns(arguments.files, **reading.as_keywords(given(arguments, TABLE_READING)))
+    table = {str(inputs.column_name(name)): column for name, column in columns.items()}
+    targets = _take_target(table, target)
+    weights = None if weight is None else _take_weights(table, weight)
+    source = inputs.as_source(pa.table(table), "matrix") if miner.layout == "matrix" else table
+    subgroups, findings, _ = miner.discover(source, targets, weights)
+
+    remarks = []
+    if findings.passed_over:
+        remarks.append(f"The columns {shown(findings.passed_over)} hold ids or free text, and were passed over.")
+    if len(subgroups) == 0:
+        beyond_chance = "" if miner.alpha is None else f" than chance explains at --alpha {miner.alpha:g}"
+        remarks.append(f"No subgroup has a {miner.direction}er mean of {target}{beyond_chance}.")
+    return subgroups, " ".join(remarks) or None
+
+
+def _take_target(table: dict[str, Column], target: str) -> np.ndarray:
+    """Remove the target's column from the table. A column's own name may hold an equals sign."""
+    if target in table or "=" not in target:
+        return _as_numbers(target, _take(table, "--target", target))
+    name = max((name for name in table if target.startswith(f"{name}=")), key=len, default=target.partition("=")[0])
+    codes, texts = category_texts(_take(table, "--target", name))
+    wanted = as_text(target.removeprefix(f"{name}="))
+    if wanted not in texts:
+        raise ValueError(f"No row has {name}={wanted}. The column holds {_some(texts)}.")
+    return np.array([np.nan if text is None else text == wanted for text in texts], float)[codes]
+
+
+def _as_numbers(name: str, column: Column) -> np.ndarray:
+    numbers = column_numbers(column)
+    if numbers is not None:
+        return numbers
+    codes, texts = category_texts(column)
+    if not all(text is None or text.lower() in _TRUTH_VALUES for text in texts):
+        raise ValueError(f"Column {name} holds {_some(texts)}. Name the value to explain: --target {name}=VALUE.")
+    return np.array([np.nan if text is None else _TRUTH_VALUES[text.lower()] for text in texts])[codes]
+
+
+def _take_weights(table: dict[str, Column], name: str) -> np.ndarray:
+    weights = column_numbers(_take(table, "--weight", name))
+    if weights is None:
+        raise ValueError(f"--weight names {name}, which is not a column of numbers.")
+    return weights
+
+
+def _take(table: dict[str, Column], flag: str, name: str) -> Column:
+    if name not in table:
+        raise ValueError(f"{flag} names {shown(name)}, which is not among the columns {shown(list(table))}.")
+    return table.pop(name)
+
+
+def _some(texts: list[str | None]) -> str:
+    return shown([text for text in texts if text is not None])

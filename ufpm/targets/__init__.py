@@ -1,0 +1,1 @@
+"""What drives a target: conditions on a table, subgroups, and a classifier of rules. They need no scikit-learn."""
