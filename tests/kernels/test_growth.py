@@ -317,6 +317,19 @@ def test_a_dense_base_of_many_panels(simd_path):
     assert grown.forms == {"dense"} and len(grown.itemsets) > 600
 
 
+def test_a_dense_base_too_wide_for_a_table_of_pairs(simd_path):
+    """With `any_of`, the certain column comes last, and its base is too wide as well."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0.44, 0.48, (12, 2200))
+    X[:, 0] = 1
+    X[:, 1:4] = rng.uniform(0.5, 0.9, (12, 3))
+    expected = counts_by_products(X, 2.8)
+    for any_of in (None, [0]):
+        grown = Grown(X, 2.8, any_of=any_of, split=(1, 1, 10**5))
+        grown.assert_finds({itemset: count for itemset, count in expected.items() if not any_of or 0 in itemset})
+        assert _kernels.Search(grown._roots[0]).form_at(()) == _kernels.Form.dense
+
+
 def test_a_heavy_full_row_does_not_make_sparse_rows_dense():
     """Millions of such rows would take far more memory as a matrix than they came in."""
     X = np.vstack([np.full(100, 0.5), np.eye(100) * 0.9])

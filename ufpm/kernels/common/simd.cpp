@@ -66,7 +66,7 @@ void add_tile(const DenseRows& rows, int i, int j, double* out, size_t stride) {
       for (int b = 0; b < kWidth; ++b) sums[a][b] += scaled * cells[b];
     }
   }
-  for (int a = 0; a < kHeight; ++a) add_totals(sums[a], out + (i + a) * stride + j);
+  for (int a = 0; a < kHeight; ++a) add_totals(sums[a], out + (i + a - rows.first_paired) * stride + j);
 }
 
 // The pairs of `kHeight` columns from i with those from `first` to `stop`. Returns the next i.
@@ -88,7 +88,7 @@ template <bool kSquared>
 void add_panel(const DenseRows& rows, const int32_t* widths, int first, int stop, double* out, size_t stride) {
   constexpr int kShort = 2;
   constexpr int kTall = kLanes == 8 ? 4 : kShort;  // as many sums as there are registers for
-  for (int i = first; i < rows.n_columns;) {
+  for (int i = first > rows.first_paired ? first : rows.first_paired; i < rows.n_columns;) {
     const int n_left = rows.n_columns - i;
     if (widths[i] <= first) {
       ++i;

@@ -59,6 +59,7 @@ struct DenseRows {
   const double* weights;
   const double* const* columns;
   int n_columns;
+  int first_paired;  // `add_pairs` leaves out the i before this one, and the rows of `out` start with it
   size_t first;
   size_t stop;
 };

@@ -5,6 +5,7 @@
 
 #include "common/simd.hpp"
 #include "search/bases/kind.hpp"
+#include "search/bases/matrix.hpp"
 #include "tree/bit_matrix.hpp"
 #include "tree/subtree.hpp"
 
@@ -81,6 +82,8 @@ struct Context {
   // How much the paths last counted differ in length: the root mean square length over the mean, or 1 if unknown.
   double unevenness = 1;
   Carry carry;
+  // For each dense base on the way down that is too wide for a table of its own: the pairs of its latest columns.
+  std::vector<PairTable> bands;
 
   Context(Kind wanted, double least_count, Traits of_rows, size_t n_items)
       : traits(of_rows),

@@ -1,15 +1,17 @@
-// Uncertain and well filled: a column of probabilities for each item, and every pair counted at once.
+// Uncertain and well filled: a column of probabilities for each item, and many pairs counted at once.
 #pragma once
 
-#include "search/bases/base.hpp"
-#include "search/bases/matrix.hpp"
+#include "search/bases/shape.hpp"
 
 namespace ufpm {
 
 class DenseBase final : public Base {
  public:
   // The caller then writes all the rows, and calls finish.
-  void start(size_t n_rows, size_t n_columns) { matrix_.allocate(n_rows, n_columns); }
+  void start(size_t n_rows, size_t n_columns) {
+    matrix_.allocate(n_rows, n_columns);
+    depth_ = 0;
+  }
 
   // `new_columns` has each item's column, or -1. Threads may write different rows at once.
   template <class Paths>
@@ -42,6 +44,7 @@ class DenseBase final : public Base {
     keep_possible_columns(matrix_, matrix_.sum_squares(context.numbers, context.meter), kept, context);
     if (n_columns() < 2) return 0;
     start_pairs(context);
+    if (!has_table_) return 0;
     return round_up(n_columns(), kPanel) / kPanel;
   }
 
@@ -60,7 +63,7 @@ class DenseBase final : public Base {
   Form form() const override { return Form::dense; }
 
   void count(int32_t column, Context& context, Vec<Extension>& out) const override {
-    const double* pairs = pairs_[column];
+    const double* pairs = has_table_ ? pairs_[column] : pairs_in_band(column, context);
     out.resize(column);
     size_t n = 0;
     for (int32_t j = 0; j < column; ++j) {
@@ -81,7 +84,9 @@ class DenseBase final : public Base {
   Matrix heavy_rows_;
   Vec<double> own_weights_;
   Vec<int32_t> items_;
-  Vec<int32_t> widths_;  // for each column, how many of the first ones to pair it with
+  Vec<int32_t> widths_;    // for each column, how many of the first ones to pair it with
+  size_t depth_ = 0;       // how many dense bases lie above it
+  bool has_table_ = true;  // whether `pairs_` has all the pairs; if not, they are counted a band of columns at a time
   PairTable pairs_;
   PairTable squares_of_branches_;
 
@@ -91,11 +96,28 @@ class DenseBase final : public Base {
   // (see keep_possible_columns). Most branches are then ruled out without a pass over the rows.
   bool is_tall() const {
     constexpr size_t kShort = 64;
-    return matrix_.height > kShort;
+    return matrix_.height > kShort && has_table_;
+  }
+
+  // Columns are mostly asked for in order, so it counts the pairs of the next ones too, and keeps them in the context.
+  const double* pairs_in_band(size_t column, Context& context) const {
+    if (context.bands.size() <= depth_) context.bands.resize(depth_ + 1);
+    PairTable& band = context.bands[depth_];
+    if (!band.has(column)) {
+      Matrix view;
+      view.borrow(matrix_);
+      view.columns.resize(std::min(column + kPanel, n_columns()));
+      band.clear(view.columns.size(), column);
+      Meter meter;  // of its own, so that a task's work does not depend on what an earlier task has left in the band
+      view.add_pairs(widths_.data(), false, Share{0, 1}, band, meter);
+    }
+    context.meter.spend(column * matrix_.height / Matrix::kProductsPerNode);
+    return band[column];
   }
 
   void derive(const DenseBase& parent, int32_t column, Extensions& kept, Context& context) {
     const Matrix& above = parent.matrix_;
+    depth_ = parent.depth_ + 1;
     if (parent.is_tall()) {
       keep_possible_columns(above, parent.squares_of_branches_[column], kept, context);
       if (n_columns() < 2) return;  // every branch is a leaf, so nothing will read this base
@@ -152,6 +174,7 @@ class DenseBase final : public Base {
   void count_pairs(const Extensions& kept, Context& context) {
     if (n_columns() < 2) return;
     start_pairs(context);
+    if (!has_table_) return;
     matrix_.add_pairs(widths_.data(), false, Share{0, 1}, pairs_, context.meter);
     finish_pairs(kept, context);
   }
@@ -161,6 +184,11 @@ class DenseBase final : public Base {
     constexpr size_t kFewColumns = 16;  // counting all their pairs costs little more than screening them
     int32_t* widths = room(widths_, n_columns());
     std::iota(widths, widths + n_columns(), 0);
+    has_table_ = suits_table_of_pairs(n_columns(), matrix_.height);
+    if (!has_table_) {
+      if (depth_ < context.bands.size()) context.bands[depth_].forget();
+      return;
+    }
     if (n_columns() > kFewColumns && is_tall()) screen_by_heavy_rows(widths, context);
     pairs_.clear(n_columns());
   }

@@ -8,27 +8,37 @@
 
 namespace ufpm {
 
-// A number for each column i with each column before it.
+// A number for each column i with each column before it. It may leave out the i before `first`.
 class PairTable {
  public:
   // The vector loops write whole tiles of cells, so the table has spare rows and columns.
-  void clear(size_t n_columns) {
+  void clear(size_t n_columns, size_t first = 0) {
+    first_ = first;
+    stop_ = n_columns;
     stride_ = round_up(n_columns - 1, kColumnsAtOnce);
-    const size_t size = stride_ * (n_columns + kColumnsAtOnce - 1);
+    const size_t size = stride_ * (n_columns - first + kColumnsAtOnce - 1);
     std::fill_n(room(cells_, size), size, 0.0);
   }
+  void forget() { stop_ = 0; }
+  bool has(size_t i) const { return i >= first_ && i < stop_; }
+  size_t first() const { return first_; }
   size_t stride() const { return stride_; }
   double* data() { return cells_.data(); }
-  const double* operator[](size_t i) const { return cells_.data() + i * stride_; }
+  const double* operator[](size_t i) const { return cells_.data() + (i - first_) * stride_; }
 
  private:
   Vec<double> cells_;
   size_t stride_ = 0;
+  size_t first_ = 0;
+  size_t stop_ = 0;
 };
 
 class Matrix {
  public:
   static constexpr size_t kRowsPerPass = 512;  // keeps the columns in cache
+  // What takes as long as reading one node of a path, which is the unit of work.
+  static constexpr size_t kProductsPerNode = 16;
+  static constexpr size_t kCopiesPerNode = 2;
 
   size_t height = 0;  // the number of rows, rounded up to kPadding
   // The weights and the columns may be borrowed from another matrix.
@@ -96,17 +106,15 @@ class Matrix {
 
   // Adds a share of those sums to the table. Threads may add different shares at once, each through its own Matrix.
   void add_pairs(const int32_t* widths, bool squared, Share share, PairTable& out, Meter& meter) {
-    const size_t n_products = std::accumulate(widths, widths + columns.size(), columns.size());
-    const auto add = [&](const DenseRows& rows) {
+    const size_t n_products = std::accumulate(widths + out.first(), widths + columns.size(), columns.size());
+    const auto add = [&](DenseRows rows) {
+      rows.first_paired = int(out.first());
       simd.add_pairs(rows, widths, squared, share, out.data(), out.stride());
     };
     in_passes(n_products, meter, add);
   }
 
  private:
-  // What takes as long as reading one node of a path, which is the unit of work.
-  static constexpr size_t kProductsPerNode = 16;
-  static constexpr size_t kCopiesPerNode = 2;
   Vec<double> cells_;
 
   template <class Loop>
@@ -115,7 +123,7 @@ class Matrix {
     columns.resize(n_columns + kColumnsAtOnce, weights);  // the loops read whole tiles, past the last column
     for (size_t first = 0; first < height; first += kRowsPerPass) {
       const size_t stop = std::min(height, first + kRowsPerPass);
-      loop(DenseRows{weights, columns.data(), int(n_columns), first, stop});
+      loop(DenseRows{weights, columns.data(), int(n_columns), 0, first, stop});
       meter.spend((stop - first) * products_per_row / kProductsPerNode);
     }
     columns.resize(n_columns);

@@ -49,14 +49,18 @@ inline bool suits_masks(const Shape& shape) {
 inline bool suits_dense(const Shape& shape) {
   constexpr size_t kCellsInCache = 1 << 17;
   constexpr double kLeastFillInCache = 0.15;
-  constexpr double kLeastFill = 0.3;       // which also keeps the cells not much larger than the nodes that they copy
-  constexpr size_t kSmallTable = 1 << 22;  // a larger table of pairs must not outweigh the cells
+  constexpr double kLeastFill = 0.3;  // which also keeps the cells not much larger than the nodes that they copy
   const size_t n_cells = shape.n_columns * shape.n_rows;
-  if (shape.n_columns * shape.n_columns > std::max(kSmallTable, n_cells)) return false;
   // A path costs the square of its length in pairs, so a few long ones are as dear as a fuller base.
   constexpr double kMostUnevenness = 3;  // a cap, so that the matrix never has very many cells for each entry
   const double fill = shape.fill * std::min(shape.unevenness, kMostUnevenness);
   return fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
+}
+
+// Whether a dense base keeps the counts of all its pairs. A large table must not take more memory than the cells.
+inline bool suits_table_of_pairs(size_t n_columns, size_t n_rows) {
+  constexpr size_t kSmallTable = 1 << 22;
+  return n_columns * n_columns <= kSmallTable || n_columns <= n_rows;
 }
 
 inline bool suits_tree(size_t n_rows, bool repeat) {
