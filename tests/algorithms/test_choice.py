@@ -4,6 +4,7 @@ import oracle
 import pytest
 
 from ufpm import FPGrowth, UFGrowth
+from ufpm.core.labels import LabelIndex
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -35,3 +36,12 @@ def test_exclusive_needs_groups(exclusive):
 def test_rules_remember_the_groups():
     rules = FPGrowth(exclusive=[["cat", "dog"]]).fit([["cat", "toy"], ["dog", "toy"]]).itemsets_.rules()
     assert rules.recommend([["cat", "toy"], ["toy"]]) == [[], ["cat", "dog"]]
+
+
+def test_the_labels_are_indexed_once_for_all_exclusive_groups(monkeypatch):
+    indexes = []
+    initialise = LabelIndex.__init__
+    monkeypatch.setattr(LabelIndex, "__init__", lambda self, labels: indexes.append(1) or initialise(self, labels))
+    baskets = [[f"a{i}", f"a{i + 1}", "b"] for i in range(0, 100, 2)]
+    itemsets = UFGrowth(min_count=1, exclusive=[basket[:2] for basket in baskets]).fit(baskets).itemsets_
+    assert len(itemsets) == 1 + 100 + 100 and len(indexes) < 5

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import find_labels
-from ufpm.io.matching import find_named, named_labels
+from ufpm.core.labels import LabelIndex, find_labels
+from ufpm.io.matching import find_named, named_labels, nothing_matches
 from ufpm.mining.classes import find_classes
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import ItemChoice
@@ -16,7 +16,19 @@ def choose_items(data: Data, any_of: Any, ignore: Any, exclusive: Any) -> ItemCh
     required = None if any_of is None else _mask(data, "any_of", any_of)
     if isinstance(exclusive, str):
         return ItemChoice(ignored, required, find_classes(data))
-    return ItemChoice(ignored, required, [_positions(data, "exclusive", list(group)) for group in exclusive])
+    return ItemChoice(ignored, required, _groups(data, exclusive))
+
+
+def _groups(data: Data, exclusive: Any) -> list[np.ndarray]:
+    """The labels are indexed once, since there may be thousands of groups."""
+    known = LabelIndex(data.census.labels)
+    groups = []
+    for group in map(list, exclusive):
+        positions = known.find(group, data.census.heading.from_text)
+        if group and len(known.labels) and positions.max() < 0 and not data.is_window:
+            raise nothing_matches("exclusive", group, known.labels)
+        groups.append(positions[positions >= 0])
+    return groups
 
 
 def _mask(data: Data, argument: str, given: Any) -> np.ndarray:
