@@ -40,6 +40,12 @@ def lineages(parents: ndarray, nodes: ndarray, /) -> tuple[ndarray, ndarray]:
 def members(parents: ndarray, items: ndarray, nodes: ndarray, /) -> tuple[ndarray, ndarray]:
     """The items of each node's itemset in rising order, as offsets and items."""
 
+def count_flagged(parents: ndarray, items: ndarray, flags: ndarray, /) -> ndarray:
+    """How many of the items of each node's itemset are in a mask."""
+
+def highest_subset_counts(lengths: ndarray, items: ndarray, counts: ndarray, /) -> ndarray:
+    """For each node, the highest known count of its itemset with at most one item dropped. Paths must fall."""
+
 def build_trie(rows: _Rows, /) -> tuple[ndarray, ndarray, ndarray]:
     """The lengths and items of the trie of some itemsets, and the node of each."""
 

@@ -97,6 +97,16 @@ def test_the_matrix_of_nodes_in_any_order_up_to_its_limit(seed, monkeypatch):
         trie.matrix(nodes[asked], rows, X.labels.astype(np.int32))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_the_highest_count_with_one_item_dropped(seed):
+    counts = oracle.all_counts(oracle.make_baskets(seed, uncertain=True, n_items=6))
+    known = dict(list(counts.items())[:: seed % 2 + 1])
+    items = np.array([item for itemset in known for item in itemset], np.int32)
+    trie, nodes = Trie.from_rows(offsets([len(itemset) for itemset in known]), items, np.array([*known.values()]))
+    expected = [max(count, *(known.get(itemset - {item}, 0) for item in itemset)) for itemset, count in known.items()]
+    assert _kernels.highest_subset_counts(trie.lengths, trie.items, trie.counts)[nodes].tolist() == expected
+
+
 def column(probabilities, weights=None):
     return Rows(np.arange(len(probabilities) + 1), np.zeros(len(probabilities), np.int32), probabilities, weights)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ufpm import _kernels
 from ufpm.core.trie import Level, Trie
 
 
@@ -16,11 +17,8 @@ def item_counts(trie: Trie, n_items: int) -> np.ndarray:
 
 def n_among(trie: Trie, items: ArrayLike) -> np.ndarray:
     """How many of these items each node's itemset holds."""
-    n_held = np.isin(trie.items, items).astype(np.int32)
-    for length in range(2, trie.lengths.max(initial=0) + 1):
-        nodes = np.flatnonzero(trie.lengths == length)
-        n_held[nodes] += n_held[trie.parents[nodes]]
-    return n_held
+    is_among = np.isin(np.arange(trie.items.max(initial=-1) + 1), items)
+    return _kernels.count_flagged(trie.parents, trie.items, is_among)
 
 
 def trimmed(trie: Trie, nodes: np.ndarray) -> tuple[Trie, np.ndarray]:

@@ -42,6 +42,18 @@ class Family {
   Vec<int32_t> next_siblings_;
 };
 
+// For each node of a trie, how many of its itemset's items are flagged.
+inline Vec<int32_t> count_flagged(Span<int32_t> parents, Span<int32_t> items, Span<bool> flags) {
+  require(items.size == parents.size, "each node needs an item");
+  Vec<int32_t> counts(parents.size);
+  for (size_t node = 0; node < parents.size; ++node) {
+    const int32_t parent = parents[node];
+    require(parent < int64_t(node) && size_t(items[node]) < flags.size, "a node is out of range");
+    counts[node] = (parent < 0 ? 0 : counts[parent]) + flags[items[node]];
+  }
+  return counts;
+}
+
 // Visits a node and its ancestors.
 template <class Visit>
 void climb(Span<int32_t> parents, int64_t node, Visit visit) {

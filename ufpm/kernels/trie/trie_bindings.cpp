@@ -2,6 +2,7 @@
 #include "common/bindings.hpp"
 #include "trie/lineage.hpp"
 #include "trie/query.hpp"
+#include "trie/subset_counts.hpp"
 #include "trie/trie_builder.hpp"
 
 namespace ufpm {
@@ -19,6 +20,14 @@ nb::tuple lineages(In<int32_t> parents, In<int64_t> nodes) {
 nb::tuple members(In<int32_t> parents, In<int32_t> items, In<int64_t> nodes) {
   Lineages rows = without_gil([&] { return members_of(span(parents), span(items), span(nodes)); });
   return nb::make_tuple(give(std::move(rows.starts)), give(std::move(rows.members)));
+}
+
+nb::object flagged(In<int32_t> parents, In<int32_t> items, In<bool> flags) {
+  return give(without_gil([&] { return count_flagged(span(parents), span(items), span(flags)); }));
+}
+
+nb::object subset_counts(In<int32_t> lengths, In<int32_t> items, In<double> counts) {
+  return give(without_gil([&] { return highest_subset_counts(span(lengths), span(items), span(counts)); }));
 }
 
 nb::tuple build_trie(RowArrays rows) {
@@ -66,6 +75,8 @@ void bind(nb::module_& m) {
   m.def("parents", parents);
   m.def("lineages", lineages);
   m.def("members", members);
+  m.def("count_flagged", flagged);
+  m.def("highest_subset_counts", subset_counts);
   m.def("build_trie", build_trie);
   m.def("convolve", convolve);
   nb::class_<QueryArrays>(m, "Query")

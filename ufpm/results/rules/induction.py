@@ -91,12 +91,15 @@ class _Induction:
     subsets: _kernels.Subsets
     goal: RuleGoal
     cutoff: _Cutoff | None = None
+    ceilings: np.ndarray | None = None
+    """For each node, a merit that no rule of its itemset can pass."""
 
     def run(self, is_whole: np.ndarray) -> Rules:
         goal = self.goal
         if goal.by is None:
             return self._every_rule(is_whole)
         if goal.diverse:
+            self.ceilings = self._ceilings(is_whole, goal.by)
             n = len(self.trie) if goal.top_k is None else goal.top_k
             nodes = diverse_rules(self.trie, n, lambda is_fresh, k: self._best(is_whole & is_fresh, k).nodes)
             return replace(self._rules([nodes]), sorted_by=goal.by)
@@ -104,6 +107,21 @@ class _Induction:
             return self._best(is_whole, goal.top_k)
         rules = self._every_rule(is_whole)
         return rules.top(len(rules), goal.by)
+
+    def _ceilings(self, is_whole: np.ndarray, by: str) -> np.ndarray:
+        """Tighter bounds, which are worth a pass over the trie where the best rules are looked for many times.
+
+        Whichever item is picked, one side of a rule lacks it. So that side is at least as frequent as the itemset
+        without the item.
+        """
+        trie = self.trie
+        side_counts = _kernels.highest_subset_counts(trie.lengths, trie.items, trie.counts)
+        ceilings = np.full(len(trie), np.inf)
+        wholes = np.flatnonzero(is_whole)
+        for first in range(0, len(wholes), ITEMSETS_PER_BATCH):
+            some = wholes[first : first + ITEMSETS_PER_BATCH]
+            ceilings[some] = highest_merit(trie.counts[some], self.origin, by, side_counts[some])
+        return ceilings
 
     def _every_rule(self, is_whole: np.ndarray) -> Rules:
         batches = []
@@ -134,7 +152,7 @@ class _Induction:
     def _batches(self, is_whole: np.ndarray) -> Iterator[np.ndarray]:
         """The nodes of rules. Short itemsets come first: they are cheap, and soon set a cutoff for the long ones."""
         lengths = self.trie.lengths
-        for length in range(2, lengths.max(initial=0, where=is_whole) + 1):
+        for length in range(2, (lengths * is_whole).max(initial=0) + 1):
             of_length = np.flatnonzero(is_whole & (lengths == length))
             for first in range(0, len(of_length), ITEMSETS_PER_BATCH):
                 wholes = self._testable(of_length[first : first + ITEMSETS_PER_BATCH], length)
@@ -154,7 +172,10 @@ class _Induction:
         """Those whose best possible rule would beat the cutoff."""
         if self.cutoff is None or self.goal.by is None:
             return wholes
-        highest = highest_merit(self.trie.counts[wholes], self.origin, self.goal.by)
+        if self.ceilings is None:
+            highest = highest_merit(self.trie.counts[wholes], self.origin, self.goal.by)
+        else:
+            highest = self.ceilings[wholes]
         if self.cutoff.confidence < 1:
             return wholes[highest >= self.cutoff.merit]
         return wholes[highest > self.cutoff.merit]

@@ -112,7 +112,7 @@ MEASURES: dict[str, Callable[[RuleCounts], np.ndarray]] = {
 }
 MEASURE = one_of(*MEASURES)
 
-# Every other measure is at its best when neither side occurs without the other, which lets `top_k` skip itemsets.
+# Every other measure only falls as either side occurs more often without the other, which lets `top_k` skip itemsets.
 _BETTER_WITH_COMMON_SIDES = ("antecedent support", "consequent support")
 
 
@@ -124,9 +124,14 @@ def merit(rules: RuleCounts, by: str) -> np.ndarray:
     return np.where(np.isnan(values), -np.inf, values)
 
 
-def highest_merit(counts: np.ndarray, origin: Origin, by: str) -> np.ndarray:
-    """The most that any rule can have, for itemsets of these counts."""
+def highest_merit(counts: np.ndarray, origin: Origin, by: str, side_counts: np.ndarray | None = None) -> np.ndarray:
+    """The most that any rule can have, for itemsets of these counts. One of its sides may be known to reach a count."""
     if by in _BETTER_WITH_COMMON_SIDES:
         return np.full(len(counts), np.inf)
-    ideal = RuleCounts(counts, counts, counts, origin)
-    return np.where(counts > 0, merit(ideal, by), np.inf)
+    if side_counts is None:
+        highest = merit(RuleCounts(counts, counts, counts, origin), by)
+    else:
+        on_the_left = merit(RuleCounts(counts, side_counts, counts, origin), by)
+        on_the_right = merit(RuleCounts(counts, counts, side_counts, origin), by)
+        highest = np.maximum(on_the_left, on_the_right)
+    return np.where(counts > 0, highest, np.inf)
