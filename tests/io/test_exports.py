@@ -72,6 +72,10 @@ EXPORTS = {
     "words for yes and no": matrix(lambda n: "ja", "nein"),
     "crosses": matrix(lambda n: "x", ""),
     "counts": matrix(lambda n: str(1 + n % 4), "0"),
+    "rare counts as floats": each_basket(
+        lambda n, b: ",".join([*(f"{(g in b) * (1 + n % 4):.1f}" for g in GOODS), "0.0"]), ",".join([*GOODS, "caviar"])
+    ),
+    "each name in its own column": each_basket(lambda n, b: ",".join(g * (g in b) for g in GOODS), ",".join(GOODS)),
     "counts among gaps": matrix(lambda n: str(2 + n % 4), ""),
     "wide commas": each_basket(lambda n, b: "\uff0c".join(b)),
     "commas of lists": each_basket(lambda n, b: "\u3001".join(b)),
@@ -124,6 +128,13 @@ def test_a_postcode_may_be_an_item(write):
     assert [offer["drop"] for offer in offers(path)] == [[0, -1], [0]]
     path = write(each_basket(lambda n, b: ",".join([*b, str(10_000 + n * n % 97), f"T{n}"])))
     assert all(len(set(offer["drop"])) == len(offer["drop"]) for offer in offers(path))
+
+
+def test_subtotals_are_not_orders(write):
+    path = write(each_basket(lambda n, b: "".join(f"{n},{g},1\n" for g in b) + f"{n} Total,,{len(b)}", "order,goods,n"))
+    with pytest.raises(ValueError, match="like a subtotal"):
+        read_transactions(path, **LONG)
+    assert read(path, **LONG, quantity="n", drop_lines=[]) == RIGHT
 
 
 def test_a_tab_among_spaces(write):

@@ -79,6 +79,8 @@ def count_headings(rows: Sequence[Row]) -> int:
     """How many of the first rows, none of them blank, seem to be a header or a title."""
     if not any(cell and not cell.isdigit() for row in rows[: thresholds.TOP_ROWS] for cell in row):
         return int(len(rows) > 1 and counts_up(rows[0], rows[1:]))
+    if len(rows) >= thresholds.MANY_ROWS and _is_repeated_below(rows[0], rows[1:]):
+        return 1
     for n_headings in range(min(thresholds.TOP_ROWS, len(rows) // 2), 0, -1):
         headings = rows[:n_headings]
         body = rows[n_headings:]
@@ -94,6 +96,17 @@ def count_set_off(rows: Sequence[Row]) -> int:
         return 0
     is_phrase = " " in " ".join(filter(None, runs[0][0]))
     return len(runs[0]) if is_phrase and all(shares_nothing(row, runs[1]) for row in runs[0]) else 0
+
+
+def _is_repeated_below(row: Row, body: Sequence[Row]) -> bool:
+    """Whether the row heads a matrix that marks each item by its own name."""
+    in_own_column = all(cell in ("", name) for other in body for cell, name in zip(other, row, strict=False))
+    return (
+        in_own_column
+        and is_rectangular([row, *body])
+        and all(row)
+        and most(sum("" in other for other in body), len(body))
+    )
 
 
 def _without_copies(headings: Sequence[Row], body: Sequence[Row]) -> Sequence[Row]:

@@ -15,7 +15,7 @@ from ufpm.io.guess.separator import inner_separator
 from ufpm.io.guess.survey import Profile, Survey, positions_of
 from ufpm.io.guess.thresholds import most, nearly_all
 from ufpm.io.options import LAST, Options
-from ufpm.io.values import NO_VALUE, is_fraction
+from ufpm.io.values import NO_VALUE, cell_number, is_fraction
 
 Reading = dict[str, Any]
 """Options to add to those that were given."""
@@ -34,7 +34,7 @@ def readings(survey: Survey, options: Options) -> Iterator[Reading]:
             return
     if survey.repeated and all(label.lower() in NO_VALUE for label in survey.repeated):
         yield {"missing": "skip"}
-    if survey.is_table and not survey.labels_wander and len(survey.columns) > 1:
+    if survey.is_table and not survey.looks_like_baskets and len(survey.columns) > 1:
         scored = [*_as_matrix(survey, key, options), *_as_long(survey, options), *_as_categories(survey, options)]
         yield from (reading for _, reading in sorted(scored, key=lambda pair: -pair[0]))
     if survey.repeated or nested:
@@ -73,18 +73,16 @@ def _as_matrix(survey: Survey, key: Profile | None, options: Options) -> Iterato
     """Of probabilities, of marks or of quantities. Its merit is the share of the columns that it keeps."""
     key = key if key and key.is_distinct else None
     columns = [column for column in survey.columns if column is not key]
-    values = sum((column.counts for column in columns if column not in survey.apart), Counter[str]())
-    marks = sorted(values, key=lambda mark: (mark.lower() in _WORDS_FOR_NO, values[mark])) if len(values) <= 2 else []
     scores = [column for column in columns if column.holds_scores]
     kinds: list[tuple[Reading, list[Profile]]] = [({"layout": "matrix"}, scores)]
-    if len(scores) < len(columns):
-        marked = [column for column in columns if column.counts.keys() <= set(marks)]
-        kinds += [({"present": mark}, marked) for mark in marks[:1]]
-        numbers = [column for column in columns if column.is_whole or column.is_measure]
-        n_bought = sum(len(column.cells) - column.counts["0"] - column.counts["0.0"] for column in numbers)
-        if not nearly_all(n_bought, len(numbers) * len(survey.rows)) and not survey.most_rows_have({"?"}):
-            rows_without = [len(survey.rows) > len(column.cells) or column.counts["0"] > 0 for column in numbers]
-            kinds.append(({"layout": "quantities"}, numbers if all(rows_without) else []))
+    values = Counter(cell for column in columns if column not in survey.apart for cell in column.cells)
+    if len(scores) < len(columns) and 0 < len(values) <= 2:  # the rarer of two words is likelier to mean yes
+        yes = min(values, key=lambda mark: (mark.lower() in _WORDS_FOR_NO, values[mark]))
+        kinds.append(({"present": yes}, [column for column in columns if column.counts.keys() <= values.keys()]))
+    numbers = [column for column in columns if column.is_whole or column.is_measure]
+    n_bought = [sum(cell_number(cell) != 0 for cell in column.cells) for column in numbers]
+    if len(scores) < len(numbers) and max(n_bought) < len(survey.rows) and "?" not in survey.counts:
+        kinds.insert(0, ({"layout": "quantities"}, numbers))
     for reading, kept in kinds:
         if len(kept) >= min(2, len(columns)):
             others = [column for column in columns if column not in kept]

@@ -174,10 +174,13 @@ class Survey:
         return labels if self.is_table and is_telling and has_own_values else set()
 
     @property
-    def labels_wander(self) -> bool:
-        """Whether labels turn up in any column, as those of baskets do."""
-        n_columns = Counter(cell for column in self.columns if column not in self.apart for cell in column.counts)
-        return not self.repeated and most(sum(count > 1 for count in n_columns.values()), len(n_columns))
+    def looks_like_baskets(self) -> bool:
+        """Whether labels turn up in any column, or each column has just one label of its own."""
+        columns = [column for column in self.columns if column not in self.apart]
+        n_columns = Counter(cell for column in columns for cell in column.counts)
+        has_one_each = len(n_columns) == len(columns) > 1 and all(len(column.counts) == 1 for column in columns)
+        in_any_column = most(sum(count > 1 for count in n_columns.values()), len(n_columns))
+        return not self.repeated and (has_one_each or in_any_column)
 
 
 class Sample(NamedTuple):
