@@ -130,6 +130,11 @@ def test_a_postcode_may_be_an_item(write):
     assert all(len(set(offer["drop"])) == len(offer["drop"]) for offer in offers(path))
 
 
+def test_a_count_that_equals_those_above_it_is_not_a_total(write):
+    text = "tea,jam,egg,rye\n" + "1,2,2,2\n" * 5 + "5,1,0,1\n"
+    assert len(read(write(text), layout="quantities")) == 6
+
+
 def test_subtotals_are_not_orders(write):
     path = write(each_basket(lambda n, b: "".join(f"{n},{g},1\n" for g in b) + f"{n} Total,,{len(b)}", "order,goods,n"))
     with pytest.raises(ValueError, match="like a subtotal"):

@@ -13,7 +13,7 @@ import pytest
 from scipy import sparse
 
 from ufpm.io import BadRow, as_transactions, basket_column, from_arrow
-from ufpm.io.transactions import Transactions
+from ufpm.io.transactions import Transactions, labels_are_columns
 
 SHOPPING = [["tea", "jam"], [], ["jam", "oats", "tea"]]
 VISITS = [{"flu": 0.5, "ache": 1.0}, {}, {"ache": 0.25}]
@@ -328,8 +328,8 @@ def test_pairs_of_an_id_and_a_basket():
 
 def test_dicts_with_the_same_keys_are_columns():
     found = as_transactions([{"cat": 0, "dog": 1}, {"dog": 0.5, "cat": 0.5}])
-    assert found.labels_are_columns and found.labels.tolist() == ["cat", "dog"]
-    assert not as_transactions(VISITS).labels_are_columns
+    assert labels_are_columns(found) and found.labels.tolist() == ["cat", "dog"]
+    assert not labels_are_columns(as_transactions(VISITS))
 
 
 def test_many_strings_keep_apart():

@@ -1,5 +1,6 @@
 """How to read an input. A plan is made once, from the options and the first rows, and every reader obeys it."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -114,8 +115,10 @@ def column_uses(
     uses = [ColumnUse(role, name) for role, name in zip(free, names, strict=True)]
     for option, column, position in column_positions(options, names, folders, exact):
         uses[position] = ColumnUse(Role[option], column)
+    seen: Counter[Any] = Counter()
     for position, use in enumerate(uses):
-        # Each column of categories has its own cuts, so each needs a name of its own. These are the ones of pandas.
-        if use.role == Role.category and (n_earlier := list(names[:position]).count(use.name)):
-            uses[position] = use._replace(name=f"{use.name}.{n_earlier}")
+        # Each column of categories has its own cuts, so a repeated name is numbered, as pandas does it.
+        if use.role == Role.category and seen[use.name]:
+            uses[position] = use._replace(name=f"{use.name}.{seen[use.name]}")
+        seen[use.name] += 1
     return tuple(uses)

@@ -83,11 +83,6 @@ class Transactions:
         """The numbers of transactions and of labels."""
         return len(self), len(self.labels)
 
-    @property
-    def labels_are_columns(self) -> bool:
-        """Whether `labels` lists the columns of a matrix or a table, or the keys that all dicts had, in order."""
-        return self.n_columns is not None or self.same_keys
-
     def __iter__(self) -> Iterator[dict[Any, float]]:
         """Yield each transaction as ``{label: probability}``."""
         return map(self._transaction, range(len(self)))
@@ -280,3 +275,8 @@ def one_line(transactions: Transactions, position: int) -> str:
     if len(entries) > _SHOWN_ITEMS:
         entries[_SHOWN_ITEMS:] = ["..."]
     return "{" + ", ".join(entries) + "}"
+
+
+def labels_are_columns(transactions: Transactions) -> bool:
+    """Whether the labels list the columns of a matrix or a table, or the keys that all dicts had, in order."""
+    return transactions.n_columns is not None or transactions.same_keys

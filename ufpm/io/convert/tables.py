@@ -27,8 +27,8 @@ class TypedTable(NamedTuple):
 
     names: list[str]
     basket_columns: Collection[str]
-    batches: Callable[[list[int]], Iterator[list[Column]]]
-    """Reads the columns at some positions, a block of rows at a time."""
+    batches: Callable[[list[int], int | None], Iterator[list[Column]]]
+    """Reads the columns at some positions, a block of rows at a time. It may be told how few rows will do."""
     index_columns: Collection[str] = ()
     """Those that hold no items, unless an option says so."""
     weight_column: str | None = None
@@ -46,7 +46,7 @@ class Batch(NamedTuple):
 def table_in_memory(columns: Mapping[str, Column]) -> TypedTable:
     values = list(columns.values())
     baskets = [name for name, column in columns.items() if column_of_baskets(column)]
-    return TypedTable(list(columns), baskets, lambda positions: iter([[values[at] for at in positions]]))
+    return TypedTable(list(columns), baskets, lambda positions, _: iter([[values[at] for at in positions]]))
 
 
 def column_of_baskets(column: Column) -> bool:

@@ -29,11 +29,13 @@ def open_parquet(source: InputFile) -> TypedTable:
         column = without_extension(column)
         return column.dictionary_encode() if name in categorical and not pa.types.is_nested(column.type) else column
 
-    def batches(positions: list[int]) -> Iterator[list[Column]]:
+    def batches(positions: list[int], n_rows: int | None) -> Iterator[list[Column]]:
         names = [schema.names[position] for position in positions]
         with _opened(source) as file:
             use_threads = allowed_threads() > 1
-            for batch in file.iter_batches(_rows_per_batch(file.metadata), columns=names, use_threads=use_threads):
+            for batch in file.iter_batches(
+                n_rows or _rows_per_batch(file.metadata), columns=names, use_threads=use_threads
+            ):
                 yield [typed(batch[name], name) for name in names]
 
     baskets = [field.name for field in schema if holds_baskets(field.type)]

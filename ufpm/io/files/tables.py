@@ -40,7 +40,7 @@ def _batches(files: Iterable[tuple[str, TypedTable, ReadingPlan]]) -> Iterator[_
     for file, table, plan in files:
         rows_before = 0
         with about(file):
-            for columns in table.batches([at for at, use in enumerate(plan.columns) if use.role != Role.drop]):
+            for columns in table.batches([at for at, use in enumerate(plan.columns) if use.role != Role.drop], None):
                 yield file, rows_before, columns, plan
                 rows_before += len(columns[0])
 

@@ -94,21 +94,28 @@ def check_last_row(chunk: bytes, plan: ReadingPlan) -> None:
     rows = [row for row in cleaning.split_rows(tail.encode() + b"\n", plan.sep) if any(row)]
     if len(rows) <= thresholds.FEW_ROWS:
         return
-    signs: set[str | int] = set()
-    for position, (cell, column) in enumerate(_beside(rows[-1], rows[:-1])):
-        if not cell and all(column):
-            signs.add("gap")
-        elif _is_word_among_numbers(cell, column):
-            signs.add("word")
-        elif (total := written_number(cell, plan.decimal)) and total > 1:
-            numbers = [number for other in column if (number := written_number(other, plan.decimal))]
-            if len(numbers) > 1 and math.isclose(total, sum(numbers)):
-                signs |= {position, "sum"} if len(numbers) >= thresholds.FEW_ROWS else {position}
-            elif len(numbers) >= thresholds.FEW_ROWS and total > sum(map(abs, numbers)):  # with the rows further up
-                signs.add(position)
-    if len(signs) > 1:
+    cells = _beside(rows[-1], rows[:-1])
+    has_gap = any(not cell and all(column) for cell, column in cells)
+    has_word = any(_is_word_among_numbers(cell, column) for cell, column in cells)
+    signs = [_sign_of_total(cell, column, plan.decimal) for cell, column in cells]
+    n_for = has_gap + has_word + sum(sign for sign in signs if sign > 0)
+    if n_for > 1 and n_for >= signs.count(-1):
         reason = f"its last row, {shown(rows[-1])}, could be totals or a footnote."
         raise LayoutError(reason, [{"drop_lines": [-1]}, {"drop_lines": []}])
+
+
+def _sign_of_total(cell: str, column: Row, decimal: str | None) -> int:
+    """2 for the sum of a long column, 1 for what may be a sum, -1 for a number that cannot be, and else 0."""
+    total = written_number(cell, decimal)
+    if total is None:
+        return 0
+    numbers = [number for other in column if (number := written_number(other, decimal))]
+    is_long = len(numbers) >= thresholds.FEW_ROWS
+    if total > 1 and len(numbers) > 1 and math.isclose(total, sum(numbers)):
+        return 1 + is_long
+    if total > 1 and is_long and total > sum(map(abs, numbers)):  # it may add up rows further above, too
+        return 1
+    return -1 if total < max(numbers, default=0) else 0
 
 
 def _beside(row: Row, others: Sequence[Row]) -> list[tuple[str, Row]]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ufpm.io.guess.separator import inner_separator
 from ufpm.io.guess.survey import Profile, Survey, positions_of
 from ufpm.io.guess.thresholds import most, nearly_all
 from ufpm.io.options import LAST, Options
+from ufpm.io.text.cleaning import Row
 from ufpm.io.values import NO_VALUE, cell_number, is_fraction
 
 Reading = dict[str, Any]
@@ -23,6 +24,12 @@ Reading = dict[str, Any]
 _Scored = tuple[float, Reading]
 _NAME_OF_PROBABILITY = re.compile(r"(?i)^p\b|^p_|prob|conf|score|likel|certain|chance|wahrsch|^\d+$")
 _WORDS_FOR_NO = frozenset({"n", "no", "non", "nein", "nee", "nej", "nie", "não", "ne", "нет", "否", "f", "faux", "-"})
+
+
+class _Key(NamedTuple):
+    columns: list[Profile]
+    codes: np.ndarray
+    likelihood: float
 
 
 def readings(survey: Survey, options: Options) -> Iterator[Reading]:
@@ -105,41 +112,43 @@ def _as_long(survey: Survey, options: Options) -> Iterator[_Scored]:
     rows = survey.more_rows()
     columns = [column for column in survey.columns if not column.is_measure][: thresholds.MANY_ROWS]
     codes = {column: _codes(rows, column.position) for column in columns}
-    keys = [([column], codes[column], _evidence(column, codes, survey)) for column in columns if codes[column].any()]
-    day = next((column for column in columns[1:] if column.is_time), None)
-    if day and not columns[0].in_runs:  # the first column may be a customer, with an order each day
-        keys.append(
-            (
-                [columns[0], day],
-                codes[columns[0]] * len(rows) + codes[day],
-                _evidence(columns[0], codes, survey) * thresholds.LESS_LIKELY,
-            )
-        )
-    if options.keys:
-        keys = [([], _codes(rows, at), 1.0) for at in positions_of(options.keys[:1], survey.names)]
-
     pairs = []
-    for key, key_codes, evidence in keys:
-        names = [column.name for column in key]
+    for key in _possible_keys(survey, codes, rows, options):
+        names = [column.name for column in key.columns]
         keyed = {"transaction": names if len(names) > 1 else names[0]} if names else {}
-        for item in (column for column in columns if column not in key and not column.is_time):
-            comes_first = any(item.position < column.position for column in key[:1])
-            n_against = item.is_numeric + comes_first + all(column.is_time for column in key)
-            merit = merit_of_columns(key_codes, codes[item]) * evidence * thresholds.LESS_LIKELY**n_against
-            pairs.append((merit, keyed | {"item": item.name}))
+        is_time = all(column.is_time for column in key.columns)
+        for item in columns:
+            if item not in key.columns and not item.is_time:
+                comes_first = any(item.position < column.position for column in key.columns[:1])
+                likelihood = key.likelihood * thresholds.LESS_LIKELY ** (item.is_numeric + comes_first + is_time)
+                pairs.append((merit_of_columns(key.codes, codes[item]) * likelihood, keyed | {"item": item.name}))
     for merit, reading in sorted(pairs, key=lambda pair: -pair[0])[:2]:
         if merit > thresholds.UNLIKELY**2:
             yield from _with_amounts(merit, reading, survey)
 
 
-def _codes(rows: Sequence[list[str]], position: int) -> np.ndarray:
+def _possible_keys(
+    survey: Survey, codes: dict[Profile, np.ndarray], rows: Sequence[Row], options: Options
+) -> list[_Key]:
+    if options.keys:
+        return [_Key([], _codes(rows, position), 1) for position in positions_of(options.keys[:1], survey.names)]
+    keys = [_Key([column], own, _likelihood(column, codes, survey)) for column, own in codes.items() if own.any()]
+    day = next((key for key in keys[1:] if key.columns[0].is_time), None)
+    if day and not keys[0].columns[0].in_runs:  # the first column may be a customer, with an order each day
+        customer = keys[0]
+        visits = customer.codes * len(rows) + day.codes
+        keys.append(_Key(customer.columns + day.columns, visits, customer.likelihood * thresholds.LESS_LIKELY))
+    return keys
+
+
+def _codes(rows: Sequence[Row], position: int) -> np.ndarray:
     """A number for each cell of a column. An empty one has that of the cell above, as where an id stands only once."""
     cells = [row[position] if position < len(row) else "" for row in rows]
     stated = np.maximum.accumulate(np.where(np.array(list(map(bool, cells))), np.arange(len(cells)), 0))
     return encode(cells)[0].astype(np.int64)[stated]
 
 
-def _evidence(key: Profile, codes: dict[Profile, np.ndarray], survey: Survey) -> float:
+def _likelihood(key: Profile, codes: dict[Profile, np.ndarray], survey: Survey) -> float:
     """An id stands in runs or, where its rows are scattered, fixes another column such as the date."""
     own = codes[key]
     n_keys = len(np.unique(own))
@@ -147,8 +156,8 @@ def _evidence(key: Profile, codes: dict[Profile, np.ndarray], survey: Survey) ->
         return 1
     for other, theirs in codes.items():
         if other is not key and not most(np.bincount(theirs).max(), len(theirs)):
-            n_alike = len(own) - len(np.unique(own * len(own) + theirs))
-            if nearly_all(n_alike, len(own) - n_keys):
+            n_repeated_pairs = len(own) - len(np.unique(own * len(own) + theirs))
+            if nearly_all(n_repeated_pairs, len(own) - n_keys):
                 return thresholds.LESS_LIKELY
     return thresholds.LESS_LIKELY if len(survey.free) <= thresholds.NARROW else thresholds.UNLIKELY
 

@@ -157,7 +157,8 @@ def _matrix(sample: Sample, start: int | None, plan: ReadingPlan) -> ReadingPlan
     if options.layout != "auto" and not is_certain:
         return None
     top = sample.filled_from(start)
-    first = [cell for position, cell in enumerate(top[0]) if position not in positions_of(options.used, top[0])]
+    used = positions_of(options.used, top[0])
+    first = [cell for position, cell in enumerate(top[0]) if position not in used]
     numbered = first[-2:] == ["0", "1"] and len(set(first)) == len(first)  # as pandas names two columns
     is_header = _has_names(top) if options.has_marks else numbered or not headings.is_values(first)
     plan = replace(plan, layout="matrix", header=plan.header or (options.header is None and is_header))

@@ -36,7 +36,8 @@ def plan_table(table: TypedTable, options: Options, folders: Collection[str], fi
         layout = first.layout
     elif layout == "baskets" and not baskets:
         layout = _baskets_or_matrix(table, free, options)
-    roles = [FREE_ROLES[layout] if name in free else Role.drop for name in table.names]
+    free_roles = dict.fromkeys(free, FREE_ROLES[layout])
+    roles = [free_roles.get(name, Role.drop) for name in table.names]
     plan = ReadingPlan(options, layout, columns=column_uses(options, table.names, roles, folders))
     if first is None:
         return _with_cells_split(plan, table)
@@ -49,26 +50,28 @@ def plan_table(table: TypedTable, options: Options, folders: Collection[str], fi
     return replace(first, options=options, columns=plan.columns)
 
 
-def _first_batch(table: TypedTable, positions: list[int]) -> list[Column]:
-    return next(table.batches(positions), [])
+def _first_rows(table: TypedTable, positions: list[int], n_rows: int) -> list[Column]:
+    return [column[:n_rows] for column in next(table.batches(positions, n_rows), [])]
 
 
-def _as_cells(column: Column, n_rows: int) -> list[str]:
-    return ["" if is_missing(value) else str(value) for value in as_list(column[:n_rows])]
+def _as_cells(column: Column) -> list[str]:
+    return ["" if is_missing(value) else str(value) for value in as_list(column)]
 
 
 def _baskets_or_matrix(table: TypedTable, free: list[str], options: Options) -> Layout:
     if options.layout in ("baskets", "labels") or options.has_marks:
         return "matrix" if options.has_marks else "baskets"
-    columns = _first_batch(table, [table.names.index(name) for name in free])
+    position_of = {name: position for position, name in enumerate(table.names)}
+    positions = [position_of[name] for name in free]
+    n_rows = max(thresholds.SAMPLE_CELLS // len(free), thresholds.MANY_ROWS)
+    columns = _first_rows(table, positions, n_rows)
     if options.layout == "auto" and (options.keys or options.item_sep) and all(map(holds_text, columns)):
         return "baskets"
-    n_rows = max(thresholds.SAMPLE_CELLS // len(free), thresholds.MANY_ROWS)
-    if all(not holds_text(column) and all(map(is_probability, _as_cells(column, n_rows))) for column in columns):
+    if all(not holds_text(column) and all(map(is_probability, _as_cells(column))) for column in columns):
         return "matrix"
 
     def rows(n_rows: int) -> list[list[str]]:
-        return [list(row) for row in zip(*(_as_cells(column, n_rows) for column in columns), strict=True)]
+        return [list(row) for row in zip(*map(_as_cells, _first_rows(table, positions, n_rows)), strict=True)]
 
     survey = Survey(rows(n_rows), free, (), ",", lambda: rows(n_rows * thresholds.MANY_ROWS))
     offers = [
@@ -86,8 +89,8 @@ def _with_cells_split(plan: ReadingPlan, table: TypedTable) -> ReadingPlan:
     positions = [at for at, use in enumerate(plan.columns) if use.role == Role.item]
     if not positions or table.names[positions[0]] in table.basket_columns:
         return plan
-    columns = _first_batch(table, positions)
-    cells = Counter(cell for column in columns for cell in _as_cells(column, thresholds.MANY_VALUES) if cell)
+    columns = _first_rows(table, positions, thresholds.MANY_VALUES)
+    cells = Counter(cell for column in columns for cell in _as_cells(column) if cell)
     if plan.options.item_sep is not None:
         return with_nesting(plan, list(cells))
     if plan.options.layout == "auto" and are_lists(list(cells)) and any(cell[1:2] in ("'", '"') for cell in cells):

@@ -110,7 +110,11 @@ class TextColumns {
       const std::string_view cell = column < cells.size ? cells[column] : std::string_view();
       switch (shape_.roles[std::min(column, n_named)]) {
         case CellRole::item:
-          if (!cell.empty()) add_items(cell, column);
+          if (!shape_.item_separator.empty()) {
+            add_items(cell, column);
+          } else if (!cell.empty()) {
+            add_item(cell, column);
+          }
           break;
         case CellRole::mark:
           items.add(cell);
@@ -150,7 +154,6 @@ class TextColumns {
 
   void add_items(std::string_view cell, size_t column) {
     const std::string_view separator = shape_.item_separator;
-    if (separator.empty()) return add_item(cell, column);
     while (true) {
       const size_t end = find_separator(cell, separator);
       const std::string_view piece = trimmed(cell.substr(0, end));

@@ -9,7 +9,7 @@ from ufpm.backends.protocol import Block
 from ufpm.core.labels import find_labels, typed_labels
 from ufpm.core.limits import TOLERANCE
 from ufpm.core.rows import Rows
-from ufpm.io.transactions import Transactions
+from ufpm.io.transactions import Transactions, labels_are_columns
 from ufpm.mining.census import Census, renumbered
 from ufpm.mining.data import Data
 from ufpm.mining.session import Session
@@ -70,7 +70,7 @@ class Window:
             positions = find_labels(own_heading.labels.tolist(), heading.labels, heading.from_text)
             rows = rows._replace(items=positions[rows.items])
             previous = self.batches[-1].heading
-            if own_heading.labels_are_columns and _form(own_heading) == _form(previous):
+            if labels_are_columns(own_heading) and _form(own_heading) == _form(previous):
                 own_heading = previous  # so that the same columns are held once
         batch = Batch.of(own_heading, rows, len(heading.labels), session, decimals)
         batches = (*self.batches, batch)
@@ -108,7 +108,7 @@ class Window:
         oldest = self.batches[0].heading
         if any(batch.heading is not oldest and _form(batch.heading) != _form(oldest) for batch in departed):
             return True
-        if oldest.labels_are_columns:
+        if labels_are_columns(oldest):
             return False
         live = np.zeros(len(self.heading.labels), bool)
         for batch in self.batches:
@@ -143,7 +143,7 @@ def _detached(transactions: Transactions) -> tuple[Transactions, Rows]:
     """The heading, and a copy of the rows, since the caller may fill the same arrays with the next batch."""
     heading = heading_of(transactions)
     rows = Rows.concatenate([transactions.rows])
-    if heading.labels_are_columns:
+    if labels_are_columns(heading):
         return heading, rows
     # A slice of larger data has all of that data's labels.
     occurs = np.zeros(len(heading.labels), bool)
@@ -157,7 +157,7 @@ def _detached(transactions: Transactions) -> tuple[Transactions, Rows]:
 
 def _form(heading: Transactions) -> tuple[object, ...]:
     """What of a batch's heading shapes that of the window: its width, its type of label and any named columns."""
-    columns = heading.labels.tolist() if heading.labels_are_columns else None
+    columns = heading.labels.tolist() if labels_are_columns(heading) else None
     return heading.n_columns, heading.by_position, heading.from_text, heading.labels.dtype, columns
 
 
