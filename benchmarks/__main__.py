@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks import balance, compare, features, files, scale_out, spark_job, thesis, trust, whole_jobs
+from benchmarks import balance, compare, features, files, scale_out, spark_job, targets, thesis, trust, whole_jobs
 from benchmarks.suite import Suite
 from ufpm import _kernels
 
@@ -26,6 +26,7 @@ EXPERIMENTS = {
         trust.trust,
         trust.expected_counts,
         trust.audits,
+        targets.targets,
         thesis.thresholds,
         thesis.threads,
         scale_out.workers,

@@ -21,7 +21,16 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.base import clone
 
-from ufpm import FPGrowth, Itemsets, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth, config_context
+from ufpm import (
+    FPGrowth,
+    Itemsets,
+    SubgroupDiscovery,
+    TooManyItemsetsError,
+    UApriori,
+    UFGrowth,
+    UFPGrowth,
+    config_context,
+)
 from ufpm.backends import Backend
 from ufpm.datasets import make_quest
 from ufpm.estimators.stream import StreamMiner
@@ -145,6 +154,16 @@ class BackendConformance:
         np.testing.assert_allclose(found.support, right.support, rtol=_TOLERANCE)
         assert len(right_rules), "the case finds nothing, so it shows nothing"
         np.testing.assert_equal(list(found_rules), list(right_rules))
+
+    def test_subgroups(self, backend: Backend) -> None:
+        X = _data(uncertain=True, n_transactions=500)
+        is_long = np.diff(X.indptr) > np.diff(X.indptr).mean()
+        finder = SubgroupDiscovery(top_k=20, max_len=2, max_overlap=1, alpha=None)
+        right = finder.set_params(backend="serial").fit(X, is_long).subgroups_
+        found = finder.set_params(backend=backend).fit(X, is_long).subgroups_
+        np.testing.assert_equal(found.subgroup, right.subgroup)
+        np.testing.assert_allclose(found.quality, right.quality, rtol=_TOLERANCE)
+        assert len(found) == 20
 
     def test_a_stream(self, backend: Backend) -> None:
         X = _data(uncertain=True, n_transactions=3000)

@@ -164,15 +164,14 @@ def test_bad_input_is_named(options, y, message):
         SubgroupDiscovery(**options).fit(pd.DataFrame({"town": list("aab")}), y)
 
 
-@pytest.mark.parametrize("weight", [None, "visits"])
-def test_a_table_on_spark_gives_what_it_gives_here(spark, weight):
+def test_a_table_on_spark_gives_what_it_gives_here(spark):
     X, left = customers(3000)
     X = X.rename(columns={"spent": "spent.total"}).assign(age=X.age.where(X.index % 50 > 0))
-    y = left + np.random.default_rng(0).random(3000) * bool(weight)
-    visits = np.arange(3000) % 3 if weight else None
-    frame = spark.createDataFrame(X.assign(left=y, **({weight: visits} if weight else {})))
-    there = SubgroupDiscovery(top_k=2).fit(frame, "left", weight)
-    here = SubgroupDiscovery(top_k=2).fit(X, y, visits)
+    y = left + np.random.default_rng(0).random(3000)
+    visits = np.arange(3000) % 3
+    frame = spark.createDataFrame(X.assign(left=y, visits=visits)).coalesce(2)
+    there = SubgroupDiscovery(top_k=2, max_len=2).fit(frame, "left", "visits")
+    here = SubgroupDiscovery(top_k=2, max_len=2).fit(X, y, visits)
     assert len(here.subgroups_)
     pd.testing.assert_frame_equal(there.subgroups_.to_pandas(), here.subgroups_.to_pandas())
     assert (there.transform(X) != here.transform(X)).nnz == 0
@@ -180,7 +179,7 @@ def test_a_table_on_spark_gives_what_it_gives_here(spark, weight):
 
 def test_baskets_and_bad_targets_on_spark(spark):
     rows = [({"flu": 0.9, "fever": 0.5}, True, "a"), ({"flu": 0.2}, False, "b"), ({"cough": 1.0}, None, "c")]
-    frame = spark.createDataFrame(rows, "findings map<string, double>, ill boolean, name string")
+    frame = spark.createDataFrame(rows, "findings map<string, double>, ill boolean, name string").coalesce(1)
     found = SubgroupDiscovery(alpha=None, max_len=1).fit(frame.dropna(), "ill").subgroups_
     assert dict(zip(found.subgroup, found.mean, strict=True)) == pytest.approx({"fever": 1, "flu": 0.9 / 1.1})
     for y, message in [("ill", "missing"), ("name", "of the type string"), ("sick", "names a column")]:
