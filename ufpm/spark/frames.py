@@ -16,13 +16,12 @@ from ufpm.backends.spark.tasks import Batches, computed_column, map_batches
 from ufpm.io import from_arrow
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import LEFT, RIGHT, Rules
+from ufpm.results.rules.spark_column import BASKETS_PER_BATCH
 from ufpm.results.table import ROWS_PER_BATCH
 from ufpm.results.trie_table import TrieTable
 from ufpm.spark.labels import ItemType
 
 _ColumnsOf = Callable[[Any], list[Any]]  # from a slice of a table
-
-_BASKETS_PER_BATCH = 2**11  # a basket may get thousands of labels, and a batch's strings must fit 32-bit offsets
 
 
 def itemset_frame(
@@ -97,6 +96,6 @@ class _Predict:
         recommender = self.recommender.value
         labels = pa.array(recommender.known.labels.tolist(), self.label_type)
         for batch in batches:
-            for start in range(0, batch.num_rows, _BASKETS_PER_BATCH):
-                baskets = batch.column(0).slice(start, _BASKETS_PER_BATCH)
+            for start in range(0, batch.num_rows, BASKETS_PER_BATCH):
+                baskets = batch.column(0).slice(start, BASKETS_PER_BATCH)
                 yield from recommender.recommend(from_arrow(baskets)).sets.to_arrow(labels).chunks

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby, pairwise
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql.functions import expr, unwrap_udt
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import ArrayType, MapType, StructType, UserDefinedType
@@ -70,7 +70,7 @@ def _open_url(session: SparkSession, url: str) -> Source:
         parts = files.reader(session).parquet(url, recursiveFileLookup=True, mergeSchema=True)
         source = _open_parquet(parts, url)
         if len(uris) > 1:
-            files.check_parts(session, parts, _item_columns(parts, url))
+            files.check_parts(session, parts, _names_of_item_columns(parts, url))
         return source
     head = chain.from_iterable(files.first_lines(session, uri, HEAD_LINES) for uri in uris)
     return _open_text(session, [url], splits.remote_format(head, url))
@@ -116,7 +116,21 @@ def _open_text(session: SparkSession, paths: list[str], plan: ReadingPlan) -> So
     return Source(lines, partial(_text_blocks, plan), plan)
 
 
-def _item_columns(frame: DataFrame, name: str) -> list[str]:
+def item_columns(frame: DataFrame) -> tuple[list[Column], Callable[[pa.RecordBatch], Transactions]]:
+    """The columns that a fit would read the baskets from, and how a worker makes transactions of their batches."""
+    names = _names_of_item_columns(frame, _FRAME_NAME)
+    _with_items(frame, _FRAME_NAME)  # which refuses bad columns
+    columns = [expr(sql_name(name)) for name in names]
+    are_vectors = [isinstance(frame.schema[name].dataType, UserDefinedType) for name in names]
+    unwrapped = [unwrap_udt(one) if is_vector else one for one, is_vector in zip(columns, are_vectors, strict=True)]
+    return unwrapped, partial(_batch_to_transactions, names)
+
+
+def _batch_to_transactions(names: list[str], batch: pa.RecordBatch) -> Transactions:
+    return _to_transactions(pa.table(batch.columns, names))
+
+
+def _names_of_item_columns(frame: DataFrame, name: str) -> list[str]:
     """The one column of arrays, maps or vectors, or else all the columns, as a wide table."""
     fields = [field for field in frame.schema if field.name not in (WEIGHT_COLUMN, STRATA_COLUMN)]
     nested = [field.name for field in fields if isinstance(field.dataType, ArrayType | MapType | UserDefinedType)]
@@ -130,7 +144,7 @@ def _with_items(frame: DataFrame, name: str, *split_keys: str) -> tuple[DataFram
 
     The columns go by position, since Spark cannot hand Python one with a dot in its name.
     """
-    columns = _item_columns(frame, name)
+    columns = _names_of_item_columns(frame, name)
     columns += [column for column in (WEIGHT_COLUMN, STRATA_COLUMN) if column in frame.columns]
     wanted = [*split_keys, *map(sql_name, columns)]
     rows = frame.selectExpr(*(f"{each} AS column_{position}" for position, each in enumerate(wanted)))

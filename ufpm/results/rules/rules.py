@@ -11,6 +11,7 @@ import numpy as np
 from ufpm.core.labels import LabelIndex
 from ufpm.core.validation import FLAG, check, whole
 from ufpm.io import as_transactions
+from ufpm.io.spark_frames import is_spark_frame
 from ufpm.mining.data import open_data
 from ufpm.results import tries
 from ufpm.results.display import Preview
@@ -131,7 +132,7 @@ class Rules(TrieTable):
             return replace(self, nodes=diverse_rules(self.trie, n, best_fresh), sorted_by=by)
         return replace(self, nodes=best_among(np.arange(len(self)), n), sorted_by=by)
 
-    def recommend(self, baskets: Any, k: int = 5, explain: bool = False) -> list[list[Any]]:
+    def recommend(self, baskets: Any, k: int = 5, explain: bool = False) -> Any:
         """For each basket, the labels that it lacks and that its rules point to, best first.
 
         A label's score is the highest confidence × P(antecedent) × (1 - P(label)) of any rule. A label is left out
@@ -140,7 +141,7 @@ class Rules(TrieTable):
 
         Parameters
         ----------
-        baskets : baskets, table, Transactions or path
+        baskets : baskets, table, Transactions, path or Spark DataFrame
             They may be uncertain.
         k : int, default=5
             The most labels for one basket.
@@ -149,10 +150,16 @@ class Rules(TrieTable):
 
         Returns
         -------
-        list of list
+        list of list, or Spark DataFrame
+            A DataFrame stays lazy, and gains a column ``recommendations`` of ``(label, score)``, with ``rule`` too
+            under `explain`.
         """
         check("k", k, whole())
         check("explain", explain, FLAG)
+        if is_spark_frame(baskets):
+            from ufpm.results.rules.spark_column import with_recommendations
+
+            return with_recommendations(baskets, self._recommender, k, explain)
         found = self._recommender.recommend(as_transactions(baskets, lists_are_baskets=True), k)
         return found.explained() if explain else list(found.sets.lists())
 
