@@ -22,7 +22,9 @@ ALLOWANCE = 1 / 16
 LARGEST_CHILD = 1 / 4  # a larger one is opened up even when the allowance is spent
 
 FEWEST_PREDICTED = 5  # of a task's items, whatever the allowance
-STEEPNESS = 3  # a later branch has more items left to combine, and its load rises about as this power of its position
+PREDICTIONS_PER_NEIGHBOUR = 12
+MOST_NEIGHBOURS = 8  # on each side
+STEEPNESS = 2  # a later branch has more items left to combine, and its load rises about as this power of its position
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,13 @@ class Divider:
         self.n_opened += 1
 
     def _predict(self, task: Task, share_of_allowance: float) -> np.ndarray:
-        """The load of each item: predicted for ever more of them, and interpolated for the rest."""
+        """The load of each item: predicted for ever more of them, and taken from their trend for the rest.
+
+        A prediction may be ten times off, so even an item that has one is given half of the trend.
+        """
         runner = self._runner_of(task)
         n_items = len(task.items)
-        loads = np.zeros(n_items)
+        predicted = np.zeros(n_items)
         is_predicted = np.zeros(n_items, bool)
         for positions in _ever_finer(n_items, are_first_items=not task.prefix):
             work_before = runner.work_done
@@ -106,15 +111,15 @@ class Divider:
             cost = runner.work_done - work_before
             self._spent += cost
 
-            loads[positions] = np.minimum(predictions, LARGEST_BELIEVED * self._division.scale)
+            predicted[positions] = np.minimum(predictions, LARGEST_BELIEVED * self._division.scale)
             is_predicted[positions] = True
             known = np.flatnonzero(is_predicted)
-            loads = np.interp(np.arange(n_items), known, loads[known])
+            loads = np.interp(np.arange(n_items), known, _smoothed(predicted[known]))
             limit = share_of_allowance * self._allowance(self._total_load + loads.sum())
             next_cost = 2 * cost  # of twice as many items
             if len(known) >= FEWEST_PREDICTED and self._spent + next_cost > limit:
                 break
-        return _blended(loads)
+        return np.where(is_predicted, (predicted + loads) / 2, loads)
 
 
 def _ever_finer(n_items: int, are_first_items: bool) -> Iterator[np.ndarray]:
@@ -134,8 +139,8 @@ def _ever_finer(n_items: int, are_first_items: bool) -> Iterator[np.ndarray]:
             yield positions
 
 
-def _blended(loads: np.ndarray) -> np.ndarray:
-    """A prediction may be ten times too low, and neighbouring items have similar loads. So each borrows from those."""
-    padded = np.pad(loads, 1, mode="edge")
-    neighbours = (padded[:-2] + padded[2:]) / 2
-    return (loads + neighbours) / 2
+def _smoothed(predictions: np.ndarray) -> np.ndarray:
+    """The mean of each with its neighbours. A few lie too far apart to say anything of each other."""
+    reach = min(len(predictions) // PREDICTIONS_PER_NEIGHBOUR, MOST_NEIGHBOURS)
+    window = np.ones(2 * reach + 1)
+    return np.convolve(np.pad(predictions, reach, mode="edge"), window / window.sum(), mode="valid")
