@@ -1,6 +1,7 @@
 """Faults that strike once, on a worker, when a task has done its work but not yet handed it in."""
 
 import os
+import socket
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +24,7 @@ def hang():
 
 @dataclass
 class Faulty:
-    """Wraps a backend. The marker file shows that the fault struck."""
+    """Wraps a backend. The marker file shows that the fault struck, and on which host."""
 
     backend: object
     fault: object
@@ -60,7 +61,8 @@ class Striking:
     def __call__(self, blocks, pool):
         yield from self.stage(blocks, pool)
         try:
-            open(self.marker, "x").close()
+            with open(self.marker, "x") as marker:
+                marker.write(socket.gethostname())
         except FileExistsError:
             return
         self.fault()
