@@ -1,4 +1,4 @@
-"""A chart with a row for each rule or itemset, whose name stands on the left."""
+"""A chart with a row for each rule, itemset or subgroup, whose name stands on the left."""
 
 from typing import Any
 
@@ -18,7 +18,12 @@ def named_rows(ax: Axes | None, sides: list[Sets], chart_inches: float) -> tuple
     """The Axes, and the height of the middle of each row. `sides` are the itemsets, or the two sides of the rules."""
     names = []
     for first, *others in zip(*(side.lists() for side in sides), strict=True):
-        names.append(_lines(first, "") + [line for labels in others for line in _lines(labels, "→ ")])
+        names.append(_side_lines(first, "") + [line for labels in others for line in _side_lines(labels, "→ ")])
+    return rows_with_names(ax, names, chart_inches)
+
+
+def rows_with_names(ax: Axes | None, names: list[list[str]], chart_inches: float) -> tuple[Axes, np.ndarray]:
+    """As `named_rows`, from the lines of each name."""
     heights = np.array([len(lines) + _GAP_LINES for lines in names])
     middles = np.cumsum(heights) - heights / 2
     names_inches = inches_wide(line for lines in names for line in lines)
@@ -31,15 +36,19 @@ def named_rows(ax: Axes | None, sides: list[Sets], chart_inches: float) -> tuple
     return ax, middles
 
 
-def _lines(labels: list[Any], start: str) -> list[str]:
-    """One side of a rule, broken only between its labels."""
+def _side_lines(labels: list[Any], start: str) -> list[str]:
     first, *others = map(caption, labels)
-    lines = [start + first]
-    for name in others:
-        if len(lines[-1]) + len(name) > _LINE_CHARACTERS:
-            lines.append(f"+ {name}")
+    return joined_lines([start + first, *others], "+")
+
+
+def joined_lines(parts: list[str], joiner: str) -> list[str]:
+    """Lines that are broken only between the parts."""
+    lines = parts[:1]
+    for part in parts[1:]:
+        if len(lines[-1]) + len(part) > _LINE_CHARACTERS:
+            lines.append(f"{joiner} {part}")
         else:
-            lines[-1] += f" + {name}"
+            lines[-1] += f" {joiner} {part}"
     return lines
 
 
