@@ -6,7 +6,7 @@ import platform
 from importlib.metadata import distributions
 from pathlib import Path
 
-from benchmarks import balance, compare, features, files, scale_out, spark_job, targets, thesis, trust, whole_jobs
+from benchmarks import balance, compare, features, files, page, scale_out, spark_job, targets, thesis, trust, whole_jobs
 from benchmarks.suite import Suite
 from ufpm import _kernels
 
@@ -23,6 +23,7 @@ EXPERIMENTS = {
         compare.mllib,
         spark_job.spark_job,
         features.operations,
+        page.page,
         trust.trust,
         trust.expected_counts,
         trust.audits,

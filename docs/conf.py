@@ -1,5 +1,7 @@
 import logging
+import runpy
 import warnings
+from pathlib import Path
 
 import ufpm
 
@@ -32,3 +34,11 @@ sphinx_gallery_conf = {
     "write_computation_times": False,
     "show_signature": False,
 }
+
+
+def write_example_page(app):
+    runpy.run_path(Path(app.confdir, "example_page.py"))["write"](Path(app.outdir, "example-rules.html"))
+
+
+def setup(app):
+    app.connect("builder-inited", write_example_page)

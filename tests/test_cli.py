@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import date
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -35,6 +36,15 @@ def test_a_pipe_gets_csv(run):
         '0.5,"{1, 2}",2',
         '0.5,"{3}",2',
     ]
+
+
+def test_a_page_and_a_workbook(run, tmp_path):
+    assert run(f"rules {tmp_path}/shop.txt -o rules.HTML") == (0, "", "")
+    page = (tmp_path / "rules.HTML").read_text("utf-8")
+    assert "<h1>Patterns in shop.txt</h1>" in page and str(tmp_path) not in page
+    assert run("mine shop.txt --min-count 3 -o itemsets.xlsx") == (0, "", "")
+    rows = list(openpyxl.load_workbook("itemsets.xlsx").active.values)
+    assert rows == [("support", "itemsets", "count"), (0.75, "{1}", 3)]
 
 
 def test_a_terminal_gets_a_table(run, monkeypatch):
@@ -79,7 +89,7 @@ def test_awkward_labels_survive_csv_and_stay_text(run, tmp_path):
         ("mine shop.txt --min-support 5", "--min-count"),
         ("rules shop.txt --min-len 0", "--min-len"),
         ("mine shop.txt --recount", "--recount does not apply"),
-        ("mine shop.txt -o out.xlsx", ".csv"),
+        ("mine shop.txt -o out.ods", ".csv"),
         ("mine shop.txt -o nowhere/out.csv", "folder"),
         ("mine shop.txt --max-itemsets 2", "max_itemsets"),
         ("rules shop.txt --by luck", "luck"),

@@ -67,7 +67,10 @@ def test_top_rules_are_named(ax, by):
     assert plot.top_rules(rules, n=4, by=by, ax=ax) is ax
     widths = [bar.get_width() for bar in ax.containers[0]]
     assert len(widths) == 4 and widths == sorted(widths, reverse=True)
-    for tick, (left, right) in zip(ax.get_yticklabels(), rules.top(4, by), strict=True):
+    best = list(rules.top(len(rules), by))
+    unmirrored = [(left, right) for place, (left, right) in enumerate(best) if (right, left) not in best[:place]]
+    assert unmirrored[:4] != best[:4]
+    for tick, (left, right) in zip(ax.get_yticklabels(), unmirrored[:4], strict=True):
         assert [set(side.split(" + ")) for side in tick.get_text().split("\n→ ")] == [left, right]
 
 

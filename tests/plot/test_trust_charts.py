@@ -27,7 +27,9 @@ def ends_of_lines(ax):
 def test_top_rules_have_intervals_and_say_if_counts_are_expected(by, uncertain):
     rules = UFGrowth().fit(SCORES if uncertain else TRUTH).itemsets_.rules(0)
     ax = plot.top_rules(rules, 5, by)
-    assert ends_of_lines(ax) == pytest.approx(np.array(rules.top(5, by).interval(by)))
+    drawn = [tuple(set(side.split(" + ")) for side in tick.get_text().split("\n→ ")) for tick in ax.get_yticklabels()]
+    named = [tuple(set(map(str, side)) for side in rule) for rule in rules]
+    assert ends_of_lines(ax) == pytest.approx(np.array(rules[list(map(named.index, drawn))].interval(by)))
     assert ax.get_xlabel() == "expected " * uncertain + f"{by}, with a 95% interval"
     assert any("expected" in text.get_text() for text in ax.texts) == uncertain
 

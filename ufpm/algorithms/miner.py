@@ -26,8 +26,6 @@ from ufpm.report import Report
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin, census_facts
 
-DEFAULT_SUPPORT = 0.1
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Miner:
@@ -147,7 +145,7 @@ class Miner:
             return float(plain(self.min_count))
         if self.min_support is not None:
             return float(plain(self.min_support)) * census.total_weight
-        return DEFAULT_SUPPORT * census.total_weight if self.top_k is None else None
+        return limits.DEFAULT_SUPPORT * census.total_weight if self.top_k is None else None
 
     def _origin(self, census: Census, choice: ItemChoice) -> Origin:
         return Origin(

@@ -1,18 +1,21 @@
 """What a miner has decided to do with some data. `fit` and `export` carry out the same plan."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ufpm.core.goal import Found, Goal
+from ufpm.core.goal import ANY_COUNT, Found, Goal
+from ufpm.core.limits import TooManyItemsetsError
 from ufpm.mining.data import Data
 from ufpm.mining.partitioning import Find, Partitioning
 from ufpm.mining.ranking import FList
 from ufpm.mining.selection import choose
 from ufpm.mining.top_k import find_within_limit
 from ufpm.progress.events import StageStarted
+from ufpm.results.emptiness import why_no_itemsets
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.origin import Origin
 
@@ -54,11 +57,28 @@ class Plan:
 
     def itemsets(self) -> Itemsets:
         """Carry out the plan, and gather the result in this process."""
-        found = find_within_limit(self.data, self.flist, self.search_goal, self.find)
+        try:
+            found = find_within_limit(self.data, self.flist, self.search_goal, self.find)
+        except TooManyItemsetsError as error:
+            if not self._is_below_one_transaction():
+                raise
+            raise TooManyItemsetsError(
+                f"The threshold is a count of {self.result_goal.threshold:.3g}, which is less than one transaction, so "
+                f"one transaction alone can make all its subsets frequent. {error}"
+            ) from None
         columns: dict[str, np.ndarray] = {}
         if self.verify is not None:
             found, columns = self.verify(found)
         self.data.session.emit(StageStarted("aggregate"))
         found = choose(found, self.result_goal)
         columns |= {name: of_counts(found.trie.counts) for name, of_counts in self.derived.items()}
-        return Itemsets._from_fit(found.trie, found.chosen, self.flist.labels, self.origin, **columns)
+        itemsets = Itemsets._from_fit(found.trie, found.chosen, self.flist.labels, self.origin, **columns)
+        if len(itemsets) > 0:
+            return itemsets
+        highest_count = float(self.data.census.sums.counts.max(initial=0))
+        why_empty = partial(why_no_itemsets, itemsets.origin, self.result_goal.threshold, highest_count)
+        return replace(itemsets, _why_empty=why_empty)
+
+    def _is_below_one_transaction(self) -> bool:
+        mean_weight = self.origin.total_weight / self.origin.n_transactions
+        return ANY_COUNT < self.result_goal.threshold < mean_weight

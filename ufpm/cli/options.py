@@ -8,7 +8,7 @@ from ufpm.algorithms.exact import FPGrowthMiner, UAprioriMiner, UFGrowthMiner
 from ufpm.algorithms.miner import Miner
 from ufpm.algorithms.sampled import UFPGrowthMiner
 from ufpm.cli.flags import Flags, flag, repeated, switch, value
-from ufpm.cli.output import PICTURES, WRITERS
+from ufpm.cli.output import OUTPUTS, PICTURES
 from ufpm.cli.reading import READING
 from ufpm.cli.subgroups import SUBGROUPS, TABLE_READING
 from ufpm.cli.trust import TRUST
@@ -102,7 +102,7 @@ def _add_algorithm(command: argparse.ArgumentParser) -> None:
 def _add_flags(command: argparse.ArgumentParser, groups: dict[str, Flags]) -> None:
     """Those that every command has, and then its own under their titles."""
     command.add_argument("files", nargs="+", metavar="file", help="a file, folder or glob, or - for standard input")
-    command.add_argument("-o", "--output", type=Path, default=None, help=f"write a file: {', '.join(WRITERS)}")
+    command.add_argument("-o", "--output", type=Path, default=None, help=f"write a file: {', '.join(OUTPUTS)}")
     command.add_argument("--plot", type=Path, default=None, help=f"draw the best of the result: {', '.join(PICTURES)}")
     for title, flags in groups.items():
         group = command.add_argument_group(title)

@@ -10,19 +10,22 @@ from typing import TypeGuard
 
 from ufpm.core.urls import is_url
 from ufpm.io import list_files
-from ufpm.results.files import export, storage
+from ufpm.results.files import export, storage, workbook
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
 from ufpm.results.subgroup_table import SubgroupTable
 from ufpm.results.table import ResultTable
 from ufpm.results.trust.auditing import Audit
+from ufpm.results.wording import plural
 
-WRITERS = {
+_WRITERS = {
     ".csv": export.write_csv,
     ".jsonl": export.write_json_lines,
     ".ndjson": export.write_json_lines,
     ".parquet": export.write_parquet,
+    ".xlsx": workbook.write_workbook,
 }
+OUTPUTS = (*_WRITERS, ".html")
 PICTURES = (".png", ".svg", ".pdf")
 ROWS_SHOWN = 20
 MOST_ROWS_DRAWN = 50
@@ -33,7 +36,9 @@ def check_destinations(arguments: argparse.Namespace) -> None:
     """Refuse a bad destination before any work is done."""
     sources = arguments.files + [getattr(arguments, name) for name in ("data", "truth") if name in arguments]
     if arguments.output:
-        _check_destination("--output", arguments.output, WRITERS, sources)
+        _check_destination("--output", arguments.output, OUTPUTS, sources)
+        if arguments.output.suffix.lower() == ".xlsx":
+            workbook.check_installed()
     elif sys.stdout is None:
         raise ValueError("Standard output is closed. Name a file for the result with --output.")
     if arguments.plot:
@@ -73,7 +78,7 @@ def write(result: ResultTable, arguments: argparse.Namespace) -> None:
     if arguments.plot:  # first, since a pipe's reader may stop the command
         _draw(result, min(n_shown, MOST_ROWS_DRAWN), arguments.plot)
     if arguments.output:
-        _write_file(result, arguments.output)
+        _write_file(result, arguments.output, arguments.files)
     else:
         _write_standard_output(result, n_shown)
 
@@ -87,13 +92,25 @@ def _write_standard_output(result: ResultTable, n_shown: int) -> None:
             export.write_csv(result, file)
 
 
-def _write_file(result: ResultTable, path: Path) -> None:
+def _write_file(result: ResultTable, path: Path, sources: Sequence[str]) -> None:
     suffix = path.suffix.lower()
-    if suffix == ".parquet" and _is_savable(result):
+    if suffix == ".html":
+        result.to_html(path, title=_title(sources))
+    elif suffix == ".parquet" and _is_savable(result):
         result.save(path)
-        return
-    with export.replacing(path) as file:
-        WRITERS[suffix](result, file)
+    else:
+        with export.replacing(path) as file:
+            _WRITERS[suffix](result, file)
+
+
+def _title(sources: Sequence[str]) -> str | None:
+    """A page is for other people, so it names the input without its folder, and never an address."""
+    first = sources[0]
+    name = Path(first).name
+    if first == "-" or is_url(first) or not name:
+        return None
+    others = f" and {plural(len(sources) - 1, 'other file')}" if len(sources) > 1 else ""
+    return f"Patterns in {name}{others}"
 
 
 def _is_savable(result: ResultTable) -> TypeGuard[Itemsets | Rules]:

@@ -1,25 +1,24 @@
-"""Why the command's result is empty: the thresholds in force, and how near the data came to them."""
+"""Why the command's result is empty, in the results' own words but with flags for parameters.
 
+The command still has the data, so it can search again for what came nearest.
+"""
+
+import re
 from typing import Any
 
 from ufpm.algorithms.exact import UFGrowthMiner
-from ufpm.algorithms.miner import DEFAULT_SUPPORT
 from ufpm.cli.flags import flag, only
 from ufpm.cli.options import LABEL_PARAMETERS, WHERE_TO_RUN
+from ufpm.results import emptiness
 from ufpm.results.itemsets import Itemsets
 from ufpm.results.rules import Rules
-from ufpm.results.wording import number, plural
 
-_ITEMSET_THRESHOLDS = ("min_support", "min_count", "min_probability", "min_len", "max_len")
-_RULE_THRESHOLDS = ("min_confidence", "min_lift", "min_improvement", "alpha")
+_SETTING = re.compile(r",? (\w+)=")
 
 
 def why_no_itemsets(data: Any, parameters: dict[str, Any], wanted: str) -> str:
     """For a fit that gave none of what was `wanted`, "itemsets" or "rules"."""
-    thresholds = _as_flags(parameters, _ITEMSET_THRESHOLDS)
-    if not only(parameters, "min_support", "min_count", "top_k"):
-        thresholds.insert(0, f"--min-support {DEFAULT_SUPPORT} (the default)")
-    start = f"No {wanted} at {' '.join(thresholds) or 'any support'}."
+    thresholds = emptiness.none_at_support(wanted, {"min_support": None} | parameters)
 
     # The best of a greater length could take long to find.
     needs_pair = wanted == "rules" or parameters.get("min_len", 1) > 1
@@ -29,32 +28,19 @@ def why_no_itemsets(data: Any, parameters: dict[str, Any], wanted: str) -> str:
         noun = f"allowed {noun}"
     same = only(parameters, "decimals", *LABEL_PARAMETERS, *WHERE_TO_RUN)
     best = UFGrowthMiner(top_k=1, min_len=length, max_len=length, **same).mine(data)
-    if len(best) == 0:
-        return f"{start} No {noun} occurs at all."
-    return f"{start} The highest support of any {noun} is {best.support[0]:.4g}, a count of {number(best.count[0])}."
+    nearest = emptiness.highest_support(noun, best.count.max(initial=0), best.total_weight)
+    return f"{_with_flags(thresholds)} {nearest}"
 
 
 def why_no_rules(itemsets: Itemsets, rules: Rules, options: dict[str, Any], min_len: int) -> str:
     """For `itemsets` of which those of at least `min_len` items gave no rules."""
     longest = int(itemsets.length.max(initial=0))
-    if longest < max(min_len, 2):
-        return f"No rules of {max(min_len, 2)} or more items. The longest itemset has {plural(longest, 'item')}."
-    itemsets = itemsets[itemsets.length >= max(min_len, 2)]
-
-    thresholds = _as_flags(rules.origin.rule_parameters, _RULE_THRESHOLDS)
-    if "given" in options:
-        thresholds.append("within the --given groups")
-    start = f"No rules at {' '.join(thresholds)}."
-    same = only(options, "antecedent", "consequent", "max_consequent_len", "data")
-    if "antecedent" not in same:
-        same["max_consequent_len"] = 1  # such rules are the most confident, and need the fewest subsets
-    best = itemsets.rules(0, top_k=1, by="confidence", **same)
-    if len(best) == 0:
-        return f"{start} No itemset splits into the sides that are allowed."
-    confidence = best.confidence[0]
-    support = itemsets.support.max()
-    return f"{start} The highest confidence is {confidence:.4g}, and the highest support {support:.4g}."
+    if longest < min_len:
+        return emptiness.too_short_for_rules(max(min_len, 2), longest)
+    long_enough = itemsets[itemsets.length >= min_len]
+    sides = only(options, "antecedent", "consequent")
+    return _with_flags(long_enough._why_no_rules(rules.origin.rule_parameters, sides, options.get("data")))
 
 
-def _as_flags(parameters: dict[str, Any], names: tuple[str, ...]) -> list[str]:
-    return [f"{flag(name)} {parameters[name]:g}" for name in names if parameters.get(name) is not None]
+def _with_flags(text: str) -> str:
+    return _SETTING.sub(lambda setting: f" {flag(setting[1])} ", text)

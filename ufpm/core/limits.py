@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 TOLERANCE = 1e-10
+DEFAULT_SUPPORT = 0.1
 
 MAX_NODES = 2**31 - 1
 MAX_ITEMSETS = 50_000_000

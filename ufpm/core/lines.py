@@ -68,7 +68,7 @@ def json_format(names: Sequence[str], labels: Sequence[Any], values: Sequence[An
         infinity="null",  # JSON has none, and it is the conviction of a certain rule
         negative_infinity="null",
         between_labels=", ",
-        labels=[_encodable(encode(label)) for label in [*labels, *values]],
+        labels=[encodable(encode(label)) for label in [*labels, *values]],
     )
     first, *others = map(encode, names)
     before_cells = [f"{{{first}: ", *(f", {name}: " for name in others)]
@@ -77,7 +77,7 @@ def json_format(names: Sequence[str], labels: Sequence[Any], values: Sequence[An
 
 def csv_cell(value: Any) -> str:
     """One value as a cell. An apostrophe goes before text that a spreadsheet would run as a formula."""
-    text = _encodable(str(value))
+    text = encodable(str(value))
     if isinstance(value, str) and text.startswith(_FORMULA_STARTS):
         text = "'" + text
     return quoted(text)
@@ -85,12 +85,12 @@ def csv_cell(value: Any) -> str:
 
 def quoted(label: Any) -> str:
     """A label as it is written between braces."""
-    text = _encodable(str(label))
+    text = encodable(str(label))
     if _NEEDS_QUOTES.search(text):
         return '"' + text.replace('"', '""') + '"'
     return text
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """With escapes for the lone surrogates that stand for bytes of no encoding."""
     return text.encode(errors="backslashreplace").decode()

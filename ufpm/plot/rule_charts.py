@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator
 
+from ufpm.core.validation import check, whole
 from ufpm.plot.named_rows import add_column, named_rows
 from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, check_drawable, nothing
 from ufpm.results.rules import LEFT, RIGHT, Rules
@@ -63,7 +64,7 @@ def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = Non
     rules : Rules
         For rules about different items, pass ``rules.top(n, diverse=True)``.
     n : int, default=20
-        How many to draw.
+        How many to draw. Of a rule and its mirror image, only the better is drawn, or else the more confident.
     by : str, default="lift"
         The measure.
     ax : Axes, optional
@@ -74,7 +75,8 @@ def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = Non
     Axes
     """
     check_drawable(rules, Rules)
-    best = rules.top(n, by)
+    check("n", n, whole(least=0))
+    best = _without_mirrors(rules.top(2 * n, by))[:n]
     if len(best) == 0:
         return nothing(ax, "rules")
     ax, middles = named_rows(ax, [best._sets(LEFT), best._sets(RIGHT)], _BAR_INCHES)
@@ -104,6 +106,14 @@ def top_rules(rules: Rules, n: int = 20, by: str = "lift", ax: Axes | None = Non
     ax.margins(x=0.15)
     ax.set_xlabel(axis_name)
     return ax
+
+
+def _without_mirrors(rules: Rules) -> Rules:
+    """Of A → C and C → A, only the one that comes first."""
+    firsts: dict[frozenset[int], int] = {}
+    for position, sides in enumerate(rules.nodes[:, LEFT:].tolist()):
+        firsts.setdefault(frozenset(sides), position)
+    return rules[list(firsts.values())]
 
 
 def _bar_values(rules: Rules, by: str) -> tuple[np.ndarray, str]:

@@ -14,11 +14,12 @@ class Preview(NamedTuple):
     title: str
     columns: ResultColumns
     n_hidden: int
+    why_empty: str = ""
 
     def to_text(self) -> str:
         header, *rows = self._rows()
         if not rows:
-            return self.title
+            return f"{self.title}\n{self.why_empty}".rstrip()
         widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
         aligners = [str.ljust if alignment == "left" else str.rjust for alignment in self._alignments()]
         lines = [self.title]
@@ -32,6 +33,8 @@ class Preview(NamedTuple):
     def to_html(self) -> str:
         header, *rows = self._rows()
         caption = f"{self.title}; {len(rows)} are shown" if self.n_hidden else self.title
+        if self.why_empty:
+            caption = f"{caption}. {self.why_empty}"
         head = self._html_row("th", header)
         body = "".join(self._html_row("td", row) for row in rows)
         # The classes keep MathJax from reading two dollar signs as a formula.

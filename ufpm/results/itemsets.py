@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,10 +18,12 @@ from ufpm.io.matching import find_named, named_labels
 from ufpm.mining.classes import find_classes
 from ufpm.mining.data import open_data
 from ufpm.mining.strata import open_stratified
-from ufpm.results import tries
+from ufpm.results import emptiness, tries
 from ufpm.results.display import Preview
 from ufpm.results.files import storage
 from ufpm.results.origin import Origin, recorded
+from ufpm.results.page.explanations import ITEMSET_SENTENCE
+from ufpm.results.page.outline import Outline
 from ufpm.results.recounting import MinedData, recounted
 from ufpm.results.rules import DEFAULT_MEASURE, Rules
 from ufpm.results.rules.induction import RuleGoal, induce
@@ -49,7 +52,7 @@ RULE_PARAMETERS = {
 class Itemsets(TrieTable):
     """Itemsets and their counts, columnar and immutable. Iteration yields frozensets of labels.
 
-    Index it with a slice, a boolean mask or an array of positions to get some of them.
+    Index it with a slice, a boolean mask or an array of positions to get some of them. One position gives a set.
 
     Attributes
     ----------
@@ -291,6 +294,12 @@ class Itemsets(TrieTable):
         )
         del settings["max_rules"]  # which can refuse a result, but not change it
         origin = replace(self.origin, rule_parameters=settings | recorded(sides))
+        rules = self._induce(origin, goal, given, data, sample_weight)
+        if len(rules) == 0:
+            return replace(rules, _why_empty=partial(self._why_no_rules, rules.origin.rule_parameters, sides))
+        return rules
+
+    def _induce(self, origin: Origin, goal: RuleGoal, given: Any, data: Any, sample_weight: Any) -> Rules:
         if data is None:
             return induce(self.labels, origin, self.trie, self._wholes(), goal)
         decimals = origin.parameters.get("decimals")
@@ -352,10 +361,36 @@ class Itemsets(TrieTable):
 
     def _preview(self, n_rows: int) -> Preview:
         best = self[:n_rows] if self._has_order else self.top(n_rows)
-        title = self._title(f"{plural(len(self), 'itemset')} in {self.origin.describe()}", best="most frequent")
+        title = self._title(self._subject(), best="most frequent")
         columns = best._columns()
         columns["itemsets"] = columns.pop("itemsets")  # the widest goes last
-        return Preview(title, columns, len(self) - len(best))
+        return Preview(title, columns, len(self) - len(best), self._note())
+
+    def _outline(self) -> Outline:
+        ordered = self if self._has_order else self.top(len(self))
+        shown = ordered._columns() | {"length": ordered.length}
+        axes = ["length", "support", "support"]
+        return ordered._outline_of(self._subject(), shown, ["support"], ITEMSET_SENTENCE, axes)
+
+    def _subject(self) -> str:
+        return f"{plural(len(self), 'itemset')} in {self.origin.describe()}"
+
+    def _why_no_rules(self, rule_parameters: dict[str, Any], sides: dict[str, Any], data: Any = None) -> str:
+        """`sides` has the `antecedent` and the `consequent` that `rules` was given."""
+        if self._why_empty:
+            return self._why_empty()
+        longest = int(self.length.max(initial=0))
+        if longest < 2:
+            return emptiness.too_short_for_rules(2, longest)
+        thresholds = emptiness.none_at_confidence(rule_parameters)
+        # Rules with one item on the right are the most confident, and need the fewest subsets.
+        most_on_right = 1 if sides.get("antecedent") is None else rule_parameters["max_consequent_len"]
+        try:
+            best = self.rules(0, top_k=1, by="confidence", max_consequent_len=most_on_right, data=data, **sides)
+        except ValueError:  # it takes counts that the fit left out
+            return thresholds
+        confidence = best.confidence[0] if len(best) else None
+        return f"{thresholds} {emptiness.highest_confidence(confidence, self.support[self.length > 1].max())}"
 
     def _stored_columns(self) -> ResultColumns:
         return {"items": self._sets(), "count": self.count, **self._own_extras()}

@@ -1,13 +1,16 @@
 """The result of subgroup discovery."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from ufpm.core.validation import OPEN_FRACTION, check
+from ufpm.results.page.outline import Outline
 from ufpm.results.sets import ResultColumns
 from ufpm.results.table import ColumnTable
+from ufpm.results.wording import number
 
 _SHOWN = ("count", "support", "mean", "quality", "p_value", "subgroup")
 
@@ -42,3 +45,18 @@ class SubgroupTable(ColumnTable):
         check("level", level, OPEN_FRACTION)
         reach = NormalDist().inv_cdf((1 + level) / 2) * self.std_error
         return np.maximum(self.mean - reach, min(self._extremes)), np.minimum(self.mean + reach, max(self._extremes))
+
+    def _outline(self) -> Outline:
+        outline = super()._outline()
+        low, high = self.interval(level=0.95)
+        sentence = (
+            "Where {subgroup}, the mean is {mean}{mean:interval}, against " + number(self.whole_mean) + " in all the "
+            "rows. The subgroup is {support} of them, a count of {count}."
+        )
+        return replace(
+            outline,
+            columns=outline.columns | {"mean_low": low, "mean_high": high},
+            sentence=sentence,
+            interval_name="95% interval",
+            axes=["support", "mean", "quality"],
+        )

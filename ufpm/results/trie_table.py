@@ -1,29 +1,32 @@
 """What `Itemsets` and `Rules` share: their rows are nodes of a trie."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from ufpm.core import limits
-from ufpm.core.labels import as_text, find_labels
+from ufpm.core.labels import find_labels
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.core.validation import FLAG, OPEN_FRACTION, check, one_of
 from ufpm.io import as_transactions
 from ufpm.io.matching import named_labels, nothing_matches, ranks_in
 from ufpm.results.exclusion import is_impossible
+from ufpm.results.misspelling import misspelled, not_frequent
 from ufpm.results.origin import Origin
+from ufpm.results.page.outline import Outline
 from ufpm.results.renaming import renamed
-from ufpm.results.sets import read_only
+from ufpm.results.sets import ResultColumns, read_only
 from ufpm.results.table import ResultTable
 from ufpm.results.trust import auditing, comparison, intervals
 from ufpm.results.trust.auditing import Audit
 from ufpm.results.trust.comparison import Comparison
-from ufpm.results.trust.findings import Findings
+from ufpm.results.trust.findings import WHOLE, Findings
 from ufpm.results.trust.intervals import DEFAULT_LEVEL
-from ufpm.results.trust.testability import check_testable
+from ufpm.results.trust.testability import check_testable, is_testable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +39,10 @@ class TrieTable(ResultTable):
     sorted_by: str | None = field(default=None, kw_only=True)
     # Whether the user chose the order of the rows, which printing then keeps.
     _is_ordered: bool = field(default=False, kw_only=True)
+    # For a result that was made empty: why. It may take a search to tell, so it is asked only for printing.
+    _why_empty: Callable[[], str] | None = field(default=None, kw_only=True)
+    # What `containing` asked for in vain, because it is not frequent.
+    _unknown_labels: Sequence[Any] = field(default=(), kw_only=True)
 
     @abstractmethod
     def _wholes(self) -> np.ndarray:
@@ -59,15 +66,18 @@ class TrieTable(ResultTable):
         """The rows that hold all these labels; a rule may hold them on either side.
 
         No row holds a label that is not frequent. One that differs from a frequent label only in case, in the spaces
-        around it or in type is taken for a typing error, and the error shows that label.
+        around it or in type is taken for a typing error, and the error shows that label. One that is a letter off
+        may just be rare, so the result is empty, and suggests the frequent label when it is printed.
         """
         if len(self) == 0:
             return self
         named = [label for given in labels for label in named_labels(given, self.labels)]
         items = find_labels(named, self.labels, self.origin.from_text)
         unknown = [label for label, item in zip(named, items, strict=True) if item < 0]
-        if slips := _misspelled(unknown, self.labels):
+        if slips := misspelled(unknown, self.labels):
             raise nothing_matches("containing", slips, self.labels)
+        if unknown:
+            return replace(self[:0], _unknown_labels=unknown)
         holds = np.ones(len(self.trie), bool)
         for item in items:
             holds &= self.trie.below(self.trie.items == item)
@@ -96,10 +106,13 @@ class TrieTable(ResultTable):
         -------
         sparse matrix of shape (n_transactions, n_rows)
         """
+        return self._matches(X, WHOLE)
+
+    def _matches(self, X: Any, role: int) -> Any:
         transactions = as_transactions(X)
         ranks = ranks_in(self.labels, transactions, self.origin.from_text)
         try:
-            return self._containment(transactions.rows, ranks)
+            return self._containment(transactions.rows, ranks, role)
         except OverflowError:
             raise ValueError(
                 f"{len(transactions):,} transactions by {len(self):,} rows would store over "
@@ -180,9 +193,9 @@ class TrieTable(ResultTable):
             origin = replace(origin, rule_parameters=origin.rule_parameters | {"weights_are_rows": True})
         return Findings(self.labels, origin, self.trie, self._nodes_by_role())
 
-    def _containment(self, rows: Rows, ranks: np.ndarray) -> Any:
+    def _containment(self, rows: Rows, ranks: np.ndarray, role: int = WHOLE) -> Any:
         """As `matches`. `ranks` has the item of each label of the rows, or -1. OverflowError if it is too large."""
-        nodes = self._wholes()
+        nodes = self._nodes_by_role()[:, role]
         matrix = self.trie.matrix(nodes, rows, ranks)
         impossible = is_impossible(self.trie, self.labels, self.origin)[nodes]
         if impossible.any():
@@ -202,14 +215,33 @@ class TrieTable(ResultTable):
             return f"{subject}, sorted by {self.sorted_by}"
         return f"{subject}, in the order given" if self._is_ordered else f"{subject}, showing the {best}"
 
+    def _note(self) -> str:
+        """What a preview adds to its heading if there are no rows."""
+        if self._unknown_labels:
+            return not_frequent(self._unknown_labels[0], self.labels)
+        return self._why_empty() if self._why_empty else ""
+
+    def _outline_of(
+        self, subject: str, shown: ResultColumns, with_intervals: Sequence[str], sentence: str, axes: Sequence[str]
+    ) -> Outline:
+        """The page of these rows, in this order."""
+        columns = dict(shown)
+        if is_testable(self.origin):
+            for measure in with_intervals:
+                columns[f"{measure}_low"], columns[f"{measure}_high"] = self.interval(measure)
+        return Outline(
+            subject=subject,
+            columns=columns,
+            shown=list(shown),
+            noun=self._findings().noun,
+            sorted_by=self.sorted_by,
+            origin=self.origin,
+            why_empty=self._why_empty() if self._why_empty else "",  # not the note, which may suggest a label
+            sentence=sentence,
+            interval_name=f"{DEFAULT_LEVEL:.0%} interval",
+            axes=axes,
+        )
+
     @property
     def _has_order(self) -> bool:
         return self._is_ordered or self.sorted_by is not None
-
-
-def _misspelled(unknown: list[Any], known: np.ndarray) -> list[Any]:
-    """Those that differ from a known label only in case, in the spaces around them or in type."""
-    if not unknown:
-        return []
-    spellings = {as_text(label).casefold() for label in known.tolist()}
-    return [label for label in unknown if as_text(label).casefold() in spellings]

@@ -9,13 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from ufpm.core.labels import LabelIndex
-from ufpm.core.validation import FLAG, check, whole
+from ufpm.core.validation import FLAG, check, one_of, whole
 from ufpm.io import as_transactions
 from ufpm.io.spark_frames import is_spark_frame
 from ufpm.mining.data import open_data
 from ufpm.results import tries
 from ufpm.results.display import Preview
 from ufpm.results.files import storage
+from ufpm.results.page.explanations import RULE_SENTENCE
+from ufpm.results.page.outline import Outline
 from ufpm.results.recounting import recounted
 from ufpm.results.rules.diversity import diverse_rules
 from ufpm.results.rules.measures import MEASURE, MEASURES, RuleCounts, merit
@@ -27,6 +29,7 @@ from ufpm.results.trust.testability import is_testable
 from ufpm.results.wording import plural
 
 DEFAULT_MEASURE = "lift"
+_ROLES_BY_SIDE = {"both": WHOLE, "antecedent": LEFT, "consequent": RIGHT}
 _RULES_PER_PASS = 2**15  # few enough that a measure's intermediate arrays stay in the cache
 
 # In a saved file: the columns of sets, in the order of `Rules.nodes`, each with its column of counts.
@@ -37,7 +40,7 @@ _STORED = {"items": "count", "antecedent items": "antecedent count", "consequent
 class Rules(TrieTable):
     """Association rules, columnar and immutable. Iteration yields (antecedent, consequent) as frozensets.
 
-    Index it with a slice, a boolean mask or an array of positions to get some of them.
+    Index it with a slice, a boolean mask or an array of positions to get some of them. One position gives a pair.
 
     Attributes
     ----------
@@ -69,7 +72,17 @@ class Rules(TrieTable):
 
     def __iter__(self) -> Iterator[tuple[frozenset[Any], frozenset[Any]]]:
         for batch in self._batches():
-            yield from zip(batch._sets(LEFT).frozensets(), batch._sets(RIGHT).frozensets(), strict=True)
+            yield from zip(batch.antecedents, batch.consequents, strict=True)
+
+    @property
+    def antecedents(self) -> np.ndarray:
+        """The left side of each rule, as a frozenset."""
+        return self._sets(LEFT).frozensets()
+
+    @property
+    def consequents(self) -> np.ndarray:
+        """The right side of each rule, as a frozenset."""
+        return self._sets(RIGHT).frozensets()
 
     def measure(self, name: str) -> np.ndarray:
         """A measure of each rule, such as ``"conviction"``: ``"p_value"``, or a numeric column of `to_pandas`."""
@@ -131,6 +144,23 @@ class Rules(TrieTable):
         if diverse:
             return replace(self, nodes=diverse_rules(self.trie, n, best_fresh), sorted_by=by)
         return replace(self, nodes=best_among(np.arange(len(self)), n), sorted_by=by)
+
+    def matches(self, X: Any, side: str = "both") -> Any:
+        """The probability that each transaction holds the items of each rule.
+
+        Parameters
+        ----------
+        X : baskets, matrix, table, Transactions or path
+            Items are matched by label.
+        side : {"both", "antecedent", "consequent"}, default="both"
+            Whose items. A rule fires where its antecedent is held.
+
+        Returns
+        -------
+        sparse matrix of shape (n_transactions, n_rules)
+        """
+        check("side", side, one_of(*_ROLES_BY_SIDE))
+        return self._matches(X, _ROLES_BY_SIDE[side])
 
     def recommend(self, baskets: Any, k: int = 5, explain: bool = False) -> Any:
         """For each basket, the labels that it lacks and that its rules point to, best first.
@@ -227,12 +257,24 @@ class Rules(TrieTable):
     def _preview(self, n_rows: int) -> Preview:
         best = self[:n_rows] if self._has_order else self.top(n_rows)
         by = self.sorted_by or DEFAULT_MEASURE
-        title = self._title(f"{plural(len(self), 'rule')} from {self.origin.describe()}", best=f"best by {by}")
+        title = self._title(self._subject(), best=f"best by {by}")
         names = ["support", "count", "confidence", "lift", by]
         if self._was_tested():
             names.append("p_value")
         columns: ResultColumns = {name: best.measure(name) for name in names}
-        return Preview(title, columns | best._sides(), len(self) - len(best))
+        return Preview(title, columns | best._sides(), len(self) - len(best), self._note())
+
+    def _outline(self) -> Outline:
+        ordered = self if self._has_order else self.top(len(self))
+        names = ["support", "count", "confidence", "consequent support", "lift", ordered.sorted_by or DEFAULT_MEASURE]
+        if self._was_tested():
+            names.append("p_value")
+        shown = ordered._sides() | {name: ordered.measure(name) for name in names}
+        axes = ["support", "confidence", "lift"]
+        return ordered._outline_of(self._subject(), shown, ["confidence", "lift"], RULE_SENTENCE, axes)
+
+    def _subject(self) -> str:
+        return f"{plural(len(self), 'rule')} from {self.origin.describe()}"
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_recommender"}

@@ -13,6 +13,8 @@ from ufpm.io.matching import ranks_in
 from ufpm.mining.strata import open_stratified
 from ufpm.results.display import Preview
 from ufpm.results.exclusion import is_impossible
+from ufpm.results.page.explanations import COMPARISON_MEANINGS
+from ufpm.results.page.outline import Outline
 from ufpm.results.recounting import counted_in
 from ufpm.results.sets import Categories, ResultColumns, read_only
 from ufpm.results.table import ResultTable
@@ -156,6 +158,10 @@ class Comparison(ResultTable):
             columns[name] = columns.pop(name)  # the widest go last
         subject = f"{plural(len(self._findings), self._findings.noun)} in {plural(len(self._groups.labels), 'group')}"
         return Preview(f"{plural(len(self), 'row')} comparing {subject}", columns, len(self) - len(first))
+
+    def _outline(self) -> Outline:
+        findings = self._findings
+        return replace(super()._outline(), origin=findings.origin, axes=findings.measures, meanings=COMPARISON_MEANINGS)
 
 
 def _differs(

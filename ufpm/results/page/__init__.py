@@ -1,0 +1,1 @@
+"""A result as one page for a browser, which needs no server or network."""
