@@ -1,21 +1,31 @@
 """The experiments of Makanju et al.: predicting a task's load, and children against plain PFP on skewed data."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.stats import spearmanr
 
 from benchmarks.clicks import N_ROWS, make_clicks
 from benchmarks.simulation import SimulatedCluster
-from benchmarks.suite import Suite, best_time, check_agree, summary
+from benchmarks.suite import Suite, best_time, summary
 from ufpm import FPGrowth, _kernels
+from ufpm.algorithms.exact import FPGrowthMiner
 from ufpm.core.goal import Goal
+from ufpm.mining.by_items import count_by_items
 from ufpm.pool import Pool
+from ufpm.report import Report
 from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Task, TaskRunner
 from ufpm.tree import Tree
 
-CLICKS_COUNT = 330  # about a minute of work
+N_WORKERS = 160  # the paper's
+FIRST_CLICKS_COUNT = 360
+LOWERING = 0.95  # of the count, from one try to the next
+SHORTEST_SEARCH = 120  # seconds on one thread
+MOST_TRIES = 20
 SPARK_START_UP = 0.15  # seconds, for a wave of tasks that have nothing to do
 N_TASKS_PREDICTED = 150
 PREDICTORS = ["depth", "nodes", "header size", "ufpm's estimate", "best possible"]
@@ -64,22 +74,44 @@ def _measure_items(tree: Tree, goal: Goal, precise: bool) -> tuple[np.ndarray, l
 
 
 def children(suite: Suite) -> None:
-    """The growth stage of a long search with and without children, simulated on data of Kosarak's shape."""
+    """Long searches with and without children, simulated on data of Kosarak's shape."""
     X = make_clicks(suite.rows(N_ROWS))
-    min_count = min(CLICKS_COUNT, X.shape[0] // 20)  # so that tiny data has frequent items too
-    miner = FPGrowth(min_count=min_count, kind="maximal", backend="serial", partition="items").fit(X)
-    answer = summary(miner.itemsets_)
-    alone = miner.report_.stages["grow"]
     rows = []
-    for n_workers in (32, 160):
-        row = {"simulated workers": n_workers, "ideal": alone / n_workers}
+    for name, search in [("maximal", _count_maximal), ("50 best for each item", _best_for_each_item)]:
+        min_count, alone, answer = _long_enough(partial(search, X), X.shape[0])
+        row = {"search": name, "count": min_count, "one thread": alone}
         for method, budget in [("plain PFP", math.inf), ("children", None)]:
-            cluster = SimulatedCluster(n_workers)
-            miner.set_params(task_budget=budget, backend=cluster).fit(X)
-            check_agree(method, answer, miner.itemsets_)
-            row[method] = cluster.seconds_of_growth(SPARK_START_UP)
-        row["rounds"] = miner.report_.n_rounds
+            cluster = SimulatedCluster(N_WORKERS, SPARK_START_UP)
+            found = search(X, min_count=min_count, backend=cluster, task_budget=budget)
+            if not np.allclose(found, answer, rtol=1e-9):
+                raise AssertionError(f"{method} gave another answer")
+            row[method] = cluster.seconds()
         row["PFP / children"] = row["plain PFP"] / row["children"]
-        row["children / ideal"] = row["children"] / row["ideal"]
         rows.append(row)
     suite.table("children", rows)
+
+
+def _long_enough(search: Callable[..., Any], n_rows: int) -> tuple[int, float, Any]:
+    """Lower the count until one thread takes minutes. Returns that count, the seconds and the answer."""
+    is_tiny = n_rows < N_ROWS
+    min_count = n_rows // 20 if is_tiny else FIRST_CLICKS_COUNT
+    for n_tries_left in reversed(range(MOST_TRIES)):
+        seconds, answer = best_time(partial(search, min_count=min_count, backend="serial"), 1)
+        if is_tiny or seconds >= SHORTEST_SEARCH or not n_tries_left:
+            break
+        # A search that is far too short can take larger steps.
+        min_count = max(int(min_count * LOWERING ** (4 if seconds < SHORTEST_SEARCH / 16 else 1)), 2)
+    return min_count, seconds, answer
+
+
+def _count_maximal(X: Any, **parameters: Any) -> int:
+    """They are too many to collect. So they are counted where they are found, as the paper leaves its own on HDFS."""
+    miner = FPGrowthMiner(kind="maximal", partition="items", max_itemsets=math.inf, **parameters)
+    with miner.open(X, None, Report()) as data:
+        plan = miner.plan(data)
+        return count_by_items(data, plan.flist, plan.search_goal, plan.partitioning.items).n_itemsets
+
+
+def _best_for_each_item(X: Any, **parameters: Any) -> Any:
+    """The paper's own setting."""
+    return summary(FPGrowth(top_k_per_item=50, partition="items", **parameters).fit(X).itemsets_)

@@ -13,6 +13,8 @@ from ufpm.backends.worker import Packed, Step, pack, unpack
 from ufpm.pool import Pool
 
 BYTES_PER_SECOND = 125e6  # a gigabit for each machine, as in the R-PFP paper
+WORK_PER_SECOND = 1e9
+WAVES_PER_ROUND = 2
 
 
 class TimedWave(NamedTuple):
@@ -24,11 +26,17 @@ class TimedWave(NamedTuple):
 
 
 class SimulatedCluster(Engine):
-    """The input lies with the workers from the start. A task pays for pickling, and its bytes for the network."""
+    """The input lies with the workers from the start. A task pays for pickling, and its bytes for the network.
 
-    def __init__(self, n_workers: int) -> None:
+    Tasks share nothing, so each unpickles its stage and builds its own root. Each wave also takes `start_up` seconds.
+    """
+
+    def __init__(self, n_workers: int, start_up: float = 0) -> None:
         self.pool = Pool(1)
         self.n_workers = n_workers
+        self._start_up = start_up
+        if start_up:
+            self.round_cost = WAVES_PER_ROUND * start_up * WORK_PER_SECOND
         self.waves: list[TimedWave] = []
         self._bytes_on_one_link = 0.0  # what the driver sends and takes, and one worker's share of each shuffle
         self._seconds_of_tasks = 0.0
@@ -62,22 +70,19 @@ class SimulatedCluster(Engine):
         return self.collect([packed for packed in dataset if packed[0] == part])
 
     def seconds(self) -> float:
-        """The time of the whole fit, on an engine whose waves start at once."""
+        """The time of the whole fit."""
         network = self._bytes_on_one_link / BYTES_PER_SECOND
-        return self._seconds_of_driver + network + sum(wave.seconds for wave in self.waves)
-
-    def seconds_of_growth(self, start_up: float) -> float:
-        """The time of the growth stage's waves alone, if each takes `start_up` to start and finish."""
-        return sum(start_up + wave.seconds for wave in self.waves if wave.stage in ("grow", "route", "children"))
+        return self._seconds_of_driver + network + sum(self._start_up + wave.seconds for wave in self.waves)
 
     def _wave(self, step: Any, tasks: list[list[Any]]) -> list[Packed]:
-        self._bytes_on_one_link += len(pickle.dumps(step))
+        sent = pickle.dumps(step, pickle.HIGHEST_PROTOCOL)
+        self._bytes_on_one_link += len(sent)
         output: list[Packed] = []
         free_at = [0.0] * self.n_workers
         for task in tasks:
             start = time.perf_counter()
             blocks = ((stored, 0) if isinstance(stored, Block) else unpack(stored) for stored in task)
-            output += map(pack, step.run_on_blocks(blocks, 1))
+            output += map(pack, pickle.loads(sent).run_on_blocks(blocks, 1))
             heapq.heapreplace(free_at, free_at[0] + time.perf_counter() - start)
         self._seconds_of_tasks += sum(free_at)
         self.waves.append(TimedWave(step.stage.name, max(free_at)))

@@ -12,7 +12,7 @@ from ufpm.backends.output import check_is_export, hidden_beside, replacing
 from ufpm.backends.protocol import Block, Engine, Stage
 from ufpm.core.goal import Found
 from ufpm.core.trie import Trie
-from ufpm.mining.by_items import prepare_spelling
+from ufpm.mining.by_items import count_by_items
 from ufpm.mining.selection import choose
 from ufpm.mining.session import Session
 from ufpm.pool import Pool
@@ -68,7 +68,9 @@ def _write_as_found(plan: Plan, folder: str) -> int:
     if found := partitioning.try_rows(data, flist, goal):
         return _write_gathered(data.session, presenter.itemsets(choose(found, goal)), folder)
     schema = presenter.itemsets(Found(Trie.empty(), None)).to_arrow().schema
-    spelling, n_itemsets = prepare_spelling(data, flist, goal, partitioning.items)
+    counted = count_by_items(data, flist, goal, partitioning.items)
+    n_itemsets = counted.n_itemsets
+    spelling = counted.spelling()
     data.session.emit(StageStarted(_WriteGrown.name))
     data.session.engine.write(spelling.dataset, _WriteGrown(spelling.stage, presenter), folder, schema, n_itemsets)
     return n_itemsets

@@ -50,15 +50,23 @@ def grow_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) 
     return aggregate(growth.segments, growth.n_nodes, goal, layout.n_groups > 1, session.engine.pool)
 
 
-def prepare_spelling(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> tuple[Spelling, int]:
-    """For an export: how the workers can spell out the itemsets, and how many those will be.
+class Counted(NamedTuple):
+    """A search whose itemsets were counted where they were found, and whose trees are still there."""
 
-    Counting them first refuses too many before any file is written, and shows afterwards if a part was lost.
-    """
+    n_itemsets: int
+    layout: Layout
+    plan: GrowthPlan
+
+    def spelling(self) -> Spelling:
+        return self.layout.spelling(self.plan)
+
+
+def count_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> Counted:
+    """An export counts first. So too many itemsets are refused before any file is written, and a lost part shows."""
     layout = _lay_out(data, flist, goal, settings)
     plan = replace(_plan_growth(data, goal, layout, settings.task_budget), holds_results=False)
     growth = _Rounds(data.session, plan, settings.task_budget).run(layout)
-    return layout.spelling(plan), int(growth.n_itemsets)
+    return Counted(int(growth.n_itemsets), layout, plan)
 
 
 def _lay_out(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> Layout:
