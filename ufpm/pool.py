@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 class _ThisThread(threading.local):
     pools: tuple["Pool", ...] = ()
-    """Those that it is serving: a task of one pool may run a pool of its own."""
+    """The pools that this thread is working for: a task of one pool may run a pool of its own."""
 
 
 _this_thread = _ThisThread()
@@ -53,7 +53,7 @@ class Pool:
         self._changed = threading.Condition()
         self._work: Callable[[Any], Sequence[Any]] | None = None
         self._unfinished = 0
-        self._helpers: set[int] = set()  # those that have not returned yet
+        self._helpers: set[int] = set()  # the further threads that are still running
         self._closed = False
         self._last_run_failed = False
 
@@ -96,7 +96,7 @@ class Pool:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-            self._changed.wait_for(lambda: not self._helpers or sys.is_finalizing())  # where daemons cannot answer
+            self._changed.wait_for(lambda: not self._helpers or sys.is_finalizing())  # at exit, they never return
 
     def _recover(self) -> None:
         """Wait until the tasks of the run that failed have stopped, and drop those that never started."""
@@ -141,7 +141,7 @@ class Pool:
                     self._changed.wait_for(lambda: self.failure is not None or done() or any(self._queues))
                     if self.failure is not None or done() or self._work is None:
                         return
-                    # A thief takes the task that its owner would reach last, which is usually the largest.
+                    # From another thread's queue, take the task that it would reach last: usually the largest.
                     task = own.popleft() if own else max(self._queues, key=len).pop()
                     work = self._work
                 start = time.time()
@@ -168,7 +168,7 @@ class Pool:
             self._changed.notify_all()
 
     def _take_failure(self) -> BaseException:
-        """Kept here, it would form a cycle with its traceback, and hold all that the failed fit had allocated."""
+        """Hand the error over. Its traceback leads to this pool, and that cycle would hold the failed fit's memory."""
         failure = self.failure
         self.failure = CancelledError()
         assert failure is not None

@@ -114,7 +114,7 @@ class Engine(ABC):
         """Yield the blocks of one part, as `collect` does, but leave the dataset usable."""
         return self.collect(self.run(dataset, _KeepPart(part)))
 
-    def release(self, dataset: Any) -> None:  # noqa: B027, an engine need not
+    def release(self, dataset: Any) -> None:  # noqa: B027, since an engine may leave this out
         """Free a dataset that no later call will name. Those that were made from it stay usable."""
 
     def folders(self, folder: str) -> Folders:

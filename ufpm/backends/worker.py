@@ -9,7 +9,7 @@ from ufpm.backends.protocol import Block, Stage
 from ufpm.pool import Pool
 
 BLOCK_BYTES = 2**23
-"""What a thread takes on at once: enough to outweigh a call's fixed costs, and little beside a task's memory."""
+"""What a thread takes on at once: enough to outweigh a call's fixed costs, yet small compared with a task's memory."""
 
 Packed = tuple[int, bytes]  # a block's part, and the whole block pickled
 Sized = tuple[Block, int]  # a block, and roughly its bytes

@@ -28,11 +28,11 @@ from ufpm.stages.source import Order, Reader
 from ufpm.stages.summarise import MineOneBlock, Summarise, Summariser
 
 PARTS_PER_THREAD = 4  # the loads of parts are only a guess, and small parts take little memory
-NEAR_TIES = 100 * TOLERANCE  # what lies so little below the k-th count may still be tied with it
+NEAR_TIES = 100 * TOLERANCE  # a count that is this little below the k-th may still be tied with it
 
 
 def grow_by_rows(data: Data, flist: FList, goal: Goal, requested: bool) -> Found | None:
-    """All that the goal may choose from. None if partition by items would be cheaper, or has to take over."""
+    """The itemsets to choose the result from. None if partition by items would be cheaper, or has to take over."""
     session = data.session
     if not is_large_enough(data, flist, requested):
         return None
@@ -129,7 +129,7 @@ def _starts_of_parts(data: Data, flist: FList) -> np.ndarray:
 
 
 def _unreported_by_block(parts: list[MergedPart]) -> dict[Order, np.ndarray]:
-    """As nodes of the parts' tries end to end."""
+    """The nodes that each block did not report, numbered as in all the parts' tries end to end."""
     pieces: dict[Order, list[np.ndarray]] = {}
     for part, first_node in zip(parts, offsets([len(part.trie) for part in parts]), strict=False):
         for order, nodes in part.unreported.items():

@@ -26,7 +26,7 @@ class Census:
     blocks: dict[Order, BlockCount]
     """In the order of the data, and with items numbered as in `labels`."""
     block_labels: np.ndarray | None = None
-    """`labels` as the blocks write them, if those have labels of their own."""
+    """`labels` as the splits have them, if workers read the data. There a 7 from a text file is still "7"."""
     totals: ItemSums | None = None
     """`sums`, if the workers have added them up. Then `blocks` have no items."""
 

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-ENTRIES_PER_GROUP = 2**25  # about 1 GB as trees, their index and the bytes that they came in
+ENTRIES_PER_GROUP = 2**25  # about 1 GB: the trees, their index, and the pickles in which they arrive
 
 
 def item_loads(sizes: np.ndarray, n_rows: int) -> np.ndarray:

@@ -15,9 +15,9 @@ class ItemChoice(NamedTuple):
     """What the estimators' `ignore`, `any_of` and `exclusive` ask, by position in the census's labels."""
 
     ignored: np.ndarray
-    """A mask."""
+    """A mask of the labels that no itemset may hold."""
     any_of: np.ndarray | None
-    """A mask, or None if any item will do."""
+    """A mask of the labels of which an itemset must hold one, or None if it need not."""
     exclusive: list[np.ndarray]
 
 

@@ -14,27 +14,28 @@ from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
 from ufpm.stages.source import MAX_BLOCK_ENTRIES
 
-DEVIATIONS_OF_SLACK = 2.2
+# A portion's threshold is its share of the whole one times the *slack*. It *explodes* if it finds too many itemsets.
+DEVIATIONS_OF_SLACK = 2.2  # the slack lies so many standard deviations below 1, so that few counts go unreported
 LEAST_SLACK = 0.6  # below this, the itemsets found by chance cost more than the recounts that they save
-MOST_SLACK = 0.95  # so that a portion that explodes has some room
+MOST_SLACK = 0.95  # so that a portion that explodes can still raise its threshold
 
-GOOD_TERMS = 48  # in one process, blocks are joined until a portion's share has so many
-FEWEST_GOOD_PORTIONS = 8  # with fewer, a trial of the first ones is much of the whole search
+GOOD_TERMS = 48  # in one process, blocks are joined until a portion's threshold is so many terms
+FEWEST_GOOD_PORTIONS = 8  # the first portions are a trial, and with fewer a failed one wastes too much
 MAX_PORTION_ENTRIES = 2**23
-LARGE_ENTRIES = 2**26  # the trees of more would take gigabytes
+LARGE_ENTRIES = 2**26  # with more, the trees of partition by items would take gigabytes
 MOST_UNLIKENESS = 0.02  # of `Census.unlikeness`: blocks whose item counts are a seventh off need many recounts
 WORKERS_WORTH_DEALING = 3  # partition by items copies the data up to once for each worker, and dealing once in all
 
 
 class _Demands(NamedTuple):
-    """What partition by rows must promise, given what partition by items would cost."""
+    """The data that partition by rows is tried on, and what a portion may find. Costlier alternatives ask less."""
 
     least_entries: int
     least_terms: float
     itemsets_per_entry: float
     least_max_itemsets: int
     items_are_cheap: bool = False
-    """Then rows gain little, and finding out that they fail must cost less."""
+    """If partition by items is cheap, rows gain little. So they are tried only where they are likely to work."""
 
 
 # In one process, items cost only their trees. On a cluster they cost a shuffle of several times the data.
@@ -43,7 +44,8 @@ _IN_ONE_PROCESS = _Demands(
 )
 _AT_A_HIGH_PRICE = _Demands(least_entries=2**21, least_terms=6, itemsets_per_entry=1, least_max_itemsets=2**16)
 _ON_REQUEST = _Demands(least_entries=0, least_terms=0, itemsets_per_entry=1, least_max_itemsets=2**20)
-# A stream's summaries serve many updates. Its entries are those of one batch: fewer are mined sooner than merged.
+# A stream's summaries serve many updates. `least_entries` is for one batch: with smaller ones, mining the whole window
+# again takes less time than merging their summaries.
 BETWEEN_UPDATES = _Demands(least_entries=2**12, least_terms=6, itemsets_per_entry=1, least_max_itemsets=2**14)
 
 
@@ -121,7 +123,7 @@ def _count_entries(data: Data, flist: FList) -> float:
 def _count_portions(data: Data, n_entries: float, n_terms: float) -> float:
     n_slots = data.session.n_slots
     most = min(len(data.census.blocks), max(n_slots, data.census.n_entries / MAX_BLOCK_ENTRIES))
-    if data.session.engine.remote:  # a task has only its own blocks to join
+    if data.session.engine.remote:  # a worker can join only the blocks that it holds itself
         return most
     fewest = max(n_slots, n_entries / MAX_PORTION_ENTRIES)
     return min(max(n_terms / GOOD_TERMS, fewest), most)

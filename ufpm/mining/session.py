@@ -19,7 +19,7 @@ class Dataset(NamedTuple):
     n_first_blocks: int | None
     """How many blocks the first of the waves was to take. None if the workers read them."""
     waves: tuple[Wave, ...] = ()
-    """Those that made it, and whose receipts it holds."""
+    """The waves that made it. Their receipts are among its blocks."""
     only_part: int | None = None
     """If it is one part of what a wave gave, then that part."""
     fingerprints: Fingerprints | None = None
@@ -122,13 +122,13 @@ class Session:
                 receive(block._replace(value=unwrap(block.value)))
                 n_received += 1
             elif block.value.error:
-                raise copy(block.value.error)  # the original would form a cycle with this frame
+                raise copy(block.value.error)  # raising the original would tie it and this frame in a cycle
             else:
                 receipts.append(block.value)
         return receipts, n_received
 
     def _account(self, dataset: Dataset, receipts: list[Receipt], n_arrived: int) -> None:
-        """Each wave must have taken what the one before it gave. A task that is lost whole leaves its input untaken."""
+        """Each wave must have taken what the one before it gave. A lost task has no receipt, so its input is missed."""
         n_due = dataset.n_first_blocks
         for wave, own in _by_wave(dataset.waves, receipts):
             _check_all_came(n_due, sum(receipt.n_taken for receipt in own), f"the {wave.name} stage")

@@ -23,13 +23,13 @@ class Shuffled(NamedTuple):
 
 
 class WorkPlanned(NamedTuple):
-    """So many items, itemsets or blocks lie ahead."""
+    """The total of the progress bar: how many items, itemsets or blocks the stage will go through."""
 
     total: int
 
 
 class Advanced(NamedTuple):
-    """So many more of those are done, and so many more itemsets are found."""
+    """How many more of the planned total are done, and how many more itemsets have been found."""
 
     n_done: int
     n_itemsets: float = 0

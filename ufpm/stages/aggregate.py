@@ -16,11 +16,14 @@ from ufpm.stages.task import Segment
 ITEMSET = 1
 PERFECT = 2
 
-NODES_PER_THREAD = 2**16  # fewer are copied sooner than another thread wakes
+NODES_PER_THREAD = 2**16  # copying fewer takes less time than waking another thread
 
 
 def aggregate(segments: list[Segment], n_nodes: float, goal: Goal, interleaved: bool, pool: Pool) -> Found:
-    """The trie of all the segments, which stand for `n_nodes` in all. Several groups' items are `interleaved`."""
+    """The trie of all the segments, which has `n_nodes` once the perfect extensions are written out.
+
+    The segments are `interleaved` if they come from several groups, whose items alternate in the F-list.
+    """
     if interleaved:
         segments = [piece for segment in segments for piece in _by_first_item(segment)]
     segments.sort(key=lambda segment: segment.key)

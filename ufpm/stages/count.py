@@ -42,7 +42,7 @@ class BlockCount(NamedTuple):
     heaviest_weight: float
     whole_weights: bool
     typical_probability: float
-    """That of the entries from which the counts mostly come: their mean, weighted by themselves."""
+    """The mean of the probabilities, each weighted by itself, since high ones make most of the counts."""
     uncertainty: Uncertainty | None
     least_row_sum: float
     """The lowest sum of the probabilities in one of the first rows. Well below 1, it rules out exclusive classes."""
@@ -120,7 +120,7 @@ class ParseAndCount:
             n_labels=len(labels),
             uncertain_label=labels.item(count.uncertainty.item) if count.uncertainty else None,
         )
-        if not count.n_rows:  # the census has no place for it
+        if not count.n_rows:  # the census leaves empty splits out
             return [Block(FOR_DRIVER, block.order, outcome)]
         fingerprint = fingerprint_of(rows, label_hashes(labels), split.strata)
         label_sums = LabelSums(labels, sums_of([count], len(labels)), np.arange(len(labels)), fingerprint)
@@ -152,7 +152,7 @@ def count_block(unrounded: Rows, n_labels: int, decimals: int | None) -> BlockCo
     rows = unrounded.rounded(decimals)
     counts, keys, sizes = _kernels.count_items(rows, n_labels)
     occurs = sizes > 0
-    if rows is not unrounded or rows.weights is not None:  # which may have left entries uncounted
+    if rows is not unrounded or rows.weights is not None:  # an item that is rounded to 0, or weighs 0, still occurs
         occurs[unrounded.items] = True
     present = np.flatnonzero(occurs)
     weights = np.ones(1) if rows.weights is None else rows.weights

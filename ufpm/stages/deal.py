@@ -1,4 +1,4 @@
-"""Deal the rows out afresh, so that every block is like the whole even if the data was sorted."""
+"""Deal the rows out to new blocks, so that every block is like the whole even if the data was sorted."""
 
 from dataclasses import dataclass
 from itertools import groupby
@@ -14,7 +14,7 @@ from ufpm.stages.source import Reader, RowRun, blocks_of
 
 @dataclass(frozen=True)
 class Deal:
-    """Gives each part every so-manyth row of each block, with only its frequent items, numbered by rank."""
+    """Deals each block's rows to the parts in turn, like cards. They keep only their frequent items, as ranks."""
 
     name = "deal"
     reader: Reader

@@ -17,13 +17,13 @@ from ufpm.stages.roots import Packed, build_roots
 from ufpm.stages.task import Growth, Segment, Task, TaskRunner
 
 THREAD_BUDGET = 2**21  # a few milliseconds: short enough to balance threads and to check limits often
-HURRIED_SHARE = 1 / 8  # of its budget, a task spends only this while another thread may be about to idle
+HURRIED_SHARE = 1 / 8  # a task stops at this share of its budget if other threads may need its children
 NODES_FOR_THREADS = 2**13  # a smaller search is over before a second thread has started
 
 
 @dataclass(frozen=True)
 class GrowthPlan:
-    """A search by pattern growth. `task_budget` is for one task, and `round_budget` for all of one `run`."""
+    """How to run a search by pattern growth. `task_budget` is for one task, and `round_budget` for all of one `run`."""
 
     goal: Goal
     precise: bool
@@ -92,7 +92,7 @@ class _Round:
             budget *= HURRIED_SHARE
         children = self._grow(task, budget)
         if children and self._pool.n_threads > 1:
-            children += children.pop().halves()  # one to keep and one to be stolen
+            children += children.pop().halves()  # the last is the largest, and another thread can take half
         self._count_task(len(children))
         return children
 

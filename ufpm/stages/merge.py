@@ -55,7 +55,7 @@ def merge_summaries(summaries: Sequence[Summary], threshold: float) -> Merged | 
     most_unreported = np.full(len(union), all_thresholds)
     for summary, reported in zip(summaries, places, strict=True):
         most_unreported[reported] -= summary.threshold
-    # Twice the tolerance is forgiven, since the subtractions have rounded too.
+    # The tolerance is applied twice, here and in `reaches`, since the subtractions have rounded too.
     upper_bounds = union.counts + np.maximum(most_unreported, 0)
     possible = union.with_ancestors(reaches(upper_bounds, threshold * (1 - TOLERANCE)))
 
@@ -69,7 +69,7 @@ def merge_summaries(summaries: Sequence[Summary], threshold: float) -> Merged | 
 
 
 class Portion(NamedTuple):
-    """Blocks that were mined as one, and their summary, or None if their search exploded."""
+    """Blocks that were mined as one, and their summary, or None if their search found too many itemsets."""
 
     blocks: list[Order]
     summary: Summary | None
@@ -78,12 +78,12 @@ class Portion(NamedTuple):
 class MergedPart(NamedTuple):
     trie: Trie
     unreported: dict[Order, np.ndarray]
-    """By block, where there are any."""
+    """For each block that left some unreported: those nodes."""
 
 
 @dataclass(frozen=True)
 class Merge:
-    """Each part has the itemsets of a run of first items. It gives a `MergedPart`, or None if it cannot."""
+    """Each part has the itemsets of a run of first items. It gives a `MergedPart`, or None if rows cannot work."""
 
     name = "merge"
     threshold: float

@@ -12,8 +12,8 @@ from ufpm.stages.roots import Packed
 from ufpm.stages.source import Reader
 from ufpm.tree import Tree, build_trees
 
-MOST_TREES_APART = 16  # the search reads a few trees side by side for less than it costs to merge them
-NODES_PER_HEADER_ITEM = 64  # with fewer, the trees' header tables are a large part of their cost
+MOST_TREES_APART = 16  # searching so many trees side by side still costs less than merging them
+NODES_PER_HEADER_ITEM = 64  # with fewer nodes for each item, a tree's table of its items is much of its cost
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Shard:
     group_of: np.ndarray
     whole_rows: bool
     max_nodes: float = math.inf
-    """What the memory holds, where all the trees stay in one process."""
+    """The most that fit in memory, if all the trees stay in one process."""
     as_bits: bool = False
     """Whether the one group gets bitmaps in place of trees."""
 

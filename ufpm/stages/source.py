@@ -17,7 +17,7 @@ from ufpm.sampling import Sampler
 from ufpm.stages.fingerprint import Fingerprint
 from ufpm.stages.receipts import FOR_DRIVER
 
-MIN_BLOCK_ENTRIES = 2**15  # fewer are done sooner than another thread wakes
+MIN_BLOCK_ENTRIES = 2**15  # a smaller block takes less time to work through than waking another thread
 MAX_BLOCK_ENTRIES = 2**20  # the tree of so many still fits the processor's cache
 
 Order = tuple[Any, ...]
@@ -72,7 +72,7 @@ class RowRun:
 
 
 def blocks_of(rows: Rows, n_slots: int) -> list[Block]:
-    """The driver's own data, cut so that every slot gets equally many blocks."""
+    """The driver's own data, cut so that each of `n_slots` threads or workers gets equally many blocks."""
     n_entries = len(rows.items)
     blocks_per_slot = math.ceil(n_entries / (n_slots * MAX_BLOCK_ENTRIES))
     n_blocks = max(min(n_slots * blocks_per_slot, n_entries // MIN_BLOCK_ENTRIES), 1)

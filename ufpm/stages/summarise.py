@@ -24,7 +24,8 @@ from ufpm.stages.shard import merged_if_small
 from ufpm.stages.source import Order, Reader
 from ufpm.tree import Tree, build_trees
 
-# A portion whose search explodes tries again with these shares of the room added to its threshold.
+# A portion *explodes* if it finds too many itemsets. It then tries again with a higher threshold: its own, plus each
+# of these shares of `Summariser.room` in turn.
 RAISES = (1 / 16, 1 / 4, 0.99)
 
 
@@ -43,7 +44,7 @@ def mine_trees(trees: Sequence[Packed], n_items: int, goal: Goal, precise: bool,
         return Found(Trie.empty(), None)
     task_budget = THREAD_BUDGET if n_threads > 1 else math.inf
     plan = GrowthPlan(goal, precise, np.zeros(n_items, np.int32), task_budget)
-    with Pool(n_threads) as pool:  # of its own, because a pool that has seen an error is spent
+    with Pool(n_threads) as pool:  # a new one, since a pool cannot be used again after an error
         try:
             growth = plan.run({0: trees}, [plan.first_task(0)], pool)
         except TooManyItemsetsError:
@@ -53,14 +54,14 @@ def mine_trees(trees: Sequence[Packed], n_items: int, goal: Goal, precise: bool,
 
 @dataclass(frozen=True, kw_only=True)
 class Summariser:
-    """Mines one portion. If that explodes, it raises the portion's threshold into the room that the others leave."""
+    """Mines one portion. If that finds too many itemsets, it tries again with a higher threshold."""
 
     n_items: int
     goal: Goal
     """For all the itemsets. Each portion puts in a threshold and a `max_itemsets` of its own."""
     precise: bool
     room: float
-    """What the portions' shares leave of the whole threshold."""
+    """The whole threshold less those of all the portions: by so much they can rise, in all, and miss nothing."""
     itemsets_per_entry: float
     least_max_itemsets: float
     raises: tuple[float, ...] = RAISES
@@ -87,6 +88,7 @@ class Summarise:
     portion_entries: float
     """Smaller blocks are joined, since in a few rows much is frequent by chance."""
     retries_trial: bool
+    """The first portions are a trial of whether rows work. This says whether they may raise their thresholds."""
     first_items: np.ndarray
     """Where each of the parts starts, as a rank."""
     emit: Listener | None
@@ -98,7 +100,7 @@ class Summarise:
         on_trial = self.summariser if self.retries_trial else replace(self.summariser, raises=())
         portions = pool.map(partial(self._summarise, on_trial), trial)
         has_failed = any(portion.summary is None for portion in portions)
-        # One portion may be odd. But if all of the trial explode, the search is too deep to be worth going on with.
+        # One portion may be unusual. But if all those of the trial explode, the others will, so give up at once.
         is_deep = all(self._exploded(portion, own) for portion, own in zip(portions, trial, strict=True))
         if has_failed or (is_deep and len(rest) > 1):
             portions = [Portion([blocks[0].order], None)]

@@ -10,7 +10,7 @@ from ufpm import _kernels
 from ufpm.core.goal import Goal
 from ufpm.core.rows import offsets
 
-MAX_LOAD = 1e30  # past any budget, and keeps sums of predictions finite
+MAX_LOAD = 1e30  # a cap on predictions, far past any budget, so that their sums stay finite
 
 
 class Task(NamedTuple):
@@ -20,7 +20,7 @@ class Task(NamedTuple):
     prefix: tuple[int, ...]
     items: np.ndarray
     cutoffs: np.ndarray | None = None
-    """In a top-k search, the counts that itemsets needed by the time that its parent stopped."""
+    """In a top-k search, the counts that itemsets needed by the time that the task that left it stopped."""
 
     @property
     def key(self) -> tuple[int, ...]:
@@ -159,7 +159,7 @@ class TaskRunner:
         return np.minimum(loads, MAX_LOAD)
 
     def _ready_for(self, task: Task) -> _kernels.Search:
-        # Ties go to the earlier itemset, so cutoffs that were reached further on do not hold for this task.
+        # A tie goes to the itemset that comes first. So cutoffs from later itemsets could drop this task's ties.
         if task.key < self._last_key:
             self._search.forget_cutoffs()
         self._last_key = task.key

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-_SHORTEST_NARROWED = 256  # a shorter array is not worth the passes that it takes
-_N_GLANCED = 32  # so many values show most columns of fractions for what they are
+_SHORTEST_NARROWED = 256  # a shorter array saves too few bytes to be worth examining
+_N_GLANCED = 32  # a look at the first few values nearly always tells that an array holds fractions
 
 
 class Parcel(NamedTuple):
@@ -59,7 +59,7 @@ def _narrow(values: np.ndarray) -> np.ndarray:
             narrow = narrow[:1]
         elif smallest_type.itemsize < narrow.itemsize:
             narrow = narrow.astype(smallest_type)
-    return narrow[np.newaxis]  # as a row of a matrix, which the pickler will not narrow again
+    return narrow[np.newaxis]  # in two dimensions, so that the pickler does not narrow it again
 
 
 def _are_whole(values: np.ndarray) -> bool:

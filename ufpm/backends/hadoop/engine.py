@@ -30,7 +30,7 @@ from ufpm.core.urls import full_url, is_url
 from ufpm.pool import Pool
 
 MAX_FILTERED_BYTES = 2**29
-"""About what the driver reads in the time of a job. To select from more, a job does the filtering."""
+"""The driver filters a dataset of up to this size itself, which takes about as long as a job would."""
 
 _SETTINGS = LOSSLESS_SETTINGS | {
     "mapreduce.input.fileinputformat.input.dir.recursive": "true",
@@ -54,12 +54,12 @@ class BlockFolder(NamedTuple):
     path: str
     text: Text | None = None
     n_bytes: int = 0
-    """Where Hadoop has counted them."""
+    """Its size, or 0 if Hadoop has not reported it."""
 
 
 @contextmanager
 def start(runner: str, options: Sequence[str], n_workers: int, n_jobs: int) -> Iterator[Engine]:
-    # Later options win.
+    # Of two options that disagree, mrjob takes the later. So the user's override the defaults, but not _SETTINGS.
     defaults = ["--no-bootstrap-mrjob", "-D", "mapreduce.task.timeout=0"]
     arguments = [*defaults, *options, *_as_options(_SETTINGS), "-r", runner]
     try:
@@ -109,7 +109,7 @@ class HadoopEngine(Engine):
         local_format = splits.local_format(files, os.fspath(X)) if files else None
         if local_format is None:
             return None
-        # Plain names keep the order, and keep Hadoop from reading anything into the user's names.
+        # Numbered names keep the files' order, and Hadoop cannot take them for globs or hidden files.
         folder = self._new_folder()
         sources = {}
         for number, file in enumerate(files):

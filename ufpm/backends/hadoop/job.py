@@ -35,7 +35,7 @@ LOSSLESS_SETTINGS = {
 
 ROWS_COUNTER = ("ufpm", "Rows written")
 
-_OFFSET_BYTES = 8  # which Arrow spends on each line, even an empty one
+_OFFSET_BYTES = 8  # Arrow's memory for each line, even an empty one
 
 
 class Text(NamedTuple):
@@ -93,7 +93,7 @@ class StageJob(MRJob):
         return BytesValueProtocol() if self.options.writes_table else BytesProtocol()
 
     def steps(self) -> list[MRStep]:
-        # map_pairs and reduce_pairs do the work, a whole task at a time; these only declare that there is some.
+        # mrjob calls map_pairs and reduce_pairs with a whole task's input. This step only tells it which there are.
         return [MRStep(mapper=self.map_pairs, reducer=self.reduce_pairs if self.options.reduces else None)]
 
     @cached_property
@@ -131,12 +131,12 @@ class StageJob(MRJob):
     def _as_json(self, blocks: Iterator[Block]) -> Iterator[tuple[None, bytes]]:
         for block in blocks:
             if text := records.json_lines(block.value):
-                yield None, text.removesuffix(b"\n")  # mrjob ends what it takes for one line
+                yield None, text.removesuffix(b"\n")  # mrjob adds the last line end itself
             self.increment_counter(*ROWS_COUNTER, block.value.num_rows)
 
 
 def _check_settings() -> None:
-    """A job's own value loses to one that the cluster marks as final."""
+    """The job asks for these settings, but a cluster that marks its own as final overrides them."""
     for name, needed in LOSSLESS_SETTINGS.items():
         value = jobconf_from_env(name, needed)
         if value != needed:

@@ -57,7 +57,7 @@ def payloads(pairs: Iterable[Pair], only_part: int | None = None) -> Iterator[by
 
 
 def json_lines(batch: pa.RecordBatch) -> bytes:
-    """Of a batch whose columns are floats or lists of labels."""
+    """The JSON Lines of a batch whose columns are floats or lists of labels."""
     columns: list[np.ndarray | Rows] = []
     labels: list[Any] = []
     for column in batch.columns:

@@ -18,7 +18,7 @@ def main() -> None:
     message = (
         f"A Hadoop worker {problem}. Install ufpm[hadoop] on every worker, or ship it with mrjob's --setup option."
     )
-    if key := os.environ.get("UFPM_PROBLEM_KEY"):  # the output goes to the driver, which beats a message in a log
+    if key := os.environ.get("UFPM_PROBLEM_KEY"):  # as output, the message reaches the driver, and not just a log
         sys.stdout.buffer.write(f"{key}\t{message}\n".encode())
     else:
         sys.exit(message)

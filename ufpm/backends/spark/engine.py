@@ -37,7 +37,7 @@ BYTES_PER_PLACED_TASK = 2**25
 MAX_SHARED_ENTRIES_OVER_CONNECT = 2**22
 """Connect has no broadcast, so a shared value travels inside the query, which it caps at 128 MB by default."""
 TASKS_PER_WORKER = 2
-"""Each task has a fixed cost in every pass, but with just one, no worker could make up for a slow one."""
+"""Tasks cost time to start, so they are few. But with one each, no worker could take over from a slow one."""
 MAX_TASKS_OF_UNKNOWN_SIZE = 2048
 """While executors are still to come, the input keeps its partitions. Waiting tasks also make a cluster grow."""
 
@@ -51,7 +51,7 @@ class BlockFrame:
     frame: DataFrame
     max_partitions: int
     stage_name: str
-    """What a job that computes it is doing."""
+    """The name under which Spark's UI shows the job that computes it."""
     read_blocks: ReadBlocks = rows.stored_blocks
     is_repeatable: bool = True
     """False for the user's DataFrame, which may give other rows if it is evaluated again."""
@@ -188,7 +188,7 @@ class SparkEngine(Engine):
         return dataset
 
     def _fetch(self, dataset: BlockFrame, frame: DataFrame, bytes_so_far: str) -> Iterator[Block]:
-        """The first job brings the partitions that fit their share of a fetch. The others follow a few at a time.
+        """No job brings much over BYTES_PER_FETCH. The first brings the small partitions, and the others' sizes.
 
         A partition comes whole from one job, in case Spark has to compute it again in between.
         """
@@ -228,7 +228,7 @@ def _name_of(stage: Stage) -> str:
 
 
 def _deal(frame: DataFrame, n_partitions: int, column: str) -> DataFrame:
-    """Shuffle the rows to the partition that a column numbers. Its hash would give one worker two, and another none."""
+    """Shuffle the rows to the partition that a column numbers. Hashing that would leave some partitions empty."""
     keys = ", ".join(map(str, _keys_by_partition(n_partitions)))
     return frame.repartition(n_partitions, expr(f"array({keys})[CAST(pmod({column}, {n_partitions}) AS int)]"))
 
