@@ -134,7 +134,9 @@ def test_heavy_items_are_divided_before_the_first_round(monkeypatch):
         by_items._Rounds, "_receive", lambda self, got: work.append(got.value.work) or receive(self, got)
     )
     monkeypatch.setattr(shipped, "MOST_BUNDLES_PER_WORKER", 1)
-    X = np.random.default_rng(0).uniform(0.5, 1, (40, 17))
-    report = UFGrowth(min_count=0.001, backend=Hasty(8)).fit(X).report_
+    X = np.random.default_rng(0).uniform(0.5, 1, (40, 21))
+    backend = Remote(8)
+    backend.round_cost = 2_000_000
+    report = UFGrowth(min_count=0.0001, backend=backend).fit(X).report_
     assert report.n_rounds == 1
     assert max(work) < 1.5 * sum(work) / 8

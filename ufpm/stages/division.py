@@ -6,6 +6,7 @@ The other workers wait meanwhile, so the work that goes into predicting loads is
 import heapq
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -21,10 +22,11 @@ LARGEST_BELIEVED = 256  # an item's prediction beyond this is wild, and must not
 ALLOWANCE = 1 / 16
 LARGEST_CHILD = 1 / 4  # a larger one is opened up even when the allowance is spent
 
+WORK_IN_PYTHON = 50_000  # what one step of dividing takes outside the kernels
 FEWEST_PREDICTED = 5  # of a task's items, whatever the allowance
 PREDICTIONS_PER_NEIGHBOUR = 12
 MOST_NEIGHBOURS = 8  # on each side
-STEEPNESS = 2  # a later branch has more items left to combine, and its load rises about as this power of its position
+STEEPNESS = 3  # a later branch has more items left to combine, and its load rises about as this power of its position
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Divider:
         self._runner_of = runner_of
         self._open_up = open_up
         self._spent = 0.0
+        self._cost_of_fewest = 0.0  # the most that a task's fewest predictions have taken
         self._total_load = 0.0
         self._heap: list[tuple[float, int, Task]] = []  # by negated load, so that the heaviest child comes first
         self._arrivals = count()  # settles ties
@@ -57,7 +60,8 @@ class Divider:
         loads_by_task = []
         for n_begun, task in enumerate(tasks, start=1):
             # Half of the allowance is for these predictions, in equal parts, and half for opening children up.
-            loads_by_task.append(self._predict(task, share_of_allowance=n_begun / len(tasks) / 2))
+            limit = partial(self._share_of_allowance, n_begun / len(tasks) / 2)
+            loads_by_task.append(self._predict(task, limit))
             self._total_load += loads_by_task[-1].sum()
         for task, loads in zip(tasks, loads_by_task, strict=True):
             self._add(task, loads)
@@ -67,6 +71,9 @@ class Divider:
 
     def _allowance(self, total_load: float) -> float:
         return max(LEAST_ALLOWANCE * self._division.scale, ALLOWANCE * total_load / self._division.n_workers)
+
+    def _share_of_allowance(self, share: float, further_load: float) -> float:
+        return share * self._allowance(self._total_load + further_load)
 
     def _child_load(self) -> float:
         return max(SMALLEST_CHILD * self._division.scale, self._total_load / self._division.n_children)
@@ -90,34 +97,47 @@ class Divider:
         negated_load, _, task = heapq.heappop(self._heap)
         runner = self._runner_of(task)
         work_before = runner.work_done
-        for branches in self._open_up(task):
-            shape = np.arange(1.0, len(branches.items) + 1) ** STEEPNESS
-            self._add(branches, -negated_load * shape / shape.sum())
-        self._spent += runner.work_done - work_before
+        opened = self._open_up(task)
+        self._spent += runner.work_done - work_before + WORK_IN_PYTHON
         self.n_opened += 1
+        for branches in opened:
+            self._add(branches, self._share_out(-negated_load, branches))
 
-    def _predict(self, task: Task, share_of_allowance: float) -> np.ndarray:
+    def _share_out(self, load: float, branches: Task) -> np.ndarray:
+        """A child's load among its branches: by predictions, if its part of the allowance pays for a few."""
+        shape = np.arange(1.0, len(branches.items) + 1) ** STEEPNESS
+        affordable = (self._allowance(self._total_load) - self._spent) * load / self._total_load
+        if affordable > self._cost_of_fewest:
+            limit = self._spent + affordable
+            predicted = self._predict(branches, lambda _: limit)
+            shape = predicted if predicted.any() else shape
+        return load * shape / shape.sum()
+
+    def _predict(self, task: Task, limit: Callable[[float], float]) -> np.ndarray:
         """The load of each item: predicted for ever more of them, and taken from their trend for the rest.
 
+        `limit` gives, from the load found so far, how much may have been spent in all when this stops.
         A prediction may be ten times off, so even an item that has one is given half of the trend.
         """
         runner = self._runner_of(task)
         n_items = len(task.items)
         predicted = np.zeros(n_items)
         is_predicted = np.zeros(n_items, bool)
+        spent_before = self._spent
         for positions in _ever_finer(n_items, are_first_items=not task.prefix):
             work_before = runner.work_done
             predictions = runner.loads(task._replace(items=task.items[positions]))
-            cost = runner.work_done - work_before
+            cost = runner.work_done - work_before + WORK_IN_PYTHON
             self._spent += cost
 
             predicted[positions] = np.minimum(predictions, LARGEST_BELIEVED * self._division.scale)
             is_predicted[positions] = True
             known = np.flatnonzero(is_predicted)
             loads = np.interp(np.arange(n_items), known, _smoothed(predicted[known]))
-            limit = share_of_allowance * self._allowance(self._total_load + loads.sum())
+            if len(known) <= FEWEST_PREDICTED:
+                self._cost_of_fewest = max(self._cost_of_fewest, self._spent - spent_before)
             next_cost = 2 * cost  # of twice as many items
-            if len(known) >= FEWEST_PREDICTED and self._spent + next_cost > limit:
+            if len(known) >= FEWEST_PREDICTED and self._spent + next_cost > limit(loads.sum()):
                 break
         return np.where(is_predicted, (predicted + loads) / 2, loads)
 
