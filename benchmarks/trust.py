@@ -124,6 +124,9 @@ def trust(suite: Suite) -> None:
         groups = rng.integers(100, size=X.shape[0])
         what = f"`compare` of {len(rules):,} rules in 100 groups of {case.name}"
         add(what, partial(rules.compare, X, groups), "`recount`", partial(rules.recount, X))
+        sample = X[rng.permutation(X.shape[0])[:2000]]
+        what = f"`audit` of {len(rules):,} rules on {sample.shape[0]:,} rows of {case.name}"
+        add(what, partial(rules.audit, sample, sample), "`matches`", partial(rules.matches, sample))
 
     scores = rng.beta(0.6, 1.4, (suite.rows(100_000), 8 if suite.tiny else 24))
     rules = UFGrowth(min_count=0.01, max_len=3).fit(scores).itemsets_.rules(0)[:10_000]

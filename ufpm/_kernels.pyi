@@ -163,6 +163,9 @@ def log_fisher(shared: ndarray, left: ndarray, right: ndarray, total: ndarray, t
 def two_sided_fisher(shared: ndarray, left: ndarray, right: ndarray, total: ndarray, /) -> ndarray:
     """The chance that they share a number that is no likelier than this. All must be whole."""
 
+def moments(scores: _Rows, truth: _Rows, n_items: int, lefts: _Rows, rights: _Rows, /) -> ndarray:
+    """For each pair of itemsets, the 7 by 7 sums of products that ``kernels/rules/moments.hpp`` describes."""
+
 class Subsets:
     lacks_counts: bool
     def __init__(self, parents: ndarray, items: ndarray, counts: ndarray, max_added: int, /) -> None: ...

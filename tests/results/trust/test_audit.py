@@ -6,6 +6,7 @@ from scipy import special, stats
 
 from ufpm import FPGrowth, Itemsets, Transactions, UFGrowth, UFPGrowth
 from ufpm.results.trust import regression
+from ufpm.results.trust.checked import checked_rows
 
 MEASURES = ("support", "confidence", "lift")
 
@@ -53,6 +54,21 @@ def test_the_estimates_are_statsmodels_regression(clinic, monkeypatch):
     assert audited.confidence == pytest.approx(both / left) and audited.lift == pytest.approx(both / left / right)
     assert audited.mined_lift == pytest.approx(rules.lift)
     assert repr(audited).startswith(f"{len(rules)} rules audited on 1,000 of 5,000 transactions, with 95% intervals")
+
+
+@pytest.mark.parametrize("is_precise", [False, True])
+def test_the_sums_over_sparse_rows_are_those_of_full_columns(is_precise, monkeypatch):
+    monkeypatch.setattr(regression, "ROWS_AT_ONCE", 130)
+    rng = np.random.default_rng(0)
+    truth = rng.random((300, 5)) < [0.9, 0.5, 0.3, 0.1, 0.4]
+    scores = (rng.random(truth.shape) < 0.5) * (1.0 if is_precise else rng.random(truth.shape))
+    rules = UFGrowth(min_count=0.1, max_len=4).fit(scores).itemsets_.rules(0)
+    sums, products = regression._moments(rules._findings(), checked_rows(rules._findings(), scores, truth))
+    variables = np.array(
+        [[X[:, list(side)].prod(axis=1) for X in (scores, truth) for side in (a | b, a, b)] for a, b in rules]
+    )
+    assert sums == pytest.approx(variables.sum(axis=2))
+    assert products == pytest.approx(variables @ variables.transpose(0, 2, 1))
 
 
 def test_checking_every_row_gives_the_truth_and_its_intervals(clinic):

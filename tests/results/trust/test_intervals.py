@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 from ufpm import FPGrowth, Itemsets, UFGrowth, UFPGrowth
 from ufpm.datasets import make_quest
 from ufpm.results.trust.findings import measured
-from ufpm.results.trust.intervals import interval
+from ufpm.results.trust.intervals import LOW, bound, interval
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +86,12 @@ def test_what_has_no_interval_is_refused(itemsets):
             result.interval("support")
     np.testing.assert_equal(weighted.interval("support", weights_are_rows=True), repeated.interval("support"))
     np.testing.assert_equal(weighted.rules(weights_are_rows=True).interval("lift"), repeated.rules().interval("lift"))
+
+
+@pytest.mark.parametrize("risk", [0.25, 0.025, 1e-4, 1e-9])
+def test_bounds_of_expected_counts_are_close_to_the_beta_quantiles(risk):
+    successes, failures = np.random.default_rng(0).lognormal(3.5, 2.5, (2, 5000))
+    trials = successes + failures
+    exact = stats.beta.ppf(risk, successes, failures + 1)
+    low = bound("support", successes[:, None], trials, risk, LOW)
+    assert np.all(np.abs(low - exact) <= 0.01 * (successes / trials - exact))

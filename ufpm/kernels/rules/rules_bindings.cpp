@@ -1,6 +1,7 @@
 // Association rules: making them, testing them and recommending by them.
 #include "common/bindings.hpp"
 #include "rules/fisher.hpp"
+#include "rules/moments.hpp"
 #include "rules/recommender.hpp"
 #include "rules/rule_maker.hpp"
 
@@ -93,6 +94,25 @@ nb::object two_sided_fisher(In<double> shared, In<double> left, In<double> right
   });
 }
 
+nb::object moments(const RowArrays& scores, const RowArrays& truth, size_t n_items, const RowArrays& left_sets,
+                   const RowArrays& right_sets) {
+  return give_as<double>(without_gil([&] {
+    CheckedColumns columns(checked_rows(scores, n_items), checked_rows(truth, n_items), n_items);
+    const Rows lefts = checked_rows(left_sets, n_items);
+    const Rows rights = checked_rows(right_sets, n_items);
+    require(lefts.size() == rights.size(), "each pair needs two itemsets");
+    const auto set_at = [](const Rows& sets, size_t at) {
+      return Span<int32_t>(sets.items.data + sets.starts[at], sets.starts[at + 1] - sets.starts[at]);
+    };
+    Vec<CheckedColumns::Moments> results(lefts.size());
+    for (size_t pair = 0; pair < lefts.size(); ++pair) {
+      require(set_at(lefts, pair).size > 0, "a left itemset is empty");
+      results[pair] = columns.moments(set_at(lefts, pair), set_at(rights, pair));
+    }
+    return results;
+  }));
+}
+
 void make_recommender(Recommender* place, In<int32_t> parents, In<int32_t> items, size_t n_items, In<int32_t> lefts,
                       In<int32_t> rights, In<double> confidences) {
   nb::gil_scoped_release released;
@@ -109,6 +129,7 @@ nb::tuple recommend(const Recommender& recommender, const RowArrays& rows, In<in
 void bind(nb::module_& m) {
   m.def("log_fisher", log_fisher);
   m.def("two_sided_fisher", two_sided_fisher);
+  m.def("moments", moments);
   nb::class_<BoundSubsets>(m, "Subsets")
       .def(nb::init<In<int32_t>, In<int32_t>, In<double>, size_t>())
       .def_prop_ro("lacks_counts", [](const BoundSubsets& bound) { return bound.subsets.lacks_counts; })

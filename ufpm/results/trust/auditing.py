@@ -53,9 +53,12 @@ def audit(findings: Findings, X: Any, truth: Any, level: float) -> Audit:
     checked = checked_rows(findings, X, truth)
     n_checked = checked.scores.n_rows
     estimated = estimate(findings, checked)
+    is_regressed = estimated.plain_scatter[:, WHOLE, WHOLE] > 0
+    regressed = Estimate(*(field[is_regressed] for field in estimated))
 
     def effective(measure: str, risk: float) -> tuple[np.ndarray, np.ndarray]:
-        n_rows = n_checked * _gain(estimated, measure, risk)
+        n_rows = np.full(len(findings), float(n_checked))
+        n_rows[is_regressed] *= _gain(regressed, measure, risk)
         return estimated.supports * n_rows[:, None], n_rows
 
     columns = findings.naming_columns()
@@ -68,9 +71,12 @@ def audit(findings: Findings, X: Any, truth: Any, level: float) -> Audit:
     columns[f"mined_{main}"] = measured(main, findings.counts, origin.total_weight)
     shown = [f"mined_{main}", main, f"{main}_low", f"{main}_high"]
     if findings.are_rules:
-        # The risk of an interval's low end is shared among the rules, so a confirmed rule has a `lift_low` above 1.
+        # The risk of an interval's low end is shared among the rules, so only some with a `lift_low` above 1 pass.
         risk_of_each = (1 - level) / 2 / max(len(findings), 1)
-        columns["confirmed"] = bound("lift", *effective("lift", risk_of_each), risk_of_each, LOW) > 1
+        counts, n_rows = effective("lift", risk_of_each)
+        confirmed = np.asarray(columns["lift_low"]) > 1
+        confirmed[confirmed] = bound("lift", counts[confirmed], n_rows[confirmed], risk_of_each, LOW) > 1
+        columns["confirmed"] = confirmed
         shown += ["confirmed", "confidence"]
 
     heading = f"{{rows}} audited on {n_checked:,} of {origin.describe()}, with {100 * level:g}% intervals"
@@ -94,8 +100,10 @@ def _gain(estimated: Estimate, measure: str, risk: float) -> np.ndarray:
     worst_error = np.maximum(slopes.sum(axis=1), 0) - side_slopes.min(axis=1, initial=0)
     unseen = _UNSEEN_ERRORS * max(NormalDist().inv_cdf(risk) ** 2, 1) * worst_error**2
 
+    slope_products = np.einsum("fs,ft->fst", slopes, slopes)
+
     def variance(scatter: np.ndarray) -> np.ndarray:
-        return np.einsum("fs,fst,ft->f", slopes, scatter, slopes).clip(min=0) + unseen
+        return np.einsum("fst,fst->f", slope_products, scatter).clip(min=0) + unseen
 
     # A few rows of high scores may decide the slopes, so their errors are taken to vary as much as they can.
     from_slopes = estimated.leverage * (worst_error / 2) ** 2

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufpm.core.labels import find_labels, label_array
+from ufpm.core.labels import LabelIndex, find_labels, label_array
 from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
 from ufpm.io.matching import ranks_in
@@ -24,6 +24,7 @@ class CheckedRows(NamedTuple):
 
     scores: Rows
     truth: Rows
+    n_items: int
 
 
 def checked_rows(findings: Findings, X: Any, truth: Any) -> CheckedRows:
@@ -45,27 +46,29 @@ def checked_rows(findings: Findings, X: Any, truth: Any) -> CheckedRows:
 
     is_used = np.zeros(len(findings.labels), bool)
     is_used[findings.trie.items[findings.trie.with_ancestors(findings.trie.mask_of(findings.nodes))]] = True
-    true_ranks = ranks_in(findings.labels, true, origin.from_text)
+    known = LabelIndex(findings.labels)
+    # The last cell is for unknown labels, -1.
+    used_items = np.append(np.where(is_used, np.arange(len(is_used), dtype=np.int32), -1), np.int32(-1))
+    score_items = used_items[ranks_in(known, scored, origin.from_text)]
+    true_items = used_items[ranks_in(known, true, origin.from_text)]
+    true_positions = _matching_rows(ids_of(X, scored), ids_of(truth, true), len(true))
     rows = CheckedRows(
-        _ranked(
-            scored.rows.rounded(origin.parameters.get("decimals")),
-            ranks_in(findings.labels, scored, origin.from_text),
-            is_used,
-        ),
-        _ranked(true.rows, true_ranks, is_used).take(_matching_rows(ids_of(X, scored), ids_of(truth, true), len(true))),
+        renumbered(scored.rows.rounded(origin.parameters.get("decimals")), score_items),
+        renumbered(true.rows, true_items).take(true_positions),
+        len(is_used),
     )
     expected = np.bincount(rows.scores.items, rows.scores.probabilities, len(is_used))
     # A table has a column for each label that was checked. Baskets name only what they hold, so may lack a rare one.
     must_be_named = is_used if true.n_columns is not None else expected >= _SURELY_SEEN
-    _check_named(findings.labels[must_be_named & ~np.isin(np.arange(len(is_used)), true_ranks)].tolist())
+    _check_named(findings.labels[must_be_named & ~np.isin(np.arange(len(is_used)), true_items)].tolist())
     _check_random(findings, expected, is_used, len(scored))
     return rows
 
 
-def _ranked(rows: Rows, ranks: np.ndarray, is_used: np.ndarray) -> Rows:
-    items = ranks[rows.items]
-    is_kept = np.append(is_used, False)[items]  # the last cell is for unknown labels, -1
-    return rows._replace(items=items).filter(is_kept)
+def renumbered(rows: Rows, numbers: np.ndarray) -> Rows:
+    """The rows with a new number for each item, and without those whose number is -1."""
+    items = numbers[rows.items]
+    return rows._replace(items=items).filter(items >= 0)
 
 
 def _check_precise(truth: Transactions) -> None:

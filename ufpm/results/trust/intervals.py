@@ -7,10 +7,12 @@ whole numbers.
 
 import numpy as np
 
+from ufpm.core.limits import TOLERANCE
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE
 
 DEFAULT_LEVEL = 0.95
 LOW, HIGH = -1, 1  # the ends of an interval, as directions from the estimate
+_LEAST_APPROXIMATED = 10  # from here on, the formula is off by under 1% of the distance to a bound
 
 
 def interval(
@@ -31,12 +33,39 @@ def bound(measure: str, counts: np.ndarray, total: np.ndarray | float, risk: flo
 
 
 def _proportion_bound(successes: np.ndarray, trials: np.ndarray, risk: float, end: int) -> np.ndarray:
-    from scipy import special
-
     failures = np.maximum(trials - successes, 0)
     if end == HIGH:
         return 1 - _proportion_bound(failures, trials, risk, LOW)
-    return np.where(successes > 0, special.betaincinv(successes, failures + 1, risk), 0)
+    return _beta_quantile(successes, failures + 1, risk)
+
+
+def _beta_quantile(a: np.ndarray, b: np.ndarray, risk: float) -> np.ndarray:
+    """It is 0 where `a` is. SciPy's search for a quantile would take most of an audit's time, so it is spared."""
+    from scipy import special
+
+    # Counts that are not whole have no exact bounds, so a close formula serves as well.
+    is_whole = np.abs(a - a.round()) + np.abs(b - b.round()) <= TOLERANCE * (a + b)
+    z = special.ndtri(risk)
+    is_approximated = ~is_whole & (np.minimum(a, b) >= max(_LEAST_APPROXIMATED, z**2))
+    quantiles = np.zeros(len(a))
+    quantiles[is_approximated] = _paulson_quantile(a[is_approximated], b[is_approximated], z)
+    # Small counts recur. As one complex number, each distinct pair of them is found and looked for once.
+    is_searched = ~is_approximated & (a > 0)
+    pairs, places = np.unique(a[is_searched] + 1j * b[is_searched], return_inverse=True)
+    quantiles[is_searched] = special.betaincinv(pairs.real, pairs.imag, risk)[places]
+    return quantiles
+
+
+def _paulson_quantile(a: np.ndarray, b: np.ndarray, z: float) -> np.ndarray:
+    """The odds are a ratio of two gamma variables, whose cube roots are nearly normal (Paulson, 1942)."""
+    a_variance = 1 / (9 * a)
+    b_variance = 1 / (9 * b)
+    a_mean = 1 - a_variance
+    b_mean = 1 - b_variance
+    spread = np.sqrt(a_mean**2 * b_variance + b_mean**2 * a_variance - z**2 * a_variance * b_variance)
+    root = (a_mean * b_mean + z * spread) / (b_mean**2 - z**2 * b_variance)
+    scaled = a * root * root * root
+    return scaled / (scaled + b)
 
 
 def _lift_bound(counts: np.ndarray, total: np.ndarray, risk: float, end: int) -> np.ndarray:

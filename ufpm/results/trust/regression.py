@@ -4,22 +4,25 @@ In the checked rows, whether each of a finding's itemsets is really there is reg
 The means of those products over all rows are the supports that were mined, so no pass over the data is needed.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from ufpm import _kernels
 from ufpm.core.flist import ranks_by_position
 from ufpm.core.rows import Rows
+from ufpm.core.trie import Trie
 from ufpm.results.exclusion import is_impossible
-from ufpm.results.sets import Sets
-from ufpm.results.trust.checked import CheckedRows
+from ufpm.results.trust.checked import CheckedRows, renumbered
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE, Findings
 from ufpm.stages.match import count_nodes
 
 FEWEST_CASES = 10  # with fewer true cases, slopes would be fitted to noise, so the scores are not used
 ROWS_AT_ONCE = 2**11
-_CELLS_AT_ONCE = 2**17  # so that they stay in the processor's cache
-_COLLINEAR = 1e-9  # a direction in which the standardised products vary less than this is left out
+_N_ROLES = 3
+_N_VARIABLES = 2 * _N_ROLES + 1  # a product of scores for each role, a truth for each, and 1
+_COLLINEAR = 1e-9  # a product of scores is left out if less than this share of its squares is its own
 _MOST_LEVERAGE = 30  # beyond it, the checked rows lack the scores that a support mostly comes from
 _ROUNDING = 1e-9
 
@@ -64,7 +67,7 @@ def _regressed(findings: Findings, checked: CheckedRows) -> Estimate:
     means = sums / n_rows
     scatter = products - sums[:, :, None] * means[:, None, :]
 
-    inverse = _pseudo_inverse(scatter[:, scores, scores], products[:, scores, scores])
+    inverse = _generalised_inverse(scatter[:, scores, scores], products[:, scores, scores])
     slopes = inverse @ scatter[:, scores, truth]
     shift = findings.counts / findings.origin.total_weight - means[:, scores]
     regressed = means[:, truth] + np.einsum("fs,fst->ft", shift, slopes)
@@ -88,13 +91,17 @@ def _is_possible(supports: np.ndarray) -> np.ndarray:
     return is_fraction & (both <= supports.min(axis=1) + _ROUNDING) & (either <= 1 + _ROUNDING)
 
 
-def _pseudo_inverse(scatter: np.ndarray, products: np.ndarray) -> np.ndarray:
-    """It passes over products of scores that are constant, or that repeat others."""
-    variances = np.einsum("fss->fs", scatter)
-    varies = variances > _COLLINEAR * np.einsum("fss->fs", products)
-    scales = np.where(varies, 1 / np.sqrt(np.where(varies, variances, 1)), 0)
-    standardising = scales[:, :, None] * scales[:, None, :]
-    return np.linalg.pinv(scatter * standardising, _COLLINEAR, hermitian=True) * standardising
+def _generalised_inverse(scatter: np.ndarray, products: np.ndarray) -> np.ndarray:
+    """By Gram and Schmidt's method. It passes over products of scores that are constant, or that repeat others."""
+    inverse = np.zeros_like(scatter)
+    for role in range(scatter.shape[1]):
+        # The part of this role's product that the earlier ones do not predict.
+        new_part = -np.einsum("fst,ft->fs", inverse, scatter[:, role])
+        new_part[:, role] = 1
+        variance = np.einsum("fs,fs->f", new_part, scatter[:, role])
+        varies = variance > _COLLINEAR * products[:, role, role]
+        inverse += np.einsum("fs,ft->fst", new_part, new_part / np.where(varies, variance, np.inf)[:, None])
+    return inverse
 
 
 def _moments(findings: Findings, checked: CheckedRows) -> tuple[np.ndarray, np.ndarray]:
@@ -102,52 +109,43 @@ def _moments(findings: Findings, checked: CheckedRows) -> tuple[np.ndarray, np.n
 
     The variables are the products of scores, by role, and then the truths, by role.
     """
-    n_roles = findings.nodes.shape[1]
-    sums = np.zeros((len(findings), 2 * n_roles))
-    products = np.zeros((len(findings), 2 * n_roles, 2 * n_roles))
-    sides = [findings.sets(role) for role in ((LEFT, RIGHT) if findings.are_rules else (WHOLE,))]
-    # Only the items of these findings are laid out in full.
-    used = np.unique(np.concatenate([side.items for side in sides]))
-    places = ranks_by_position(used, len(findings.labels))
-    sides = [side._replace(items=places[side.items]) for side in sides]
-    for start in range(0, checked.scores.n_rows, ROWS_AT_ONCE):
-        stop = min(start + ROWS_AT_ONCE, checked.scores.n_rows)
-        by_item = np.zeros((len(used), 2, stop - start))
-        for kind, rows in enumerate(checked):
-            _fill(by_item[:, kind], rows.between(start, stop), places)
-        batch_size = max(_CELLS_AT_ONCE // (2 * n_roles * (stop - start)), 1)
-        for first in range(0, len(findings), batch_size):
-            batch = slice(first, min(first + batch_size, len(findings)))
-            variables = _variables(by_item, sides, batch)
-            sums[batch] += variables.sum(axis=2)
-            products[batch] += variables @ variables.transpose(0, 2, 1)
+    if findings.are_rules:
+        # This leaves out the rows that hold one side alone. They matter only to the sums of that side's own variables,
+        # which many rules share.
+        moments = _pair_moments(checked, findings.sets(LEFT).rows, findings.sets(RIGHT).rows)
+        sides, places = np.unique(findings.nodes[:, LEFT:], return_inverse=True)
+        of_sides = _itemset_moments(checked, findings.trie, sides)
+        for role, side_places in zip((LEFT, RIGHT), places.reshape(-1, 2).T, strict=True):
+            own = slice(role, -1, _N_ROLES)
+            moments[:, own, own] = of_sides[side_places, :-1, :-1]
+            moments[:, own, -1] = of_sides[side_places, :-1, -1]
+    else:
+        moments = _itemset_moments(checked, findings.trie, findings.nodes[:, WHOLE])
 
     # An itemset with two exclusive labels was mined with a support of 0, whatever their scores multiply to.
-    counts_for = np.ones_like(sums)
-    counts_for[:, :n_roles] = ~is_impossible(findings.trie, findings.labels, findings.origin)[findings.nodes]
-    return sums * counts_for, products * counts_for[:, :, None] * counts_for[:, None, :]
+    rows, roles = np.nonzero(is_impossible(findings.trie, findings.labels, findings.origin)[findings.nodes])
+    moments[rows, roles, :] = 0
+    moments[rows, :, roles] = 0
+    return moments[:, :-1, -1], moments[:, :-1, :-1]
 
 
-def _fill(by_item: np.ndarray, rows: Rows, places: np.ndarray) -> None:
-    rows = rows.filter(places[rows.items] >= 0)
-    entry_rows = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr))
-    by_item[places[rows.items], entry_rows] = 1 if rows.probabilities is None else rows.probabilities
+def _itemset_moments(checked: CheckedRows, trie: Trie, nodes: np.ndarray) -> np.ndarray:
+    """As `_pair_moments`, for three variables: an itemset's product of scores, its truth, and 1."""
+    empty_sets = Rows(np.zeros(len(nodes) + 1, np.int64), np.zeros(0, np.int32), None)
+    moments = _pair_moments(checked, Rows(*trie.members(nodes), None), empty_sets)
+    return moments[:, WHOLE::_N_ROLES, WHOLE::_N_ROLES]
 
 
-def _variables(by_item: np.ndarray, sides: list[Sets], batch: slice) -> np.ndarray:
-    """An array by finding, variable and row."""
-    by_role = [_product(by_item, side, batch) for side in sides]
-    if len(by_role) > 1:
-        by_role.insert(WHOLE, by_role[0] * by_role[1])
-    return np.stack(by_role, axis=2).reshape(len(by_role[0]), -1, by_item.shape[2])
+def _pair_moments(checked: CheckedRows, lefts: Rows, rights: Rows) -> np.ndarray:
+    """For each pair of itemsets, the sums of products of a rule's variables and 1, over the rows that hold both."""
+    # The kernel lays out a column for each item, so the items are numbered anew, and the rows go in runs.
+    used = np.flatnonzero(np.bincount(np.concatenate([lefts.items, rights.items])))
+    places = ranks_by_position(used, checked.n_items)
+    scores, truth, lefts, rights = (renumbered(rows, places) for rows in (checked.scores, checked.truth, lefts, rights))
 
+    def of_run(start: int) -> np.ndarray:
+        stop = start + ROWS_AT_ONCE
+        return _kernels.moments(scores.between(start, stop), truth.between(start, stop), len(used), lefts, rights)
 
-def _product(by_item: np.ndarray, sets: Sets, batch: slice) -> np.ndarray:
-    """For each of some sets, the product of its items' values."""
-    starts = sets.indptr[:-1][batch]
-    lengths = sets.indptr[1:][batch] - starts
-    product = by_item[sets.items[starts]]
-    for place in range(1, lengths.max()):
-        longer = np.flatnonzero(lengths > place)
-        product[longer] *= by_item[sets.items[starts[longer] + place]]
-    return product
+    moments = reduce(np.add, map(of_run, range(0, scores.n_rows, ROWS_AT_ONCE)))
+    return moments.reshape(-1, _N_VARIABLES, _N_VARIABLES)
