@@ -299,7 +299,12 @@ def test_bits_become_masks_where_a_search_is_deep(kind, simd_path):
     X, frequent = deep_among_shallow()
     grown = Grown(X, 4500, kind=kind, bitmaps=True)
     grown.assert_finds(oracle.of_kind(frequent, kind))
-    assert grown.forms == {"bits", "masks"}
+    assert grown.forms == ({"bits"} if kind == "maximal" else {"bits", "masks"})
+
+
+def test_rows_that_do_not_merge_stay_in_bits():
+    X = np.random.default_rng(0).random((12_000, 40)) < 0.65
+    assert Grown(X, 3000, bitmaps=True).forms == {"bits"}
 
 
 @pytest.mark.parametrize("kind", ["closed", "maximal"])

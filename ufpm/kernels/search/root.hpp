@@ -86,7 +86,7 @@ class Root {
   std::optional<Context> context_;  // freed once the root is finished, since it has cells for every item
   Form form_ = Form::flat;
   Forms forms_;
-  size_t n_rows_ = 0;
+  size_t n_rows_ = 0;  // of the trees
   // For bits:
   BitMatrix* bit_matrix_ = nullptr;
   Vec<size_t> first_words_;  // of each part, and the end of the last
@@ -154,7 +154,7 @@ class Root {
 
     const size_t n_columns = extensions.list.size();
     if (!n_columns) return;
-    const Shape shape{n_columns, n_rows_, mean_length() / n_items, extensions.prefix_count, goal.least_count(), false};
+    const Shape shape{n_columns, n_rows_, mean_length() / n_items, extensions.prefix_count, false};
     form_ = choose_form(shape, traits);
     if (form_ == Form::flat) return;
     start_copy();
@@ -173,7 +173,6 @@ class Root {
     bool weighted = false;
     for (const IndexedBitmap* bitmap : bitmaps_) {
       add_words(bitmap->n_words);
-      n_rows_ += bitmap->n_rows;
       weighted |= bitmap->weights != nullptr;
     }
     bit_matrix_ = &forms_.bits.start(extensions.list.size(), first_words_.back(), weighted);
@@ -223,12 +222,8 @@ class Root {
       if (!counted_.empty()) forms_.dense.finish_pairs(extensions, context);
       return &forms_.dense;
     }
-    if (form_ == Form::bits) {
-      forms_.bits.finish(extensions, context);
-      if (bitmaps_.empty() || !masks_beat_bits(extensions, n_rows_, context)) return &forms_.bits;
-      forms_.masks.start(n_rows_);
-      forms_.bits.write_masks(forms_.masks, context.meter);
-    }
+    if (form_ == Form::bits)
+      return forms_.bits.finish(first_words_.back() * kWordBits, extensions, context, forms_.masks);
     for (const IndexedTree* tree : trees_) forms_.masks.write(tree->rows, context.new_columns.data(), context.meter);
     forms_.masks.finish(extensions, context);
     return &forms_.masks;

@@ -65,7 +65,6 @@ class IndexedBitmap : public Totals {
  public:
   const size_t n_words;
   const double* const weights;  // null if every row weighs 1
-  size_t n_rows = 0;            // that hold some item
 
   IndexedBitmap(Span<Word> cells, Span<double> all_weights, Span<bool> group)
       : Totals(group),
@@ -100,17 +99,17 @@ class IndexedBitmap : public Totals {
     }
   }
 
+  // Of the rows that hold some item.
   void weigh_rows() {
     Vec<Word> filled(n_words, 0);
     for (size_t item = 0; item < in_group.size(); ++item) {
       const Word* own = column(item);
       for (size_t w = 0; w < filled.size(); ++w) filled[w] |= own[w];
     }
-    n_rows = bit_loops.intersect(filled.data(), filled.data(), n_words, filled.data());
     if (weights) {
       each_row(filled.data(), n_words, [&](size_t row) { add_row(weights[row]); });
     } else {
-      total_weight = double(n_rows);
+      total_weight = double(bit_loops.intersect(filled.data(), filled.data(), n_words, filled.data()));
       lightest_row = 1;
     }
   }

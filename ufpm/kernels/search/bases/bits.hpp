@@ -31,10 +31,11 @@ class BitBase final : public Base {
       meter.spend(visit_paths(paths, done, kSumRun, write_rows));
   }
 
-  void finish(const Extensions& kept, Context& context) {
+  // Returns the finished base, which is `masks` if its rows are better kept so. It has at most `n_rows` rows.
+  Base* finish(size_t n_rows, const Extensions& kept, Context& context, MaskBase& masks) {
     matrix_.settle_weights();
     has_all_rows_ = true;
-    note_items(kept, context);
+    return settle_form(n_rows, kept, context, masks);
   }
 
   Form form() const override { return Form::bits; }
@@ -54,19 +55,6 @@ class BitBase final : public Base {
   }
 
   Base* project(int32_t column, Extensions& kept, Context& context, Forms& forms) const override;
-
-  // Gives the base of masks the same rows. It must have been started with room for them.
-  void write_masks(MaskBase& masks, Meter& meter) const {
-    for (size_t w = 0; w < matrix_.n_words; ++w) {
-      const Word rows = has_all_rows_ ? ~Word(0) : rows_[w];
-      if (!rows) continue;
-      Word square[kWordBits] = {};
-      for (size_t j = 0; j < n_columns(); ++j) square[j] = matrix_.columns[j][w] & rows;
-      bit_loops.transpose(square);
-      for (size_t bit = 0; bit < kWordBits; ++bit) masks.add(square[bit], matrix_.weight_of_row(w * kWordBits + bit));
-    }
-    meter.spend(matrix_.n_words * kWordBits);
-  }
 
  private:
   BitMatrix matrix_;  // borrows the columns of a base above, unless it has squeezed them
@@ -167,7 +155,7 @@ class BitBase final : public Base {
       matrix_.columns[j] = parent.matrix_.columns[extension.column];
       extension.column = int32_t(j);
     }
-    has_all_rows_ = suits_squeezing(matrix_, kept, context.n_chosen, context.threshold);
+    has_all_rows_ = suits_squeezing(matrix_, kept, context.n_chosen);
     if (has_all_rows_) {
       matrix_.squeeze(context.chosen_bits.data(), context.n_chosen, context.meter);
     } else {
@@ -175,10 +163,60 @@ class BitBase final : public Base {
     }
   }
 
-  void note_items(const Extensions& kept, Context& context) {
+  Base* settle_form(size_t n_rows, const Extensions& kept, Context& context, MaskBase& masks) {
+    if (suits_merging(n_rows, kept, context)) {
+      write_masks(n_rows, masks, context.meter);
+      masks.finish(kept, context);
+      return &masks;
+    }
     items_.resize(kept.list.size());
     for (size_t j = 0; j < kept.list.size(); ++j) items_[j] = kept.list[j].item;
     if (context.kind == Kind::maximal) weight_of_all = weight_with_first(kept.n_branches, context);
+    return this;
+  }
+
+  bool suits_merging(size_t n_rows, const Extensions& kept, Context& context) const {
+    const Traits& traits = context.traits;
+    if (traits.forced) return traits.forced == Form::masks && can_take(Form::masks, n_columns(), n_rows, traits);
+    if (!may_suit_merging(kept, n_rows, context)) return false;
+    return rows_merge_enough(n_rows, share_of_twins(kept.n_branches, context));
+  }
+
+  // Sets each word of `square` to one of the 64 rows of word w, with a bit for each of the first columns.
+  void read_rows(size_t w, size_t width, Word* square) const {
+    const Word rows = has_all_rows_ ? ~Word(0) : rows_[w];
+    for (size_t j = 0; j < width; ++j) square[j] = matrix_.columns[j][w] & rows;
+    std::fill(square + width, square + kWordBits, 0);
+    bit_loops.transpose(square);
+  }
+
+  // The share of the pairs of rows that agree in the first columns, from a few words that are spread over the base.
+  double share_of_twins(size_t width, Context& context) const {
+    constexpr size_t kWordsSampled = 6;
+    Word* sample = room(context.words, kWordsSampled * kWordBits);
+    const size_t n_words = std::min(kWordsSampled, matrix_.n_words);
+    for (size_t i = 0; i < n_words; ++i) read_rows(i * matrix_.n_words / n_words, width, sample + i * kWordBits);
+    Word* stop = std::remove(sample, sample + n_words * kWordBits, 0);
+    std::sort(sample, stop);
+    const size_t n_rows = stop - sample;
+    size_t n_twins = 0;
+    size_t n_equal_before = 0;
+    for (size_t i = 1; i < n_rows; ++i) {
+      n_equal_before = sample[i] == sample[i - 1] ? n_equal_before + 1 : 0;
+      n_twins += n_equal_before;
+    }
+    context.meter.spend(n_words * kWordBits);
+    return n_twins ? 2.0 * n_twins / (n_rows * (n_rows - 1)) : 0;
+  }
+
+  void write_masks(size_t n_rows, MaskBase& masks, Meter& meter) const {
+    masks.start(n_rows);
+    for (size_t w = 0; w < matrix_.n_words; ++w) {
+      Word square[kWordBits];
+      read_rows(w, n_columns(), square);
+      for (size_t bit = 0; bit < kWordBits; ++bit) masks.add(square[bit], matrix_.weight_of_row(w * kWordBits + bit));
+    }
+    meter.spend(matrix_.n_words * kWordBits);
   }
 
   // The weight of the rows that have each of the first columns, or 0 as soon as that is known to be infrequent.

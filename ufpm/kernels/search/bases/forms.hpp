@@ -25,7 +25,7 @@ inline Base* PathBase::project(int32_t column, Extensions& kept, Context& contex
       base = projection.to_masks(forms.masks);
       break;
     case Form::bits:
-      base = projection.to_bits(forms.bits, repeats_rows(shape, context.traits));
+      base = projection.to_bits(forms.bits, forms.masks, repeats_rows(shape, context.traits));
       break;
     case Form::dense:
       base = projection.to_dense(forms.dense);
@@ -49,14 +49,7 @@ inline Base* DenseBase::project(int32_t column, Extensions& kept, Context& conte
 inline Base* BitBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) const {
   const size_t n_rows = context.n_chosen;
   forms.bits.narrow(*this, kept, context);
-  if (!masks_beat_bits(kept, n_rows, context)) {
-    forms.bits.note_items(kept, context);
-    return &forms.bits;
-  }
-  forms.masks.start(n_rows);
-  forms.bits.write_masks(forms.masks, context.meter);
-  forms.masks.finish(kept, context);
-  return &forms.masks;
+  return forms.bits.settle_form(n_rows, kept, context, forms.masks);
 }
 
 inline Base* MaskBase::project(int32_t, Extensions& kept, Context& context, Forms& forms) const {

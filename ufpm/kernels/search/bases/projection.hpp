@@ -27,8 +27,7 @@ class PathProjection {
   Shape shape() const {
     const size_t n_columns = kept_.list.size();
     const double fill = double(kept_.n_entries()) / (n_columns * n_rows_);
-    return {n_columns,          n_rows_, fill, kept_.prefix_count, context_.threshold, from_.prefixes_repeat_,
-            context_.unevenness};
+    return {n_columns, n_rows_, fill, kept_.prefix_count, from_.prefixes_repeat_, context_.unevenness};
   }
 
   Base* to_dense(DenseBase& dense) const {
@@ -54,15 +53,15 @@ class PathProjection {
   }
 
   // If it `repeats`, a path of weight w becomes w rows, and the base needs no weights.
-  Base* to_bits(BitBase& bits, bool repeats) const {
-    const size_t n_words = words_for(repeats ? size_t(kept_.prefix_count) : n_rows_);
+  Base* to_bits(BitBase& bits, MaskBase& masks, bool repeats) const {
+    const size_t n_rows = repeats ? size_t(kept_.prefix_count) : n_rows_;
+    const size_t n_words = words_for(n_rows);
     BitWriter writer = bits.start(kept_.list.size(), n_words, !repeats).writer(0, context_.words);
     from_.each_list(column_, [&](auto paths) {
       BitBase::write(paths, context_.new_columns.data(), repeats, writer, context_.meter);
     });
     writer.finish(n_words);
-    bits.finish(kept_, context_);
-    return &bits;
+    return bits.finish(n_rows, kept_, context_, masks);
   }
 
   Base* to_tree(PathBase& to) const {

@@ -19,7 +19,6 @@ struct Shape {
   size_t n_rows;
   double fill;    // the share of the cells that are not zero
   double weight;  // of all the rows
-  double threshold;
   bool prefixes_repeat;
   double unevenness = 1;  // how much the rows differ in length, as Context defines it
 };
@@ -70,6 +69,8 @@ inline bool suits_tree(size_t n_rows, bool repeat) {
 
 // Bits. Costs are in words counted.
 
+constexpr double kColumnsToPlanSqueeze = 2;  // working out where the chosen rows go costs as much as squeezing so many
+
 // Rows of small whole weights are written so many times each, which is cheaper than counting planes of weights.
 inline bool repeats_rows(const Shape& shape, const Traits& traits) {
   constexpr double kMostCopies = 3;  // of a row, on average
@@ -94,7 +95,7 @@ inline bool suits_bits(const Shape& shape, const Traits& traits) {
 inline bool suits_bitmaps(size_t n_items, size_t n_rows, double fill, bool weighted) {
   constexpr double kLeastFill = 1.0 / (8 * sizeof(Node));  // so that they take no more memory than unmerged nodes
   const Traits traits{true, !weighted, true, std::nullopt};
-  return fill >= kLeastFill && suits_bits({n_items, n_rows, fill, double(n_rows), 0, false}, traits);
+  return fill >= kLeastFill && suits_bits({n_items, n_rows, fill, double(n_rows), false}, traits);
 }
 
 // How many itemsets a base would give if its items were independent, and each in the share `fill` of the rows. The
@@ -111,36 +112,35 @@ inline double n_itemsets_by_chance(size_t n_columns, double fill, double least_s
   return total;
 }
 
-// Masks cost far more for each row than bits, but their rows merge as a deep search runs out of items.
-inline bool may_merge_enough(size_t n_columns, size_t n_rows) {
-  constexpr double kFewestRowsToMerge = 2048;
-  return n_columns <= MaskBase::kMaxItems && n_rows >= kFewestRowsToMerge;
+// Masks cost far more for each row than bits, and pay only where a deep search merges many rows. Whether a base of bits
+// is tall and deep enough for that is asked first, since it is cheaper to tell than `rows_merge_enough`.
+inline bool may_suit_merging(const Extensions& kept, size_t n_rows, const Context& context) {
+  constexpr size_t kFewestRowsToMerge = 1024;
+  constexpr double kItemsetsWorthMerging = 250;
+  constexpr int32_t kShallow = 3;                   // items that max_len leaves room for
+  if (context.kind == Kind::maximal) return false;  // its rows merge only if they agree in the rarer items too
+  if (n_rows < kFewestRowsToMerge || kept.most_added <= kShallow) return false;
+  if (!can_take(Form::masks, kept.list.size(), n_rows, context.traits)) return false;
+  const double least_share = context.threshold / kept.prefix_count;
+  return n_itemsets_by_chance(kept.n_branches, kept.mean_share(), least_share, kItemsetsWorthMerging) >=
+         kItemsetsWorthMerging;
 }
 
-inline bool is_deep(size_t n_columns, double fill, double least_share) {
-  constexpr double kLeastFillToMerge = 0.6;
-  constexpr double kItemsetsWorthMerging = 500;
-  return fill >= kLeastFillToMerge &&
-         n_itemsets_by_chance(n_columns, fill, least_share, kItemsetsWorthMerging) >= kItemsetsWorthMerging;
+// `share_of_twins` is the share of the pairs of rows that have the same branches.
+inline bool rows_merge_enough(size_t n_rows, double share_of_twins) {
+  constexpr double kTwinsWorthMerging = 16;    // of a row, on average
+  constexpr double kLeastShareOfTwins = 2e-4;  // a sample of the rows cannot tell a smaller share from none
+  return share_of_twins >= kLeastShareOfTwins && n_rows * share_of_twins >= kTwinsWorthMerging;
 }
 
-// Whether a base that is at hand as bits, with so many rows, is to become masks.
-inline bool masks_beat_bits(const Extensions& kept, size_t n_rows, const Context& context) {
-  const size_t n_columns = kept.list.size();
-  const Traits& traits = context.traits;
-  if (traits.forced) return traits.forced == Form::masks && can_take(Form::masks, n_columns, n_rows, traits);
-  if (!may_merge_enough(n_columns, n_rows) || !may_sum_in_one_run(n_rows, traits)) return false;
-  return kept.most_added > 3 && is_deep(kept.n_branches, kept.mean_share(), context.threshold / kept.prefix_count);
-}
-
-// Whether to copy the rows of a new base into shorter columns. Its pairs alone must repay that, unless it is deep.
-inline bool suits_squeezing(const BitMatrix& matrix, const Extensions& kept, size_t n_rows, double) {
-  constexpr double kCountsPerPair = 1;  // with the longer itemsets, which are counted on the same columns
+// Whether to copy the rows of a new base of bits into shorter columns.
+inline bool suits_squeezing(const BitMatrix& matrix, const Extensions& kept, size_t n_rows) {
+  constexpr double kCountsPerPair = 2;  // longer itemsets are counted on the same columns, and gain too
   const double n_columns = double(kept.list.size());
   const double n_pairs = kept.n_branches * (n_columns - (kept.n_branches + 1) / 2.0);
   const double words_saved = double(matrix.n_words - words_for(n_rows));
-  return n_pairs * kCountsPerPair * words_saved * matrix.cost_of_word() >
-         (n_columns + 2) * matrix.n_words * kCostOfSqueezing;
+  const double cost = (n_columns + kColumnsToPlanSqueeze) * matrix.n_words * kCostOfSqueezing;
+  return n_pairs * kCountsPerPair * words_saved * matrix.cost_of_word() > cost;
 }
 
 // Weights can make a word so dear to count that squeezing pays for a single count of so many columns.
@@ -165,6 +165,7 @@ inline bool suits_listing(size_t n_rows, size_t n_words) {
   return n_rows * kCostOfListedRow < n_words;
 }
 
+// The form of a base that is made from paths. One of bits may then still become masks: see BitBase::suits_merging.
 inline Form choose_form(const Shape& shape, const Traits& traits) {
   const bool may_merge = may_sum_in_one_run(shape.n_rows, traits);
   const Form paths = may_merge && suits_tree(shape.n_rows, shape.prefixes_repeat) ? Form::tree : Form::flat;
@@ -172,9 +173,6 @@ inline Form choose_form(const Shape& shape, const Traits& traits) {
   if (!traits.precise && suits_dense(shape)) return Form::dense;
   const bool may_be_masks = traits.precise && may_merge && suits_masks(shape);
   if (may_be_masks && !repeats_rows(shape, traits)) return Form::masks;
-  if (may_be_masks && may_merge_enough(shape.n_columns, shape.n_rows) &&
-      is_deep(shape.n_columns, shape.fill, shape.threshold / shape.weight))
-    return Form::masks;
   if (traits.precise && suits_bits(shape, traits)) return Form::bits;
   return may_be_masks ? Form::masks : paths;
 }
