@@ -1,12 +1,22 @@
 """Experiments 5.1, 5.2 and 5.4 of Hayduk's thesis. scale_out.py has 5.3."""
 
 import statistics
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from joblib import cpu_count
 
 from benchmarks.suite import Suite, check_agree, panels, summary, time_fit
 from ufpm import FPGrowth, UFGrowth, UFPGrowth
+
+SAMPLING_COUNTS: dict[str, list[float]] = {
+    "mushroom": [80, 400],
+    "connect": [1000, 4000],
+    "retail": [60, 400],
+    "quest-dense": [80, 400],
+    "quest-sparse": [60, 400],
+}
 
 
 def thresholds(suite: Suite) -> None:
@@ -42,23 +52,34 @@ def threads(suite: Suite) -> None:
 
 
 def sampling(suite: Suite) -> None:
-    """5.4: UFP-growth against UF-growth, with the thesis's two samples and with as many as the bound asks."""
-    quest = suite.quest(2_000_000)
-    data = {
-        f"{case.name}, count {20 * case.uncertain:g}": (suite.matrix(case, True), 20 * case.uncertain)
-        for case in suite.cases[:2]
-    }
+    """5.4: UFP-growth against UF-growth, with the thesis's two samples and with as many as the bound asks.
+
+    Each has a low and a high threshold, since the bound asks for samples in inverse proportion to it.
+    """
     rows = []
-    for name, (X, count) in (data | {f"Quest, {len(quest):,} rows": (quest, suite.quest_support * len(quest))}).items():
-        exact_seconds, itemsets = time_fit(UFGrowth(min_count=count, backend="serial"), X)
-        exact = itemsets.to_dict()
-        for n_samples in (2, "auto"):
-            miner = UFPGrowth(min_count=count, n_samples=n_samples, random_state=0, backend="serial")
-            seconds, itemsets = time_fit(miner, X)
-            errors = [abs(found / exact[some] - 1) for some, found in itemsets.to_dict().items() if some in exact]
-            rows.append(
-                {"data": name, "samples": miner.n_samples_, "UFGrowth": exact_seconds, "UFPGrowth": seconds}
-                | {"precision": len(errors) / len(itemsets), "recall": len(errors) / len(exact)}
-                | {"mean error": f"{np.mean(errors):.1%}"}
-            )
+    for name, X, counts in _sampling_cases(suite):
+        for count in counts:
+            exact_seconds, itemsets = time_fit(UFGrowth(min_count=count, backend="serial"), X)
+            exact = itemsets.to_dict()
+            for n_samples in (2, "auto"):
+                miner = UFPGrowth(min_count=count, n_samples=n_samples, random_state=0, backend="serial")
+                seconds, itemsets = time_fit(miner, X)
+                errors = [abs(found / exact[some] - 1) for some, found in itemsets.to_dict().items() if some in exact]
+                rows.append(
+                    {"data": name, "count": f"{count:,g}", "samples": miner.n_samples_}
+                    | {"UFGrowth": exact_seconds, "UFPGrowth": seconds, "speed-up": exact_seconds / seconds}
+                    | {"precision": len(errors) / len(itemsets), "recall": len(errors) / len(exact)}
+                    | {"mean error": f"{np.mean(errors):.1%}"}
+                )
     suite.table("sampling", rows)
+
+
+def _sampling_cases(suite: Suite) -> Iterator[tuple[str, Any, list[float]]]:
+    """Small, dense and sparse data, and the thesis's own workload, each with its thresholds."""
+    for case in suite.cases:
+        counts = [4] if suite.tiny else SAMPLING_COUNTS.get(case.name)
+        if counts:
+            yield case.name, suite.matrix(case, uncertain=True), counts
+    quest = suite.quest(2_000_000)
+    low = suite.quest_support * len(quest)
+    yield f"Quest, {len(quest):,} rows", quest, [low] if suite.tiny else [low, 10 * low]

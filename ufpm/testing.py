@@ -80,6 +80,7 @@ _MINERS = [
     UFGrowth(min_count=30),
     UApriori(min_count=30, max_len=3),
     UFPGrowth(min_count=30, n_samples=3, random_state=0),
+    UFPGrowth(min_count=60, n_samples=0.6, random_state=0),
     UFPGrowth(min_count=30, epsilon=0.001),
 ]
 _OPTIONS: list[dict[str, Any]] = [

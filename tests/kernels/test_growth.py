@@ -290,14 +290,14 @@ def test_bits_in_columns_of_any_length(n_rows, n_items, weighing, simd_path):
 
 @cache
 def deep_among_shallow():
-    X = np.random.default_rng(0).random((12_000, 70)) < np.where(np.arange(70) < 11, 0.93, 0.39)
-    return X, counts_by_products(X, 4500)
+    X = np.random.default_rng(0).random((4000, 70)) < np.where(np.arange(70) < 10, 0.95, 0.39)
+    return X, counts_by_products(X, 1500)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_bits_become_masks_where_a_search_is_deep(kind, simd_path):
     X, frequent = deep_among_shallow()
-    grown = Grown(X, 4500, kind=kind, bitmaps=True)
+    grown = Grown(X, 1500, kind=kind, bitmaps=True)
     grown.assert_finds(oracle.of_kind(frequent, kind))
     assert grown.forms == ({"bits"} if kind == "maximal" else {"bits", "masks"})
 

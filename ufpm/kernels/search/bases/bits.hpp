@@ -178,7 +178,7 @@ class BitBase final : public Base {
   bool suits_merging(size_t n_rows, const Extensions& kept, Context& context) const {
     const Traits& traits = context.traits;
     if (traits.forced) return traits.forced == Form::masks && can_take(Form::masks, n_columns(), n_rows, traits);
-    if (!may_suit_merging(kept, n_rows, context)) return false;
+    if (!may_suit_merging(matrix_, kept, n_rows, context)) return false;
     return rows_merge_enough(n_rows, share_of_twins(kept.n_branches, context));
   }
 

@@ -114,12 +114,12 @@ inline double n_itemsets_by_chance(size_t n_columns, double fill, double least_s
 
 // Masks cost far more for each row than bits, and pay only where a deep search merges many rows. Whether a base of bits
 // is tall and deep enough for that is asked first, since it is cheaper to tell than `rows_merge_enough`.
-inline bool may_suit_merging(const Extensions& kept, size_t n_rows, const Context& context) {
-  constexpr size_t kFewestRowsToMerge = 1024;
+inline bool may_suit_merging(const BitMatrix& matrix, const Extensions& kept, size_t n_rows, const Context& context) {
+  constexpr size_t kFewestRowsToMerge = 1024;  // without weights, which make bits dearer
   constexpr double kItemsetsWorthMerging = 250;
   constexpr int32_t kShallow = 3;                   // items that max_len leaves room for
   if (context.kind == Kind::maximal) return false;  // its rows merge only if they agree in the rarer items too
-  if (n_rows < kFewestRowsToMerge || kept.most_added <= kShallow) return false;
+  if (n_rows * matrix.cost_of_word() < kFewestRowsToMerge || kept.most_added <= kShallow) return false;
   if (!can_take(Form::masks, kept.list.size(), n_rows, context.traits)) return false;
   const double least_share = context.threshold / kept.prefix_count;
   return n_itemsets_by_chance(kept.n_branches, kept.mean_share(), least_share, kItemsetsWorthMerging) >=
