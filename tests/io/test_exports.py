@@ -142,6 +142,11 @@ def test_subtotals_are_not_orders(write):
     assert read(path, **LONG, quantity="n", drop_lines=[]) == RIGHT
 
 
+def test_ids_before_equally_long_rows_of_integers(write):
+    path = write("".join(f"{n} {100 + n % 3} {200 + n % 5}\n" for n in range(40)))
+    assert read(path, **offers(path)[0]) == [{100 + n % 3, 200 + n % 5} for n in range(40)]
+
+
 def test_a_tab_among_spaces(write):
     path = write("rye oat fig\noat fig\nrye fig\n" * 9 + "fig\toat\n")
     assert offers(path)[0] == {"sep": " "}
@@ -258,9 +263,9 @@ def test_a_failed_formula_does_not_vanish(cell, shown, tmp_path):
     assert read(path, **LONG, missing="skip") == [{"tea"}, {"jam"}]
 
 
-@pytest.mark.parametrize("goods", [["7", "8 "], ["[0, 25]", "[25, 45]"]])
+@pytest.mark.parametrize("goods", [["7", "8 "], ["[0, 25]", "[25, 45]"], ["(0, 25]", "(25, 45]", "(0, 45]"]])
 def test_strings_in_a_typed_source_stay_labels(goods, tmp_path):
-    sales = pd.DataFrame({"order": [1, 1], "goods": goods})
+    sales = pd.DataFrame({"order": 1, "goods": goods})
     sales.to_parquet(tmp_path / "sales.parquet")
     right = [{label.strip() for label in goods}]
     assert read(tmp_path / "sales.parquet", **LONG) == sets(Transactions.from_long(sales, **LONG)) == right
@@ -269,6 +274,8 @@ def test_strings_in_a_typed_source_stay_labels(goods, tmp_path):
 def test_lists_in_strings_are_split_only_when_asked(write, tmp_path):
     pd.DataFrame({"order": [1], "goods": ["['tea', 'jam']"]}).to_parquet(path := tmp_path / "sales.parquet")
     assert read(path, **offers(path, **LONG)[0]) == [{"tea", "jam"}]
+    pd.DataFrame({"order": range(60), "goods": map(";".join, BASKETS)}).to_parquet(path)
+    assert read(path, **offers(path, **LONG)[0]) == RIGHT
     path = write('order,goods\n1,"[0, 25]"\n1,"[25, 45]"\n')
     assert [read(path, **offer) for offer in offers(path, **LONG)] == [[{"[0, 25]", "[25, 45]"}], [{0, 25, 45}]]
 

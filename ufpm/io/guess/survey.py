@@ -115,8 +115,10 @@ class Survey:
         many = len(column.cells) >= thresholds.MANY_ROWS
         if min(steps) == 0:
             return many and self.is_table and len(self.columns) <= thresholds.NARROW
-        if self.sep == " ":  # the FIMI format has no ids
-            return min(steps) > 0 and many and not self.is_table
+        if self.sep == " ":  # the FIMI format has no ids, and its equally long rows may well be sorted
+            others = self.counts - column.counts
+            stands_out = len(self.columns) >= thresholds.SERIES and not most(len(others), len(column.cells))
+            return min(steps) > 0 and many and (stands_out or not self.is_table)
         return min(steps) > 0 and (many or max(steps) == 1)
 
     def _is_unlike_the_rest(self, column: Profile) -> bool:
@@ -175,12 +177,13 @@ class Survey:
 
     @property
     def looks_like_baskets(self) -> bool:
-        """Whether labels turn up in any column, or each column has just one label of its own."""
+        """Whether labels turn up in any column, each column has just one, or they are integers after an id."""
         columns = [column for column in self.columns if column not in self.apart]
         n_columns = Counter(cell for column in columns for cell in column.counts)
         has_one_each = len(n_columns) == len(columns) > 1 and all(len(column.counts) == 1 for column in columns)
         in_any_column = most(sum(count > 1 for count in n_columns.values()), len(n_columns))
-        return not self.repeated and (has_one_each or in_any_column)
+        is_fimi = self.sep == " " and not self.names and all(column.is_whole for column in self.columns)
+        return not self.repeated and (has_one_each or in_any_column or (is_fimi and self.columns[0].is_distinct))
 
 
 class Sample(NamedTuple):

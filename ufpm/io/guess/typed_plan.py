@@ -10,6 +10,7 @@ from ufpm.io.errors import LayoutError, shown
 from ufpm.io.guess import thresholds
 from ufpm.io.guess.notation import are_lists, with_nesting
 from ufpm.io.guess.readings import readings
+from ufpm.io.guess.separator import inner_separator
 from ufpm.io.guess.survey import Survey
 from ufpm.io.options import Options, with_usual_columns
 from ufpm.io.plan import FREE_ROLES, Layout, ReadingPlan, Role, column_uses
@@ -85,7 +86,7 @@ def _baskets_or_matrix(table: TypedTable, free: list[str], options: Options) -> 
 
 
 def _with_cells_split(plan: ReadingPlan, table: TypedTable) -> ReadingPlan:
-    """Strings are split only if `item_sep` asks. Lists of quoted labels can hardly be labels, so they are doubted."""
+    """Strings are split only if `item_sep` asks. Those that look like baskets are doubted, but not ``[0, 25]``."""
     positions = [at for at, use in enumerate(plan.columns) if use.role == Role.item]
     if not positions or table.names[positions[0]] in table.basket_columns:
         return plan
@@ -93,7 +94,11 @@ def _with_cells_split(plan: ReadingPlan, table: TypedTable) -> ReadingPlan:
     cells = Counter(cell for column in columns for cell in _as_cells(column) if cell)
     if plan.options.item_sep is not None:
         return with_nesting(plan, list(cells))
-    if plan.options.layout == "auto" and are_lists(list(cells)) and any(cell[1:2] in ("'", '"') for cell in cells):
-        reason = f"its items, such as {shown(next(iter(cells)))}, could each be a whole basket."
-        raise LayoutError(reason, [{"item_sep": ","}, {"layout": "labels"}])
+    if are_lists(list(cells)):
+        item_sep = "," if any(cell[1:2] in ("'", '"') for cell in cells) else None
+    else:
+        item_sep = inner_separator(Counter({cell: n for cell, n in cells.items() if cell[0] not in "(["}), False)
+    if plan.options.layout == "auto" and item_sep:
+        reason = f"its items, such as {shown(max(cells, key=len))}, could each be a whole basket."
+        raise LayoutError(reason, [{"item_sep": item_sep}, {"layout": "labels"}])
     return plan
