@@ -84,12 +84,29 @@ def test_truth(run, tmp_path):
     assert "which the input lacks" in run(f"rules {SCORES} --truth other.csv")
 
 
+def test_a_long_truth_must_list_the_transactions_that_held_nothing(run):
+    scores, truth = (pd.read_csv(name).melt("image") for name in ("scores.csv", "truth.csv"))
+    scores.to_csv("long.csv", index=False)
+    line = "mine long.csv --transaction image --item variable --probability value --min-support 0.01 --truth some.csv"
+    is_empty = truth.groupby("image").value.transform("sum") == 0
+    truth[truth.value == 1].to_csv("some.csv", index=False)
+    assert "transactions that held nothing" in run(line)
+
+    expected = sorted(run(f"mine {SCORES} --truth truth.csv").support)
+    for listed in (truth, truth[(truth.value == 1) | (is_empty & (truth.variable == "a"))]):
+        listed.to_csv("some.csv", index=False)
+        assert sorted(run(line).support) == pytest.approx(expected)
+    # A line with a 0 shows that absence was written down, so a sample with no empty transaction is believed.
+    truth[truth.image.isin(truth.image[~is_empty][:20])].to_csv("some.csv", index=False)
+    assert len(run(line).support) == len(expected)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         (f"rules {SALES} --given size", "needs --alpha"),
         (f"rules {SALES} --alpha 0.05 --given goods", "one value in each transaction"),
-        (f"rules {SALES} --compare seasons", "season"),
+        (f"rules {SALES} --compare seasons", "Cannot group by 'seasons': sales.csv: it must name"),
         ("rules sales.csv --compare season", "--transaction"),
         (f"rules {SALES} --compare size --intervals", "Choose one"),
         (f"rules {SALES} --compare size --plot x.png", "cannot draw"),

@@ -79,8 +79,9 @@ def _examined(result: Itemsets | Rules, data: Any, files: list[str], arguments: 
     if result.origin.estimated and data is not None and ("truth" in settings or settings.get("intervals")):
         result = result.recount(data)
     if "truth" in settings:
-        truth = read_transactions(settings["truth"], **_truth_options(data, arguments))
-        return result.audit(_checked(as_transactions(data, spill=True), truth), truth, level)
+        scores = as_transactions(data, spill=True)
+        truth = _read_truth(settings["truth"], scores, given(arguments, READING))
+        return result.audit(_checked(scores, truth), truth, level)
     return _with_intervals(result, level, weights) if settings.get("intervals") else result
 
 
@@ -88,7 +89,11 @@ def _column(name: str, data: Transactions, files: list[str], arguments: argparse
     """Each transaction's value in a column, which is read as if it held the items. An empty one is None."""
     if "-" in files:
         raise ValueError(f"To group by the column {name!r}, the input must be a file, which can be read twice.")
-    cells = read_transactions(files, item=name, **only(given(arguments, READING), *_DIALECT))
+    try:
+        cells = read_transactions(files, item=name, **only(given(arguments, READING), *_DIALECT))
+    except ValueError as error:
+        reason = str(error).replace(f"item={name!r}", "it")
+        raise ValueError(f"Cannot group by {name!r}: {reason}") from error
     assert data.ids is not None and cells.ids is not None
     n_values = np.diff(cells.indptr)
     if n_values.max() > 1:
@@ -102,11 +107,33 @@ def _column(name: str, data: Transactions, files: list[str], arguments: argparse
     return values[_positions(data.ids, cells.ids)]
 
 
-def _truth_options(data: Any, arguments: argparse.Namespace) -> dict[str, Any]:
-    options = given(arguments, READING)
+def _read_truth(path: str, scores: Transactions, options: dict[str, Any]) -> Transactions:
     if "bins" in options or options.get("layout") == "table":
-        options["bins"] = data.bins  # a sample's own quantiles would give other items
-    return options
+        options = options | {"bins": scores.bins}  # a sample's own quantiles would give other items
+    truth = read_transactions(path, **options)
+    # A long table of only what was there has no line for a transaction that held nothing. The rest is no random sample.
+    if "item" in options and _share_empty(scores) * len(truth) >= 1 and not _lists_absence(path, truth, options):
+        remedy = "a probability of 0; if there were none, one such line for any absent item says so"
+        if "probability" not in options:
+            remedy = "an empty item"
+        raise ValueError(
+            f"{path} lists only what was there, so it seems to lack the checked transactions that held nothing, which "
+            f"would make every support too high. Give each of those a line with {remedy}."
+        )
+    return truth
+
+
+def _share_empty(scores: Transactions) -> float:
+    """The least share of the transactions that hold nothing, however their items go together."""
+    return float(np.maximum(1 - scores.rows.sizes, 0).mean())
+
+
+def _lists_absence(path: str, truth: Transactions, options: dict[str, Any]) -> bool:
+    """Whether a long table has an empty transaction, or a line with a probability of 0."""
+    if truth.rows.sizes.min() == 0:
+        return True
+    every_line = read_transactions(path, item=options["item"], **only(options, *_DIALECT))
+    return len(every_line.items) > len(truth.items)
 
 
 def _checked(scores: Transactions, truth: Transactions) -> Transactions:

@@ -32,6 +32,14 @@ class Rows(NamedTuple):
     def total_weight(self) -> float:
         return float(self.n_rows if self.weights is None else self.weights.sum())
 
+    @property
+    def sizes(self) -> np.ndarray:
+        """The expected number of items in each row."""
+        lengths = np.diff(self.indptr)
+        if self.probabilities is None:
+            return lengths
+        return np.bincount(np.repeat(np.arange(self.n_rows), lengths), self.probabilities, self.n_rows)
+
     def between(self, start: int, stop: int) -> "Rows":
         """A run of the rows, sharing their memory."""
         if self.indptr[0] != 0 or self.indptr[-1] != len(self.items):  # the kernels could not tell from a run

@@ -38,11 +38,8 @@ class Strata(NamedTuple):
     @staticmethod
     def of_sizes(rows: Rows) -> "Strata":
         """By the number of items, or by its expected value. A stratum is named for its smallest size."""
-        sizes = np.diff(rows.indptr)
-        if rows.probabilities is not None:
-            entry_rows = np.repeat(np.arange(rows.n_rows), sizes)
-            # Rounding to a few places first keeps the order of a row's items from deciding a tie.
-            sizes = np.bincount(entry_rows, rows.probabilities, rows.n_rows).round(6).round()
+        # Rounding to a few places first keeps the order of a row's items from deciding a tie.
+        sizes = rows.sizes.round(6).round()
         smallest = list(range(LARGEST_SIZE_ALONE + 2))
         largest = sizes.max(initial=0)
         while smallest[-1] <= largest:

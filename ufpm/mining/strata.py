@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, repeat
 from numbers import Real
 from typing import Any
 
@@ -79,7 +80,7 @@ def open_stratified(
             positions, keys = crossed([Strata.of(per_transaction(name, each, census.n_rows, ids)) for each in others])
             pieces = np.split(positions, list(census.first_rows.values())[1:])
             given = {order: Strata(piece, keys) for order, piece in zip(census.first_rows, pieces, strict=True)}
-        yield _stratified(data, Stratifier(given, by_size))
+        yield _stratified(data, Stratifier(given, by_size), [_category_ranks(each) for each in others])
 
 
 def ids_of(X: Any, transactions: Transactions) -> np.ndarray | None:
@@ -107,14 +108,25 @@ def _listed(by: Any, names_columns: bool) -> list[Any]:
     return list(by) if names_columns or holds_arrays or is_only_size else [by]
 
 
-def _stratified(data: Data, stratifier: Stratifier) -> Stratified:
+def _category_ranks(criterion: Any) -> dict[Any, int]:
+    """The place of each value of an ordered pandas categorical, such as months or the ranges of `cut`."""
+    dtype: Any = getattr(criterion, "dtype", None)
+    return {value: rank for rank, value in enumerate(dtype.categories)} if getattr(dtype, "ordered", False) else {}
+
+
+def _stratified(data: Data, stratifier: Stratifier, ranks: list[dict[Any, int]]) -> Stratified:
+    """`ranks` has the order of the values, if they have their own, for the first parts of a key."""
     n_rows: Counter[Key] = Counter()
     weights: dict[Key, float] = defaultdict(float)
     for block in data.session.collect(data.session.run(data.blocks, ListStrata(stratifier))):
         for key, n_in_block, weight in block.value:
             n_rows[key] += n_in_block
             weights[key] += weight
-    keys = sorted(n_rows, key=lambda key: list(map(_sort_key, key)))
+
+    def place(key: Key) -> list[tuple[int, Any]]:
+        return [_sort_key(own.get(value, value)) for value, own in zip(key, chain(ranks, repeat({})), strict=False)]
+
+    keys = sorted(n_rows, key=place)
     rows_by_key = np.array([n_rows[key] for key in keys])
     return Stratified(data, stratifier, keys, rows_by_key, np.array([weights[key] for key in keys]))
 

@@ -172,6 +172,8 @@ def test_bad_input(clinic):
     for bad, message in [
         ((X, truth), "X has 300 transactions and truth has 5,000"),
         ((pd.concat([scores, X]), pd.concat([truth, true])), "sample of the 5,000"),
+        ((pd.concat([X, X]), pd.concat([true, true])), "X has the id 100 2 times"),
+        ((X, pd.concat([true[:150], true[:150]])), "truth has the id 100 2 times"),
         ((X, truth[101:401]), "lacks the id 100"),
         ((as_long(X), as_long(truth[101:401])), "lacks the id 100"),
         ((X, true.drop(columns="c")), r"says nothing of the labels \['c'\]"),

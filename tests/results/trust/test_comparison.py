@@ -99,6 +99,15 @@ def test_groups_of_any_type(by, groups, sizes, tmp_path):
     assert len(pd.read_csv(tmp_path / "compared.csv")) == len(compared.to_arrow()) == len(groups)
 
 
+def test_ordered_categories_keep_their_order():
+    X = [["a"]] * 4
+    itemsets = FPGrowth(min_count=1).fit(X).itemsets_
+    months = pd.Categorical(["Feb", None, "Jan", "Mar"], ["Jan", "Feb", "Mar"], ordered=True)
+    assert itemsets.compare(X, months).group.tolist() == ["Jan", "Feb", "Mar", None]
+    ages = pd.cut(pd.Series([15, 1, 5, 5]), [0, 2, 10, 20])
+    assert [(age.left, size) for age, size in itemsets.compare(X, [ages, "size"]).group] == [(0, 1), (2, 1), (10, 1)]
+
+
 def test_a_series_follows_the_ids():
     sales = pd.DataFrame({"order": [2, 1], "goods": ["tea", "jam"], "shop": ["Ely", "Bath"]})
     orders = Transactions.from_long(sales, transaction="order", item="goods")

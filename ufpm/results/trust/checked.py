@@ -1,5 +1,6 @@
 """The checked rows of an audit: their scores beside their truth, and the refusal of any that would mislead."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,16 +85,32 @@ def _check_precise(truth: Transactions) -> None:
 
 def _matching_rows(ids: np.ndarray | None, true_ids: np.ndarray | None, n_rows: int) -> np.ndarray:
     """For each row of X, its position in the truth."""
-    in_order = list(range(n_rows))
+    in_order = np.arange(n_rows)
+    _check_distinct("X", ids)
+    _check_distinct("truth", true_ids)
     if ids is None or true_ids is None or ids.tolist() == true_ids.tolist():
-        return np.arange(n_rows)
+        return in_order
     positions = find_labels(ids.tolist(), label_array(true_ids.tolist()), from_text=True)
-    if sorted(positions.tolist()) == in_order:
+    if positions.min() >= 0:
         return positions
-    if in_order in (ids.tolist(), true_ids.tolist()):  # a data frame's default index, which names nothing
-        return np.arange(n_rows)
-    problem = f"truth lacks the id {ids.tolist()[positions.argmin()]!r}" if positions.min() < 0 else "some are repeated"
-    raise ValueError(f"X and truth are matched by their ids, but {problem}. Give both the same ids, each once.")
+    if in_order.tolist() in (ids.tolist(), true_ids.tolist()):  # a data frame's default index, which names nothing
+        return in_order
+    raise ValueError(
+        f"X and truth are matched by their ids, but truth lacks the id {ids.tolist()[positions.argmin()]!r}. Give both "
+        "the same ids."
+    )
+
+
+def _check_distinct(name: str, ids: np.ndarray | None) -> None:
+    """A transaction that two people checked is not twice the evidence."""
+    if ids is None:
+        return
+    [(commonest, n_times)] = Counter(ids.tolist()).most_common(1)
+    if n_times > 1:
+        raise ValueError(
+            f"{name} has the id {commonest!r} {n_times} times, but an audit must count each transaction once. Keep one "
+            "row for each, or give different transactions different ids."
+        )
 
 
 def _check_named(unnamed: list[Any]) -> None:
@@ -110,9 +127,8 @@ def _check_random(findings: Findings, sums: np.ndarray, is_used: np.ndarray, n_r
     """Refuse a sample in which an item's mean score is too far from its support, by Chernoff's bound."""
     from scipy import special
 
-    supports = (item_counts(findings.trie, len(sums)) / findings.origin.total_weight).clip(
-        _FALSE_ALARM, 1 - _FALSE_ALARM
-    )
+    supports = item_counts(findings.trie, len(sums)) / findings.origin.total_weight
+    supports = supports.clip(_FALSE_ALARM, 1 - _FALSE_ALARM)
     means = (sums / n_rows).clip(0, 1)
     divergence = special.rel_entr(means, supports) + special.rel_entr(1 - means, 1 - supports)
     surprise = np.where(is_used, np.nan_to_num(n_rows * divergence), 0)

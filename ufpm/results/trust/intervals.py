@@ -6,6 +6,7 @@ whole numbers.
 """
 
 import numpy as np
+import pyarrow as pa
 
 from ufpm.core.limits import TOLERANCE
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE
@@ -49,11 +50,21 @@ def _beta_quantile(a: np.ndarray, b: np.ndarray, risk: float) -> np.ndarray:
     is_approximated = ~is_whole & (np.minimum(a, b) >= max(_LEAST_APPROXIMATED, z**2))
     quantiles = np.zeros(len(a))
     quantiles[is_approximated] = _paulson_quantile(a[is_approximated], b[is_approximated], z)
-    # Small counts recur. As one complex number, each distinct pair of them is found and looked for once.
+    # Small counts recur, so each pair of them is looked for once.
     is_searched = ~is_approximated & (a > 0)
-    pairs, places = np.unique(a[is_searched] + 1j * b[is_searched], return_inverse=True)
-    quantiles[is_searched] = special.betaincinv(pairs.real, pairs.imag, risk)[places]
+    pairs, places = _distinct_rows(np.column_stack([a[is_searched], b[is_searched]]))
+    quantiles[is_searched] = special.betaincinv(pairs[:, 0], pairs[:, 1], risk)[places]
     return quantiles
+
+
+def _distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Those rows, and each row's position among them. Arrow hashes their bytes, where NumPy would sort them."""
+    row_type = pa.binary(matrix.shape[1] * matrix.itemsize)
+    encoded = pa.Array.from_buffers(row_type, len(matrix), [None, pa.py_buffer(matrix.ravel())]).dictionary_encode()
+    places = encoded.indices.to_numpy()
+    examples = np.empty(len(encoded.dictionary), np.int64)
+    examples[places] = np.arange(len(matrix))
+    return matrix[examples], places
 
 
 def _paulson_quantile(a: np.ndarray, b: np.ndarray, z: float) -> np.ndarray:
