@@ -149,6 +149,11 @@ def test_classes_that_the_scores_took_for_exclusive():
     assert audited.mined_support == 0 and audited.support == pytest.approx(truth[:1000, :2].all(axis=1).mean())
 
 
+def test_the_page_shows_every_measure(clinic):
+    itemsets, scores, truth = clinic
+    assert {*MEASURES, "confirmed"} <= set(itemsets.rules().audit(scores[:99], truth[:99])._outline().shown)
+
+
 def as_long(frame):
     cells = frame.astype(float).reset_index().melt("index")
     return Transactions.from_long(cells, transaction="index", item="variable", probability="value")

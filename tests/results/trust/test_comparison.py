@@ -99,6 +99,15 @@ def test_groups_of_any_type(by, groups, sizes, tmp_path):
     assert len(pd.read_csv(tmp_path / "compared.csv")) == len(compared.to_arrow()) == len(groups)
 
 
+def test_a_combination_is_written_plainly(tmp_path):
+    compared = TEA.compare([["tea"]], [pd.Series([MAY]).dt.date, ["north"], "size"])
+    compared.to_csv(tmp_path / "compared.csv")
+    compared.to_excel(tmp_path / "compared.xlsx")
+    written = f"{MAY:%Y-%m-%d}, north, 1"
+    assert written in repr(compared) and pd.read_csv(tmp_path / "compared.csv").group[0] == written
+    assert pd.read_excel(tmp_path / "compared.xlsx", engine="openpyxl").group[0] == written
+
+
 def test_ordered_categories_keep_their_order():
     X = [["a"]] * 4
     itemsets = FPGrowth(min_count=1).fit(X).itemsets_

@@ -4,11 +4,13 @@ The estimate is turned into counts in an *effective* number of rows: as many as 
 precise without the scores. The intervals are those of such counts, so they widen as they should when cases are few.
 """
 
+from dataclasses import replace
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
+from ufpm.results.page.outline import Outline
 from ufpm.results.table import ColumnTable
 from ufpm.results.trust.checked import checked_rows
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE, Findings, measured
@@ -40,6 +42,11 @@ class Audit(ColumnTable):
     """
 
     level: float
+
+    def _outline(self) -> Outline:
+        outline = super()._outline()
+        # Printing has no room for a rule's support, but the page has.
+        return replace(outline, shown=list(dict.fromkeys([*outline.shown, "support"])))
 
 
 def audit(findings: Findings, X: Any, truth: Any, level: float) -> Audit:

@@ -39,7 +39,7 @@ def compare(findings: Findings, X: Any, by: Any, sample_weight: Any) -> "Compari
         )
     counts[is_impossible(part.trie, findings.labels, findings.origin)[part.wanted]] = 0
     groups = _Groups(
-        labels=label_array([key[0] if len(key) == 1 else key for key in strata.keys]),
+        labels=label_array([key[0] if len(key) == 1 else _Combination(key) for key in strata.keys]),
         n_rows=strata.n_rows,
         weights=strata.weights,
         counts=counts,
@@ -48,6 +48,13 @@ def compare(findings: Findings, X: Any, by: Any, sample_weight: Any) -> "Compari
     )
     recounted = replace(findings, origin=counted_in(census, findings.origin))
     return Comparison(recounted, groups, range(len(findings) * len(strata.keys)))
+
+
+class _Combination(tuple[Any, ...]):
+    """The label of a group by several things. It is written as people would, where a tuple shows Python's reprs."""
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self))
 
 
 @dataclass(frozen=True, eq=False)
