@@ -51,9 +51,12 @@ class CheckedColumns {
         const double values[kVariables] = {
             left_score * right_score, left_score, right_score, left_truth * right_truth, left_truth, right_truth, 1};
         for (size_t i = 0; i < kVariables; ++i) {
-          for (size_t j = 0; j < kVariables; ++j) sums[i][j] += values[i] * values[j];
+          for (size_t j = i; j < kVariables; ++j) sums[i][j] += values[i] * values[j];
         }
       }
+    }
+    for (size_t i = 0; i < kVariables; ++i) {
+      for (size_t j = 0; j < i; ++j) sums[i][j] = sums[j][i];
     }
     meter_.spend(n_rows_);
     return sums;

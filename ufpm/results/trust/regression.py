@@ -41,9 +41,10 @@ class Estimate(NamedTuple):
 
 def estimate(findings: Findings, checked: CheckedRows) -> Estimate:
     """Where the scores cannot help, it is the supports in the checked rows, and the two scatters are both 0."""
-    nodes, places = np.unique(findings.nodes, return_inverse=True)
+    nodes, places = _distinct(findings.trie, findings.nodes)
     each_item = np.arange(len(findings.labels), dtype=np.int32)
-    cases = count_nodes(findings.trie, nodes, [checked.truth], each_item)[places].reshape(findings.nodes.shape)
+    cases = count_nodes(findings.trie, nodes, [checked.truth], each_item)[places]
+    cases = np.asfortranarray(cases)  # NumPy is slow to work along many rows of only three
     n_findings, n_roles = findings.nodes.shape
     plain_scatter = np.zeros((n_findings, n_roles, n_roles))
     result = Estimate(cases / checked.truth.n_rows, plain_scatter, plain_scatter.copy(), np.zeros(n_findings))
@@ -59,21 +60,28 @@ def estimate(findings: Findings, checked: CheckedRows) -> Estimate:
     return result
 
 
+def _distinct(trie: Trie, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct nodes in rising order, and the position of each node among them."""
+    distinct = np.flatnonzero(trie.mask_of(nodes))
+    return distinct, ranks_by_position(distinct, len(trie))[nodes]
+
+
 def _regressed(findings: Findings, checked: CheckedRows) -> Estimate:
     n_rows = checked.scores.n_rows
     n_roles = findings.nodes.shape[1]
     scores, truth = slice(0, n_roles), slice(n_roles, 2 * n_roles)
-    sums, products = _moments(findings, checked)
+    # With the findings side by side in memory, each step is one quick loop over them all.
+    sums, products = map(np.asfortranarray, _moments(findings, checked))
     means = sums / n_rows
-    scatter = products - sums[:, :, None] * means[:, None, :]
+    scatter = products - np.einsum("fs,ft->fst", sums, means)
 
     inverse = _generalised_inverse(scatter[:, scores, scores], products[:, scores, scores])
-    slopes = inverse @ scatter[:, scores, truth]
+    slopes = np.einsum("fst,ftu->fsu", inverse, scatter[:, scores, truth])
     shift = findings.counts / findings.origin.total_weight - means[:, scores]
     regressed = means[:, truth] + np.einsum("fs,fst->ft", shift, slopes)
 
     plain = scatter[:, truth, truth]
-    residual = plain - scatter[:, truth, scores] @ slopes
+    residual = plain - np.einsum("fst,ftu->fsu", scatter[:, truth, scores], slopes)
     # The truth of all the rows would itself differ by chance from that of their population.
     share_checked = n_rows / findings.origin.n_transactions
     error = (1 - share_checked) * residual + share_checked * plain
@@ -113,9 +121,9 @@ def _moments(findings: Findings, checked: CheckedRows) -> tuple[np.ndarray, np.n
         # This leaves out the rows that hold one side alone. They matter only to the sums of that side's own variables,
         # which many rules share.
         moments = _pair_moments(checked, findings.sets(LEFT).rows, findings.sets(RIGHT).rows)
-        sides, places = np.unique(findings.nodes[:, LEFT:], return_inverse=True)
+        sides, places = _distinct(findings.trie, findings.nodes[:, LEFT:])
         of_sides = _itemset_moments(checked, findings.trie, sides)
-        for role, side_places in zip((LEFT, RIGHT), places.reshape(-1, 2).T, strict=True):
+        for role, side_places in zip((LEFT, RIGHT), places.T, strict=True):
             own = slice(role, -1, _N_ROLES)
             moments[:, own, own] = of_sides[side_places, :-1, :-1]
             moments[:, own, -1] = of_sides[side_places, :-1, -1]
