@@ -1,6 +1,7 @@
 """The Spark engine, on the shared session."""
 
 import gzip
+import math
 import os
 import pickle
 import signal
@@ -208,6 +209,15 @@ def test_ctrl_c_leaves_no_folder(spark_context, backend, tmp_path, scheme):
 )
 def test_executors_that_are_still_to_come_count(settings, n_slots):
     assert session.count_requested_slots(SimpleNamespace(conf=settings)) == n_slots
+
+
+def test_a_new_session_on_a_cluster_keeps_the_partitions_of_its_input(spark, spark_context, monkeypatch):
+    """Its executors may be still to come."""
+    monkeypatch.setattr(session, "_setting", lambda _, name: "yarn" if name == "spark.master" else "")
+    monkeypatch.setattr(session, "_SECONDS_FOR_EXECUTORS_TO_COME", math.inf)
+    with SparkBackend(spark).start(1) as engine:
+        splits = engine.read(spark.range(0, 16, 1, 16).selectExpr("array(id)")).splits
+        assert splits.frame.rdd.getNumPartitions() == 16
 
 
 def test_each_scattered_block_gets_a_task_of_its_own(backend):

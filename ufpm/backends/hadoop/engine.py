@@ -158,9 +158,9 @@ class HadoopEngine(Engine):
             if local_path is None:
                 self._write_table(dataset, mapper, full_url(name), n_rows)
             else:
+                local_path.mkdir(parents=True)
                 output = self._new_output()
                 self._write_table(dataset, mapper, output, n_rows)
-                local_path.mkdir(parents=True)
                 self._files.bring_parts(output, local_path)
 
     def _write_table(self, dataset: BlockFolder, mapper: Stage, output: str, n_rows: int) -> None:

@@ -128,7 +128,7 @@ def has_known_size(session: SparkSession) -> bool:
     if context is None or shares_files(session) or count_requested_slots(session):
         return True
     age = time.time() - context.startTime / 1000
-    has_executors = context._jsc.sc().getExecutorIds().size() > 0
+    has_executors = len(context._jsc.sc().statusTracker().getExecutorInfos()) > 1  # the driver is listed too
     return has_executors and age > _SECONDS_FOR_EXECUTORS_TO_COME
 
 
