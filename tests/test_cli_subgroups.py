@@ -36,6 +36,8 @@ def run(capfd):
         ((False, True), "left", {}),
         ((0, 1), "left", {"sep": ";"}),
         ((0, 1), "left=1", {}),
+        ((0.0, 1.0), "left=1.0", {}),
+        (("FALSE", "TRUE"), "left=TRUE", {}),
         ((0.5, 1.5), "left", {"sep": ";", "decimal": ","}),
         (("stays", ">=gone"), "left=>=gone", {}),
     ],
@@ -81,3 +83,32 @@ def test_a_target_that_cannot_be_explained(customers, run, target, message):
     customers[0].to_csv("customers.csv", index=False)
     status, _, errors = run("customers.csv", "--target", target)
     assert status == 1 and message in errors
+
+
+def test_a_target_alone(customers, run):
+    pd.DataFrame({"left": customers[1]}).to_csv("left.csv", index=False)
+    status, _, errors = run("left.csv", "--target", "left")
+    assert status == 1 and "no other column" in errors
+
+
+@pytest.mark.parametrize(("column", "gap"), [("age", "-"), ("left", "")])
+def test_the_advice_on_missing_cells_can_be_followed(customers, run, column, gap):
+    table = customers[0].assign(left=customers[1] * 1)
+    table.loc[::20, column] = np.nan
+    table.to_csv("gaps.csv", index=False, na_rep=gap)
+    status, _, errors = run("gaps.csv", "--target", "left")
+    assert status == 1 and "--missing skip" in errors
+
+    _, rows, _ = run("gaps.csv", "--target", "left", "--missing", "skip")
+    known = table.dropna(subset="left")
+    right = SubgroupDiscovery().fit(known[["age", "town"]], known.left).subgroups_
+    assert len(rows) and [float(row["quality"]) for row in rows] == pytest.approx(right.quality)
+
+
+def test_codes_may_be_categories(customers, run):
+    table, left = customers
+    table.assign(town=np.where(table.town == "Rye", 31, table.index % 2 * 50), left=left).to_csv(
+        "codes.csv", index=False
+    )
+    _, rows, _ = run("codes.csv", "--target", "left", "--bins", "town=none")
+    assert rows[0]["subgroup"] == "age > 60 and town = 31"

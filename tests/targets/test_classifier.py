@@ -10,7 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from ufpm import RuleClassifier
+from ufpm import RuleClassifier, SubgroupDiscovery, TableEncoder
+from ufpm.results.wording import number
 from ufpm.targets import boosting, logistic
 
 
@@ -87,3 +88,37 @@ def test_a_model_without_rules_predicts_the_shares_of_the_classes():
 def test_bad_targets_are_named(y, message):
     with pytest.raises(ValueError, match=message):
         RuleClassifier().fit([["tea"], ["jam"]], y)
+
+
+@pytest.mark.parametrize(("fitted", "later"), [(bool, int), (bool, float), (int, bool)])
+def test_truth_values_may_come_back_as_numbers(fitted, later):
+    X, ill = patients(1000)
+    X = X.astype({"smoker": fitted})
+    model = RuleClassifier(2).fit(X, ill)
+    assert any("smoker" in rule for rule in model.rules_.rule)
+    assert model.predict_proba(X.astype({"smoker": later})) == pytest.approx(model.predict_proba(X))
+
+
+def test_columns_called_x0_and_x1_are_matched_by_name():
+    X = pd.DataFrame(np.random.default_rng(0).random((200, 2)), columns=["x0", "x1"])
+    assert RuleClassifier(1).fit(X, X.x0 > 0.5).score(X[["x1", "x0"]], X.x0 > 0.5) > 0.95
+
+
+@pytest.mark.parametrize("estimator", [RuleClassifier(1), SubgroupDiscovery(1), TableEncoder()], ids=str)
+def test_a_series_in_another_order_than_the_table_is_refused(estimator):
+    X, ill = patients(200)
+    with pytest.raises(ValueError, match=r"y\.loc\[X\.index\]"):
+        estimator.fit(X.sort_values("age"), ill)
+    with pytest.raises(ValueError, match="sample_weight has the index of X"):
+        estimator.fit(X, ill, X.weight.sort_values())
+    with pytest.raises(ValueError, match="Only for a Spark DataFrame"):
+        estimator.fit(X, "smoker")
+
+
+@pytest.mark.parametrize(("target", "words"), [("smoker", "the log-odds of True"), ("ward", "the score of c")])
+def test_the_page_explains_each_coefficient_and_gives_its_intercept(target, words, tmp_path):
+    X, _ = patients(200)
+    model = RuleClassifier(2).fit(X, X[target])
+    model.rules_.to_html(tmp_path / "rules.html")
+    meaning = f"{words} where it applies. With no rule, that is {number(model.intercept_[-1])}."
+    assert meaning in (tmp_path / "rules.html").read_text("utf-8")

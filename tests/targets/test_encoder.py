@@ -55,10 +55,11 @@ def test_bins_hold_with_a_target_too(people):
             TableEncoder(bins).fit(people, people.age > 60)
 
 
-def test_a_wide_table_keeps_the_cuts_that_matter(monkeypatch):
+@pytest.mark.parametrize("bins", ["auto", {"x0": None}], ids=str)
+def test_a_wide_table_keeps_the_cuts_that_matter(bins, monkeypatch):
     monkeypatch.setattr(encoding, "MOST_CUTS_IN_ALL", 10)
     X = np.random.default_rng(0).random((1000, 40))
-    cuts = TableEncoder().fit(X, X[:, 39] > 0.7).bins_
+    cuts = TableEncoder(bins).fit(X, X[:, 39] > 0.7).bins_
     assert sum(map(len, cuts.values())) == 10 and 0.7 in cuts["x39"]
 
 
@@ -93,3 +94,22 @@ def test_a_miner_that_gets_a_raw_table_points_here(people):
     for columns in (["age"], ["town"]):
         with pytest.raises(ValueError, match="TableEncoder"):
             FPGrowth().fit(people[columns])
+
+
+@pytest.mark.parametrize("infinity", [np.inf, -np.inf])
+def test_an_infinity_can_be_cut_off(people, infinity):
+    is_odd = people.kids == 1
+    ratios = people[["age"]].astype(float).mask(is_odd, infinity)
+    frame = TableEncoder(2).set_output(transform="pandas").fit_transform(ratios, is_odd)
+    assert any(frame[item].equals(is_odd) for item in frame)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_unit_of_the_target_moves_no_cut(people, unit):
+    y = (people.age > 30) * 1.0
+    assert TableEncoder().fit(people, y * unit).bins_ == TableEncoder().fit(people, y).bins_
+
+
+def test_two_columns_may_not_get_one_name(people):
+    with pytest.raises(ValueError, match="another has that name"):
+        TableEncoder().fit(people.rename(columns={"age": 0, "gain": "x0"}))

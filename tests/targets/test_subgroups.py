@@ -185,3 +185,12 @@ def test_baskets_and_bad_targets_on_spark(spark):
     for y, message in [("ill", "missing"), ("name", "of the type string"), ("sick", "names a column")]:
         with pytest.raises(ValueError, match=message):
             SubgroupDiscovery().fit(frame, y)
+
+
+def test_the_unit_of_the_weights_changes_no_finding():
+    rng = np.random.default_rng(0)
+    X = rng.integers(18, 90, (1500, 2))
+    y = rng.random(1500) < np.where(X[:, 0] > 50, 0.6, 0.1)
+    euros = rng.lognormal(0, 0.5, 1500)
+    in_euros, in_cents = (SubgroupDiscovery(alpha=None).fit(X, y, euros * unit).subgroups_ for unit in (1, 100))
+    assert in_euros.subgroup.tolist() == in_cents.subgroup.tolist()

@@ -35,7 +35,7 @@ SUBGROUPS: Flags = {
 }
 TABLE_READING: Flags = {
     name: reading.READING[name]
-    for name in ("sep", "encoding", "header", "skip_rows", "drop_lines", "decimal", "drop", "sheet")
+    for name in ("sep", "encoding", "header", "skip_rows", "drop_lines", "decimal", "drop", "sheet", "missing", "bins")
 }
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
@@ -47,12 +47,26 @@ def find_subgroups(arguments: argparse.Namespace) -> tuple[SubgroupTable, str | 
     weight = parameters.pop("weight", None)
     miner = SubgroupMiner(**parameters)  # which checks them, so that a slip costs no reading
 
-    columns = read_columns(arguments.files, **reading.as_keywords(given(arguments, TABLE_READING)))
+    options = reading.as_keywords(given(arguments, TABLE_READING))
+    columns = read_columns(arguments.files, **options)
     table = {str(inputs.column_name(name)): column for name, column in columns.items()}
     targets = _take_target(table, target)
-    weights = None if weight is None else _take_weights(table, weight)
+    weights = np.ones(len(targets)) if weight is None else _take_weights(table, weight)
+    if not table:
+        raise ValueError(f"The table has no other column by which to explain {target}.")
+
+    is_incomplete = np.isnan(targets) | np.isnan(weights)
+    if is_incomplete.any() and options.get("missing") != "skip":
+        lacking = "target" if weight is None else "target or weight"
+        raise ValueError(
+            f"There is no {lacking} in {is_incomplete.sum():,} of the rows. --missing skip leaves them out."
+        )
+    # A row that weighs nothing is left out, whatever its target.
+    targets = np.where(is_incomplete, 0, targets)
+    weights = np.where(is_incomplete, 0, weights)
+
     source = inputs.as_source(pa.table(table), "matrix") if miner.layout == "matrix" else table
-    subgroups, findings, _ = miner.discover(source, targets, weights)
+    subgroups, findings, _ = miner.discover(source, targets, weights, options.get("bins", "auto"))
 
     remarks = []
     if findings.passed_over:
@@ -70,9 +84,19 @@ def _take_target(table: dict[str, Column], target: str) -> np.ndarray:
     name = max((name for name in table if target.startswith(f"{name}=")), key=len, default=target.partition("=")[0])
     codes, texts = category_texts(_take(table, "--target", name))
     wanted = as_text(target.removeprefix(f"{name}="))
+    if wanted not in texts:  # the reader writes a file's TRUE as True, and its 1.0 as 1
+        wanted = next((text for text in texts if text and _number(text) == _number(wanted)), wanted)
     if wanted not in texts:
         raise ValueError(f"No row has {name}={wanted}. The column holds {_some(texts)}.")
     return np.array([np.nan if text is None else text == wanted for text in texts], float)[codes]
+
+
+def _number(text: str) -> float:
+    """NaN, which equals nothing, unless the text is a number or a truth value."""
+    try:
+        return float(_TRUTH_VALUES.get(text.lower(), text))
+    except ValueError:
+        return np.nan
 
 
 def _as_numbers(name: str, column: Column) -> np.ndarray:

@@ -13,9 +13,9 @@ from ufpm.core.validation import check, plain, whole
 from ufpm.estimators.table_input import FindingsTransformer
 from ufpm.mining.data import open_session
 from ufpm.progress.events import discard
-from ufpm.results.table import ColumnTable
+from ufpm.results.coefficient_table import CoefficientTable
 from ufpm.targets import inputs
-from ufpm.targets.boosting import Boosting, RuleModel
+from ufpm.targets.boosting import Boosting
 from ufpm.targets.cases import LocalCases
 from ufpm.targets.findings import Findings
 from ufpm.targets.logistic import probabilities
@@ -59,7 +59,7 @@ class RuleClassifier(ClassifierMixin, FindingsTransformer):
     Examples
     --------
     >>> visits = [["fever", "cough"], ["fever"], ["cough"], []] * 25
-    >>> model = RuleClassifier().fit(visits, ["flu", "well", "well", "well"] * 25)
+    >>> model = RuleClassifier(max_rules=1).fit(visits, ["flu", "well", "well", "well"] * 25)
     >>> model.rules_.rule.tolist(), model.predict([["cough", "fever"], ["cough"]]).tolist()
     (['fever and cough'], ['flu', 'well'])
     """
@@ -100,19 +100,22 @@ class RuleClassifier(ClassifierMixin, FindingsTransformer):
         check("max_len", self.max_len, whole())
         check("layout", self.layout, inputs.LAYOUT)
         source = self._source_to_fit(X, self.layout)
-        weights = inputs.weights_of(source, sample_weight)
+        inputs.check_order(X, y=y, sample_weight=sample_weight)
+        weights = inputs.as_rows(inputs.weights_of(source, sample_weight))
         classes = self._number_classes(source, y, weights)
 
         is_of_class = classes == np.arange(len(self.classes_))[:, np.newaxis]
         transactions, conditions = inputs.encoded(source, is_of_class.astype(float), weights)
-        cases = LocalCases.of(transactions, classes, inputs.as_rows(weights))
+        cases = LocalCases.of(transactions, classes, weights)
         with advising_on_memory(), open_session(transactions, self.backend, self.n_jobs, discard) as session:
             model = Boosting(session, plain(self.max_rules), plain(self.max_len)).fit(cases, conditions)
 
         findings = Findings.of(model.members, transactions, conditions)
         self._logistic_ = model.logistic
         self.intercept_ = model.logistic.intercepts
-        self.rules_ = self._table(model, findings)
+        self.rules_ = CoefficientTable(
+            findings.phrases(), model.supports, model.logistic.coefficients, self.intercept_, self.classes_
+        )
         self.passed_over_ = findings.passed_over
         self._findings_ = findings
         return self
@@ -177,10 +180,3 @@ class RuleClassifier(ClassifierMixin, FindingsTransformer):
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {self.classes_.item()!r}, so there is nothing to tell apart.")
         return np.searchsorted(self.classes_, targets)
-
-    def _table(self, model: RuleModel, findings: Findings) -> ColumnTable:
-        names = ["coefficient"] if len(self.classes_) == 2 else [f"coefficient_{name}" for name in self.classes_]
-        coefficients = dict(zip(names, model.logistic.coefficients.T, strict=True))
-        columns = {"rule": findings.phrases(), "support": model.supports, **coefficients}
-        subject = f"{{rows}} for {self.classes_[1]}" if len(names) == 1 else f"{{rows}} for {len(names)} classes"
-        return ColumnTable("rule", subject, columns, shown=["support", *names, "rule"])

@@ -94,6 +94,7 @@ class TableEncoder(TableTransformer):
             self.passed_over_ = []
             self.labels_ = transactions.labels
             return self
+        inputs.check_order(X, y=y, sample_weight=sample_weight)
         targets = _measures(inputs.targets_of(table, y))
         weights = inputs.as_rows(inputs.weights_of(table, sample_weight))
         conditions = learn_conditions(table, targets, weights, bins)

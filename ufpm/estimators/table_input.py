@@ -42,7 +42,9 @@ class TableTransformer(ContainerAwareTransformer):
     def _later_table(self, X: Any) -> Table:
         assert self._column_names_ is not None
         table = inputs.required_table(_checked(X))
-        if not inputs.are_positions(list(table)) and not inputs.are_positions(self._column_names_):
+        both_have_names = not inputs.are_positions(list(table)) and not inputs.are_positions(self._column_names_)
+        # Columns that a user called x0, x1 and so on may come in another order too.
+        if both_have_names or table.keys() == set(self._column_names_):
             return table
         self._check_width(len(table))
         return dict(zip(self._column_names_, table.values(), strict=True))

@@ -13,6 +13,7 @@ from ufpm.results.table import ColumnTable
 from ufpm.results.wording import number
 
 _SHOWN = ("count", "support", "mean", "quality", "p_value", "subgroup")
+_P_VALUE_MEANING = "At most how often chance alone would give so extreme a mean, before any allowance for the search."
 
 
 class SubgroupTable(ColumnTable):
@@ -58,5 +59,6 @@ class SubgroupTable(ColumnTable):
             columns=outline.columns | {"mean_low": low, "mean_high": high},
             sentence=sentence,
             interval_name="95% interval",
+            meanings={"p_value": _P_VALUE_MEANING},
             axes=["support", "mean", "quality"],
         )

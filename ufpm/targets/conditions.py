@@ -20,6 +20,9 @@ from ufpm.io.values import as_floats, is_missing
 Table = Mapping[Any, Column]
 """Equally long columns, by name."""
 
+# A column of booleans becomes one of numbers in an array, a database or a file, and may come back so.
+_OTHER_SPELLING = {"True": "1", "False": "0", "1": "True", "0": "False"}
+
 
 class Condition(NamedTuple):
     column: Any
@@ -67,6 +70,8 @@ class CategoryColumn(NamedTuple):
         """One row, with the position in `conditions` of each cell's value, or -1."""
         codes, texts = category_texts(column)
         position_of = {value: position for position, value in enumerate(self.values)}
+        if position_of.keys() <= _OTHER_SPELLING.keys():
+            position_of = {_OTHER_SPELLING[value]: position for value, position in position_of.items()} | position_of
         positions = np.array([-1 if text is None else position_of.get(text, -1) for text in texts], np.int32)
         return positions[codes][np.newaxis]
 

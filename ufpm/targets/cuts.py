@@ -21,8 +21,12 @@ class Cut(NamedTuple):
 
 
 def possible_cuts(numbers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Round numbers that part the finite `numbers`. They do not depend on the target, so they bound the search."""
+    """Round numbers that part the `numbers`. They do not depend on the target, so they bound the search."""
     distinct, positions = np.unique(numbers, return_inverse=True)
+    finite = distinct[np.isfinite(distinct)]
+    if len(finite) == 0:
+        return finite
+    distinct = distinct.clip(finite[0] - 1, finite[-1] + 1)  # so that an infinity can be cut off too
     if len(distinct) > MOST_POSSIBLE_CUTS:
         # Half by rows and half by distinct values, so that a tail of few rows gets cuts too.
         shares = np.cumsum(np.bincount(positions, weights) / weights.sum() + 1 / len(distinct)) / 2

@@ -58,13 +58,13 @@ class SubgroupMiner(SubgroupGoal):
         for name, allowed in _ALLOWED.items():
             check(name, getattr(self, name), allowed)
 
-    def discover(self, source: Any, y: Any, sample_weight: Any = None) -> Discovery:
-        """`source` is a Spark DataFrame, or what `inputs.as_source` gives."""
+    def discover(self, source: Any, y: Any, sample_weight: Any = None, bins: Any = "auto") -> Discovery:
+        """`source` is a Spark DataFrame, or what `inputs.as_source` gives. `bins` is for a table in this process."""
         report = Report()
         with (
             advising_on_memory(),
             watch(report, verbose=False) as emit,
-            self._cases(source, y, sample_weight) as (cases, conditions),
+            self._cases(source, y, sample_weight, bins) as (cases, conditions),
             open_session(source, self.backend, self.n_jobs, emit) as session,
         ):
             population = Population(session, cases, self.direction)
@@ -82,16 +82,17 @@ class SubgroupMiner(SubgroupGoal):
         return Discovery(_table(population, best, findings, std_errors), findings, report)
 
     @contextmanager
-    def _cases(self, source: Any, y: Any, sample_weight: Any) -> Iterator[tuple[Cases, Conditions | None]]:
+    def _cases(self, source: Any, y: Any, sample_weight: Any, bins: Any) -> Iterator[tuple[Cases, Conditions | None]]:
         if is_spark_frame(source):
             from ufpm.targets.spark_cases import open_cases
 
-            with open_cases(source, y, sample_weight, self.layout) as opened:
+            with open_cases(source, y, sample_weight, self.layout, self.weights_are_rows) as opened:
                 yield opened
             return
         targets = inputs.numeric_targets(inputs.targets_of(source, y))
         weights = inputs.weights_of(source, sample_weight)
-        transactions, conditions = inputs.encoded(source, targets[np.newaxis], weights)
+        row_counts = inputs.as_rows(weights, self.weights_are_rows)
+        transactions, conditions = inputs.encoded(source, targets[np.newaxis], row_counts, bins)
         yield LocalCases.of(transactions, targets, weights), conditions
 
 

@@ -48,8 +48,7 @@ def learn_conditions(table: Table, targets: np.ndarray, weights: np.ndarray, bin
             cuts[name], n_possible_cuts = _column_cuts(numbers[counted], targets, weights, own_bins)
             n_possible += 2 * n_possible_cuts
 
-    if _is_automatic(bins):
-        cuts = _within_budget(cuts)
+    cuts |= _within_budget({name: cuts[name] for name in cuts if _is_automatic(_own_bins(bins, name, table[name]))})
     columns = _in_table_order(table, categories, cuts)
     if not columns:
         reason = f" These hold ids or free text: {shown(passed_over)}." if passed_over else ""
@@ -71,6 +70,7 @@ def _own_bins(bins: Any, name: Any, column: Column) -> Any:
 
 def _standardised(targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centred = targets - np.average(targets, axis=1, weights=weights, keepdims=True)
+    centred /= np.abs(centred).max() or 1  # so that no square overflows or vanishes
     variance = np.average(np.square(centred).sum(axis=0), weights=weights)
     return centred / np.sqrt(variance or 1)
 
@@ -112,10 +112,9 @@ def _column_cuts(numbers: np.ndarray, targets: np.ndarray, weights: np.ndarray, 
     if not _is_automatic(bins) and not isinstance(bins, Integral):
         given = [Cut(float(edge), np.inf) for edge in bins if np.isfinite(edge)]
         return given, len(given)
-    is_finite = np.isfinite(numbers)
-    possible = possible_cuts(numbers[is_finite], weights[is_finite])
-    least, most = (LEAST_AUTOMATIC_CUTS, MOST_AUTOMATIC_CUTS) if _is_automatic(bins) else (bins - 1, bins - 1)
     present = ~np.isnan(numbers)
+    possible = possible_cuts(numbers[present], weights[present])
+    least, most = (LEAST_AUTOMATIC_CUTS, MOST_AUTOMATIC_CUTS) if _is_automatic(bins) else (bins - 1, bins - 1)
     return best_cuts(numbers[present], possible, targets[:, present], weights[present], least, most), len(possible)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
 from ufpm.core.validation import one_of
 from ufpm.io import as_transactions, table_columns
@@ -54,6 +55,8 @@ def _as_table(X: Any) -> Table | None:
     elif (columns := table_columns(X)) is None:
         return None
     table = {column_name(key): column for key, column in columns.items()}
+    if len(table) < len(columns):
+        raise ValueError("A column that is named by a number, such as 0, is called x0, but another has that name.")
     if not table or not n_rows_of(table):
         raise ValueError("The table is empty: it has no rows, or no columns.")
     nested = [name for name, column in table.items() if column_of_baskets(column)]
@@ -78,10 +81,24 @@ def n_rows_of(source: Source) -> int:
     return len(source) if isinstance(source, Transactions) else len(next(iter(source.values())))
 
 
+def check_order(X: Any, **per_row: Any) -> None:
+    """Values go with rows by position, as in scikit-learn, so an index that says otherwise is refused."""
+    for name, values in per_row.items():
+        if not is_pandas_dataframe(X) or not is_pandas_series(values) or values.index.equals(X.index):
+            continue
+        if len(values) == len(X) and values.index.isin(X.index).all():
+            raise ValueError(
+                f"{name} has the index of X, but in another order. Pass {name}.loc[X.index] to match them by index, or "
+                f"{name}.to_numpy() to match them by position."
+            )
+
+
 def targets_of(source: Source, y: Any) -> np.ndarray:
     """`y` in the order of the rows, with none missing."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, str):
+        raise ValueError(f"Only for a Spark DataFrame does y name a column. Pass X[{y!r}], and leave it out of X.")
     if n_rows_of(source) == 1:
         raise ValueError("X has only 1 sample, and a target can be explained only by comparing rows.")
     targets = per_transaction("y", y, n_rows_of(source), _ids_of(source))
@@ -124,16 +141,19 @@ def weights_of(source: Source, sample_weight: Any) -> np.ndarray:
     return weights
 
 
-def as_rows(weights: np.ndarray) -> np.ndarray:
-    """Weights as numbers of rows, by which a gain is judged. Those that are shares of 1 are scaled up."""
-    return weights / min(weights[weights > 0].mean(), 1)
+def as_rows(weights: np.ndarray, are_rows: bool = True) -> np.ndarray:
+    """Weights as numbers of rows, by which a gain is judged. Amounts, and shares of 1, are scaled to a mean of 1."""
+    mean = weights[weights > 0].mean()
+    return weights if are_rows and mean >= 1 else weights / mean
 
 
-def encoded(source: Source, targets: np.ndarray, weights: np.ndarray) -> tuple[Transactions, Conditions | None]:
-    """The transactions; and if they come from a table, the conditions that are their items."""
+def encoded(
+    source: Source, targets: np.ndarray, weights: np.ndarray, bins: Any = "auto"
+) -> tuple[Transactions, Conditions | None]:
+    """The transactions; and if they come from a table, the conditions that are their items. Weights are `as_rows`."""
     if isinstance(source, Transactions):
         return source, None
-    conditions = learn_conditions(source, targets, as_rows(weights))
+    conditions = learn_conditions(source, targets, weights, bins)
     return conditions.transactions(source), conditions
 
 

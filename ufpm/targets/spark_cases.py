@@ -63,7 +63,7 @@ class SparkCases:
 
 @contextmanager
 def open_cases(
-    frame: DataFrame, y: Any, sample_weight: Any, layout: str
+    frame: DataFrame, y: Any, sample_weight: Any, layout: str, weights_are_rows: bool
 ) -> Iterator[tuple[SparkCases, Conditions | None]]:
     """The cases, and the conditions if the DataFrame is a table. Spark keeps them meanwhile: they are read often."""
     has_weights = sample_weight is not None or WEIGHT_COLUMN in frame.columns
@@ -74,7 +74,7 @@ def open_cases(
     conditions = None
     has_baskets = any(isinstance(field.dataType, ArrayType | MapType | UserDefinedType) for field in frame.schema)
     if layout == "table" or (layout == "auto" and not has_baskets):
-        conditions = _learn_from_sample(frame, n_rows)
+        conditions = _learn_from_sample(frame, n_rows, weights_are_rows)
         frame = _encoded(frame, conditions)
     frame.persist()
     try:
@@ -116,11 +116,11 @@ def _checked_size(frame: DataFrame) -> int:
     return n_rows
 
 
-def _learn_from_sample(frame: DataFrame, n_rows: int) -> Conditions:
+def _learn_from_sample(frame: DataFrame, n_rows: int, weights_are_rows: bool) -> Conditions:
     sample: Any = frame.sample(fraction=min(MOST_ROWS_FOR_CONDITIONS / n_rows, 1.0), seed=0).toPandas()
     targets = sample.pop(TARGET_COLUMN).to_numpy()
-    weights = sample.pop(WEIGHT_COLUMN).to_numpy()
-    return learn_conditions(inputs.required_table(sample), targets[np.newaxis], inputs.as_rows(weights))
+    weights = inputs.as_rows(sample.pop(WEIGHT_COLUMN).to_numpy(), weights_are_rows)
+    return learn_conditions(inputs.required_table(sample), targets[np.newaxis], weights)
 
 
 def _encoded(frame: DataFrame, conditions: Conditions) -> DataFrame:
