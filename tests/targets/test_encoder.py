@@ -113,3 +113,13 @@ def test_the_unit_of_the_target_moves_no_cut(people, unit):
 def test_two_columns_may_not_get_one_name(people):
     with pytest.raises(ValueError, match="another has that name"):
         TableEncoder().fit(people.rename(columns={"age": 0, "gain": "x0"}))
+
+
+def test_booleans_may_come_back_as_numbers_without_a_target_too(people):
+    encoder = TableEncoder().fit(people.astype({"kids": bool}))
+    assert ["kids" in row for row in encoder.transform(people)] == (people.kids == 1).tolist()
+
+
+def test_row_numbers_with_a_gap_are_passed_over(people):
+    numbered = people.assign(number=people.index.where(people.index != 5))
+    assert TableEncoder().fit(numbered, people.age > 40).passed_over_ == ["number"]

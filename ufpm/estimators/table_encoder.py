@@ -153,7 +153,10 @@ class TableEncoder(TableTransformer):
         for name in self.bins_:
             numbers_in(name, table[name])  # which refuses text where there were numbers
         transactions = from_categories(table, {name: self.bins_.get(name) for name in table})
-        items = find_labels(transactions.labels.tolist(), self.labels_, from_text=False)[transactions.items]
+        # The item of a column of booleans is its bare name, also if the column now holds 0 and 1.
+        bare_names = {f"{name}=1": str(name) for name in table if str(name) in self.labels_}
+        labels = [bare_names.get(label, label) for label in transactions.labels.tolist()]
+        items = find_labels(labels, self.labels_, from_text=False)[transactions.items]
         return transactions.rows._replace(items=items).filter(items >= 0)
 
 

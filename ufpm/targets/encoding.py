@@ -84,6 +84,7 @@ def _is_flag(numbers: np.ndarray) -> bool:
 
 def _are_ids(numbers: np.ndarray) -> bool:
     """Whether they number the rows: many whole numbers that lie close together, of which no two are equal."""
+    numbers = numbers[~np.isnan(numbers)]
     if len(numbers) < LEAST_ROWS_TO_TELL_IDS or not np.isfinite(numbers).all() or (numbers % 1).any():
         return False
     lie_close = len(numbers) - 1 <= np.ptp(numbers) <= WIDEST_ID_SPACING * len(numbers)
