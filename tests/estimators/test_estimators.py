@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
 
-from ufpm import FPGrowth, UApriori, UFGrowth, UFPGrowth, read_transactions
+from ufpm import FPGrowth, StreamMiner, UApriori, UFGrowth, UFPGrowth, read_transactions
 from ufpm.core import limits
 
 BASKETS = [["tea", "jam"], ["tea"], ["jam", "tea", "egg"], []]
@@ -217,3 +217,13 @@ def test_the_report_has_every_stage_and_task():
     assert list(report.stages) == ["read", "count", "group", "shard", "grow", "aggregate"]
     assert {task.stage for task in report.tasks} == {"count", "shard", "grow"}
     assert report.n_tasks == 2 + report.n_children > 2 and "children" in repr(report)
+
+
+@pytest.mark.parametrize("X", [TABLE, pd.Series(BASKETS, TABLE.index)], ids=["frame", "series"])
+def test_weights_with_the_index_of_the_rows_in_another_order_are_refused(X):
+    weights = pd.Series([1, 2, 3, 4], TABLE.index)
+    itemsets = FPGrowth().fit(X, sample_weight=weights).itemsets_
+    stream = StreamMiner(FPGrowth())
+    for call in (FPGrowth().fit, FPGrowth().fit_transform, stream.partial_fit, stream.fit_transform, itemsets.recount):
+        with pytest.raises(ValueError, match="in another order"):
+            call(X, sample_weight=weights[::-1])

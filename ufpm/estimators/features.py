@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ufpm.core import limits
 from ufpm.estimators.container import ContainerAwareTransformer
 from ufpm.io import as_transactions
+from ufpm.io.alignment import check_order
 from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.results.itemsets import Itemsets
@@ -54,6 +55,7 @@ class ItemsetTransformer(ContainerAwareTransformer):
         sparse matrix, ndarray or data frame of shape (n_transactions, n_itemsets)
         """
         self._forget()
+        check_order(X, sample_weight=sample_weight)
         transactions = as_transactions(X)
         return self.fit(transactions, sample_weight=sample_weight)._features(transactions)
 

@@ -11,6 +11,7 @@ from ufpm.backends import Backend
 from ufpm.core.limits import advising_on_memory
 from ufpm.core.validation import check, plain, whole
 from ufpm.estimators.table_input import FindingsTransformer
+from ufpm.io.alignment import check_order
 from ufpm.mining.data import open_session
 from ufpm.progress.events import discard
 from ufpm.results.coefficient_table import CoefficientTable
@@ -100,7 +101,7 @@ class RuleClassifier(ClassifierMixin, FindingsTransformer):
         check("max_len", self.max_len, whole())
         check("layout", self.layout, inputs.LAYOUT)
         source = self._source_to_fit(X, self.layout)
-        inputs.check_order(X, y=y, sample_weight=sample_weight)
+        check_order(X, y=y, sample_weight=sample_weight)
         weights = inputs.as_rows(inputs.weights_of(source, sample_weight))
         classes = self._number_classes(source, y, weights)
 

@@ -16,6 +16,7 @@ from ufpm.core.limits import advising_on_memory
 from ufpm.core.validation import POSITIVE_FRACTION, check, instance_of, plain, whole
 from ufpm.estimators.base import Estimator
 from ufpm.io import as_transactions
+from ufpm.io.alignment import check_order
 from ufpm.io.transactions import Transactions
 from ufpm.mining.data import fetch
 from ufpm.mining.session import Session
@@ -148,6 +149,7 @@ class StreamMiner(BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """`fit`, then `transform`. A generator is read once."""
+        check_order(X, sample_weight=sample_weight)
         transactions = as_transactions(X)
         self.fit(transactions, sample_weight=sample_weight)
         has_index = is_pandas_dataframe(X) or is_pandas_series(X)  # which scikit-learn copies to a pandas result

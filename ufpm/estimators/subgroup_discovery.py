@@ -6,8 +6,8 @@ from typing import Any, Self
 from ufpm.backends import Backend
 from ufpm.core.validation import plain
 from ufpm.estimators.table_input import FindingsTransformer
+from ufpm.io.alignment import check_order
 from ufpm.io.spark_frames import is_spark_frame
-from ufpm.targets import inputs
 from ufpm.targets.discovery import SubgroupMiner
 
 
@@ -111,7 +111,7 @@ class SubgroupDiscovery(FindingsTransformer):
         """
         self._forget()
         miner = SubgroupMiner(**{field.name: plain(getattr(self, field.name)) for field in fields(SubgroupMiner)})
-        inputs.check_order(X, y=y, sample_weight=sample_weight)
+        check_order(X, y=y, sample_weight=sample_weight)
         source = X if is_spark_frame(X) else self._source_to_fit(X, self.layout)
         self.subgroups_, findings, self.report_ = miner.discover(source, y, sample_weight)
         if is_spark_frame(X) and findings.conditions is not None:

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from ufpm.core.labels import encode, find_labels
 from ufpm.core.rows import Rows
 from ufpm.estimators.table_input import TableTransformer
+from ufpm.io.alignment import check_order
 from ufpm.io.convert.categories import check_bins, from_categories
 from ufpm.io.options import DEFAULT_BINS
 from ufpm.io.transactions import Transactions
@@ -94,7 +95,7 @@ class TableEncoder(TableTransformer):
             self.passed_over_ = []
             self.labels_ = transactions.labels
             return self
-        inputs.check_order(X, y=y, sample_weight=sample_weight)
+        check_order(X, y=y, sample_weight=sample_weight)
         targets = _measures(inputs.targets_of(table, y))
         weights = inputs.as_rows(inputs.weights_of(table, sample_weight))
         conditions = learn_conditions(table, targets, weights, bins)

@@ -27,6 +27,21 @@ def per_transaction(name: str, given: Any, n_transactions: int, ids: np.ndarray 
     return values
 
 
+def check_order(X: Any, **per_row: Any) -> None:
+    """Values go with a frame's rows by position, as in scikit-learn, so an index that says otherwise is refused."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(X, pandas.DataFrame | pandas.Series):
+        return
+    for name, values in per_row.items():
+        if not isinstance(values, pandas.Series) or values.index.equals(X.index):
+            continue
+        if len(values) == len(X) and values.index.isin(X.index).all():
+            raise ValueError(
+                f"{name} has the index of X, but in another order. Pass {name}.loc[X.index] to match them by index, or "
+                f"{name}.to_numpy() to match them by position."
+            )
+
+
 def _positions_in(index: Any, ids: np.ndarray, name: str) -> np.ndarray:
     keys = index.tolist()
     wanted = ids.tolist()

@@ -16,6 +16,7 @@ from ufpm.core.goal import Goal
 from ufpm.core.rows import Rows
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
+from ufpm.io.alignment import check_order
 from ufpm.io.spark_frames import is_spark_frame, weighted_frame
 from ufpm.io.transactions import Transactions
 from ufpm.mining.census import Census, first_uncertain_label
@@ -130,6 +131,7 @@ def read_data(
 
 def fetch(X: Any, sample_weight: Any, backend: str | Backend | None, n_threads: int) -> Transactions:
     """Bring to this process anything that a fit takes. What lies on a cluster is read there."""
+    check_order(X, sample_weight=sample_weight)
     if not is_spark_frame(X) and not is_url(X):
         return as_transactions(X, n_threads=n_threads).weighted(sample_weight)
     with open_data(X, sample_weight, backend=SparkBackend(X.sparkSession) if is_spark_frame(X) else backend) as data:
@@ -182,6 +184,7 @@ def _prepared(X: Any, sample_weight: Any, n_threads: int) -> Any:
     """`X` with its weights. What only the driver can read is read now, so that bad input starts no cluster."""
     if is_spark_frame(X):
         return X if sample_weight is None else weighted_frame(X, sample_weight)
+    check_order(X, sample_weight=sample_weight)
     if sample_weight is not None or _is_in_memory(X):
         return as_transactions(X, spill=True, n_threads=n_threads).weighted(sample_weight)
     return X

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
 from ufpm.core.validation import one_of
 from ufpm.io import as_transactions, table_columns
@@ -79,18 +78,6 @@ def _is_array(X: Any) -> bool:
 
 def n_rows_of(source: Source) -> int:
     return len(source) if isinstance(source, Transactions) else len(next(iter(source.values())))
-
-
-def check_order(X: Any, **per_row: Any) -> None:
-    """Values go with rows by position, as in scikit-learn, so an index that says otherwise is refused."""
-    for name, values in per_row.items():
-        if not is_pandas_dataframe(X) or not is_pandas_series(values) or values.index.equals(X.index):
-            continue
-        if len(values) == len(X) and values.index.isin(X.index).all():
-            raise ValueError(
-                f"{name} has the index of X, but in another order. Pass {name}.loc[X.index] to match them by index, or "
-                f"{name}.to_numpy() to match them by position."
-            )
 
 
 def targets_of(source: Source, y: Any) -> np.ndarray:
