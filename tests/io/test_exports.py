@@ -142,6 +142,31 @@ def test_subtotals_are_not_orders(write):
     assert read(path, **LONG, quantity="n", drop_lines=[]) == RIGHT
 
 
+@pytest.mark.parametrize("subtotal", ["{} Suma", "Razem"])
+def test_the_first_offer_leaves_subtotals_out(write, subtotal):
+    def order(n, basket):
+        return "".join(f"{n},{goods},2\n" for goods in basket) + f"{subtotal.format(n)},,{2 * len(basket)}"
+
+    path = write(each_basket(order, "order,goods,n"))
+    for given in ({}, LONG, LONG | {"drop_lines": [-1]}):
+        assert read(path, **offers(path, **given)[0]) == RIGHT
+
+
+def test_of_two_unknown_words_either_may_mean_yes(write):
+    path = write(matrix(lambda n: "hapana", "ndiyo"))
+    assert [offer["present"] for offer in offers(path)[:2]] == ["hapana", "ndiyo"]
+
+
+def test_a_word_for_no_is_not_offered_for_yes_though_it_is_rarer(write):
+    path = write(matrix(lambda n: "nem", "igen"))
+    assert [offer["present"] for offer in offers(path) if "present" in offer] == ["igen"]
+
+
+def test_lines_parted_by_arabic_commas(write):
+    path = write(each_basket(lambda n, basket: "\N{ARABIC COMMA}".join(basket)))
+    assert read(path, **offers(path)[0]) == RIGHT
+
+
 def test_ids_before_equally_long_rows_of_integers(write):
     path = write("".join(f"{n} {100 + n % 3} {200 + n % 5}\n" for n in range(40)))
     assert read(path, **offers(path)[0]) == [{100 + n % 3, 200 + n % 5} for n in range(40)]

@@ -23,7 +23,7 @@ Reading = dict[str, Any]
 
 _Scored = tuple[float, Reading]
 _NAME_OF_PROBABILITY = re.compile(r"(?i)^p\b|^p_|prob|conf|score|likel|certain|chance|wahrsch|^\d+$")
-_WORDS_FOR_NO = frozenset({"n", "no", "non", "nein", "nee", "nej", "nie", "não", "ne", "нет", "否", "f", "faux", "-"})
+_WORD_FOR_NO = re.compile(r"(?i)n|no|non|nein|nee|nej|nei|nem|nie|não|ne|nu|ei|hay[ıi]r|нет|ні|否|いいえ|f|faux|-")  # noqa: RUF001
 
 
 class _Key(NamedTuple):
@@ -84,8 +84,9 @@ def _as_matrix(survey: Survey, key: Profile | None, options: Options) -> Iterato
     kinds: list[tuple[Reading, list[Profile]]] = [({"layout": "matrix"}, scores)]
     values = Counter(cell for column in columns if column not in survey.apart for cell in column.cells)
     if len(scores) < len(columns) and 0 < len(values) <= 2:  # the rarer of two words is likelier to mean yes
-        yes = min(values, key=lambda mark: (mark.lower() in _WORDS_FOR_NO, values[mark]))
-        kinds.append(({"present": yes}, [column for column in columns if column.counts.keys() <= values.keys()]))
+        marked = [column for column in columns if column.counts.keys() <= values.keys()]
+        marks = [mark for mark in sorted(values, key=values.__getitem__) if not _WORD_FOR_NO.fullmatch(mark)]
+        kinds += [({"present": mark}, marked) for mark in marks or values]
     numbers = [column for column in columns if column.is_whole or column.is_measure]
     n_bought = [sum(cell_number(cell) != 0 for cell in column.cells) for column in numbers]
     if len(scores) < len(numbers) and max(n_bought) < len(survey.rows) and "?" not in survey.counts:

@@ -9,7 +9,7 @@ from ufpm.io.guess.thresholds import most, nearly_all
 from ufpm.io.text.cleaning import QUOTED_TEXT, without_false_separators
 from ufpm.io.values import cell_number
 
-_WIDE = "\uff0c\u3001\uff1b"  # the commas and the semicolon of Chinese and Japanese
+_WIDE = "\uff0c\u3001\uff1b\u060c\u061b"  # the commas and semicolons of Chinese, Japanese and Arabic
 _BARE_TAB = re.compile(r"[^;,\s] *\t\s*[^;,\s]")
 
 

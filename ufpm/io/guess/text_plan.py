@@ -21,7 +21,7 @@ from ufpm.io.options import Options, with_usual_columns
 from ufpm.io.plan import Comments, Dialect, ReadingPlan
 from ufpm.io.text import cleaning
 from ufpm.io.text.cleaning import Row
-from ufpm.io.values import NO_VALUE, cell_number, is_probability
+from ufpm.io.values import NO_VALUE, cell_number, is_probability, written_number
 
 _RANGE = re.compile(r"\[(-?[\d.]+), ?(-?[\d.]+)\]")
 
@@ -116,8 +116,8 @@ def _long(rows: list[Row], plan: ReadingPlan) -> ReadingPlan:
     items, keys = positions_of(options.items, names), positions_of(options.keys, names)
     cells = Counter(cell for row in body for cell in _cells_at(row, items) if cell)
     plan = replace(plan, options=options, layout="long", header=header, whole_floats=are_whole_floats(cells))
-    if options.layout == "auto" and options.quantity is None and options.drop_lines is None:
-        _check_no_subtotals(body, keys, items)
+    if options.layout == "auto" and options.quantity is None:
+        _check_no_subtotals(body, names, keys, items)
     ranges = [_RANGE.fullmatch(cell) for cell in cells]
     if options.item_sep is None and options.layout == "auto" and cells and all(ranges):
         reason = f"its items, such as {shown(next(iter(cells)))}, could be ranges, or lists of two items."
@@ -133,16 +133,19 @@ def _long(rows: list[Row], plan: ReadingPlan) -> ReadingPlan:
     return plan
 
 
-def _check_no_subtotals(rows: list[Row], keys: list[int], items: list[int]) -> None:
+def _check_no_subtotals(rows: list[Row], names: Row, keys: list[int], items: list[int]) -> None:
     """One such row may be the last, which `check_last_row` offers to leave out."""
     shapes: dict[bool, dict[str, Row]] = {True: {}, False: {}}
     for row in rows[:-1]:
         shapes[any(_cells_at(row, items))][headings.shape(" ".join(_cells_at(row, keys)).strip())] = row
-    odd = [row for shape, row in shapes[False].items() if shape and shape not in shapes[True] and "0" in shape]
-    if odd and len(shapes[True]) == 1:
-        raise ValueError(
+    odd = [row for shape, row in shapes[False].items() if shape and shape not in shapes[True]]
+    if odd and len(shapes[True]) == 1 and "0" in "".join(shapes[True]):
+        # A transaction with nothing bought is none, so any column that the row adds up will do as the quantity.
+        sums = [at for at, cell in enumerate(odd[0]) if at not in keys and (written_number(cell, None) or 0) > 0]
+        raise LayoutError(
             f"its row {shown(odd[0])} has no item and an id unlike the others, like a subtotal. Remove such rows, or "
-            'name the quantity=. With layout="long" they are transactions without items.'
+            'name the quantity=. With layout="long" they are transactions without items.',
+            [{"quantity": (_cells_at(names, [at]) or [at])[0]} for at in sums],
         )
 
 
