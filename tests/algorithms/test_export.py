@@ -4,6 +4,7 @@ import math
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,6 +13,7 @@ from engines import Remote
 from sklearn.base import clone
 
 from ufpm import FPGrowth, TooManyItemsetsError, UApriori, UFGrowth, UFPGrowth
+from ufpm.backends.output import ArrowFolders
 from ufpm.core import limits
 from ufpm.datasets import make_quest
 from ufpm.stages import spell
@@ -128,7 +130,70 @@ def test_overwrite_replaces_an_earlier_export_once_the_new_one_is_whole(tmp_path
     assert sorted(path.name for path in tmp_path.iterdir()) == ["latest", "parts"]
 
 
-@pytest.mark.parametrize("case", ["a file", "empty", "unfinished", "a note beside it", "another job's output"])
+@pytest.mark.parametrize("miner", [UFGrowth(min_probability=0.1), UFPGrowth(random_state=0)], ids=repr)
+def test_overwrite_replaces_an_export_with_optional_columns(miner, tmp_path):
+    miner.export(UNCERTAIN, tmp_path / "parts")
+    assert pq.read_table(tmp_path / "parts").num_columns == 4
+    (tmp_path / "parts" / "._SUCCESS.crc").touch()
+    assert miner.export([{"a": 1}], tmp_path / "parts", overwrite=True) == 1
+
+
+@pytest.mark.parametrize(("n_renames", "n_rows"), [(1, 3), (2, 1)])
+def test_an_interrupted_overwrite_leaves_one_whole_export(n_renames, n_rows, tmp_path, monkeypatch):
+    rename = ArrowFolders.rename
+    renamed = []
+
+    def rename_and_stop(self, folder, new_name):
+        rename(self, folder, new_name)
+        renamed.append(folder)
+        if len(renamed) == n_renames:
+            raise KeyboardInterrupt
+
+    FPGrowth().export([["a", "b"]], tmp_path / "parts")
+    monkeypatch.setattr(ArrowFolders, "rename", rename_and_stop)
+    with pytest.raises(KeyboardInterrupt):
+        FPGrowth().export([["a"]], tmp_path / "parts", overwrite=True)
+    assert pq.read_table(tmp_path / "parts").num_rows == n_rows
+    assert [path.name for path in tmp_path.iterdir()] == ["parts"]
+
+
+def test_an_overwrite_that_stops_between_two_files_keeps_the_new_export(tmp_path, monkeypatch):
+    def move_one_file(self, folder, new_name):  # as on an object store
+        Path(new_name).mkdir()
+        Path(folder, "part-00000.parquet").rename(Path(new_name, "part-00000.parquet"))
+        raise OSError("The store is down.")
+
+    FPGrowth().export([["a", "b"]], tmp_path / "parts")
+    monkeypatch.setattr(ArrowFolders, "rename", move_one_file)
+    with pytest.raises(OSError, match="is down"):
+        FPGrowth().export([["a"]], tmp_path / "parts", overwrite=True)
+    assert sorted(pq.read_table(part).num_rows for part in tmp_path.glob("*/part-*")) == [1, 3]
+
+
+def test_a_path_through_a_link_and_up_leads_where_it_does_for_readers(tmp_path):
+    (tmp_path / "disk" / "inner").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "disk" / "inner")
+    FPGrowth().export([["a"]], f"{tmp_path}/link/../parts")
+    assert (tmp_path / "disk" / "parts" / "_SUCCESS").exists()
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "a file",
+        "empty",
+        "unfinished",
+        "notes.txt",
+        "part-of-the-report.txt",
+        "part-00000.parquet.txt",
+        ".report.crc",
+        "a folder named like a part",
+        "another job's output",
+        "another job's text, which starts with a blank line",
+        "a part added",
+        "a column added",
+    ],
+)
 def test_overwrite_replaces_nothing_else(case, tmp_path):
     folder = tmp_path / "parts"
     match case:
@@ -141,8 +206,17 @@ def test_overwrite_replaces_nothing_else(case, tmp_path):
     match case:
         case "unfinished":
             (folder / "_SUCCESS").unlink()
-        case "a note beside it":
-            (folder / "notes.txt").touch()
+        case "notes.txt" | "part-of-the-report.txt" | "part-00000.parquet.txt" | ".report.crc":
+            (folder / case).write_text("mine")
+        case "a folder named like a part":
+            (folder / "part-20260").mkdir()
+        case "another job's text, which starts with a blank line":
+            (folder / "part-00000.parquet").unlink()
+            (folder / "part-00000").write_text("\ntea jam\n")
+        case "a part added":
+            pq.write_table(pa.table({"items": [["tea"]]}), folder / "part-00001.parquet")
+        case "a column added":
+            pq.write_table(pq.read_table(folder).append_column("margin", [[2.5]]), folder / "part-00000.parquet")
         case "another job's output":
             pq.write_table(pa.table({"items": [["tea"]]}), folder / "part-00000.parquet")
     before = sorted(tmp_path.rglob("*"))

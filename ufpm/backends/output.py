@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,8 @@ from ufpm.core.urls import full_url, is_url
 SUCCESS = "_SUCCESS"
 _DRAFTS = "_temporary"  # as in Hadoop; readers pass over names that start with an underscore
 _EXPORTED_COLUMNS = {"support", "itemsets", "count"}
+_OPTIONAL_COLUMNS = {"probability", "std_error"}
+_PART_NAME = re.compile(r"part-\d{5,}(?P<ending>.*)")  # Spark puts the id of its job into the ending
 _LONGEST_FIRST_LINE = 2**24
 _TRIES_TO_REMOVE = 10
 
@@ -27,7 +30,7 @@ class Folders(Protocol):
         """What lies directly in the folder. A file holds nothing."""
 
     def columns(self, part: str) -> list[str] | None:
-        """The columns of a part; none if it is no table that this engine writes; or None if it is an empty file."""
+        """The columns of a part, or None for an empty file. The list is empty for a format that no export has."""
 
     def mark_finished(self, folder: str) -> None:
         """Write ``_SUCCESS``."""
@@ -88,11 +91,20 @@ def replacing(folders: Folders, folder: str) -> Iterator[str]:
         folders.rename(new, folder)
     except BaseException:
         with suppress(Exception):  # the first error is the one to see
-            if folders.exists(old) and not folders.exists(folder):
-                folders.rename(old, folder)
-            folders.remove(new)
+            _undo_replacing(folders, folder, old, new)
         raise
     folders.remove(old)
+
+
+def _undo_replacing(folders: Folders, folder: str, old: str, new: str) -> None:
+    """Leave one whole export under the folder's name, and none beside it. If that cannot be done, remove nothing."""
+    if folders.exists(old) and not folders.exists(folder):
+        folders.rename(old, folder)
+    if not folders.exists(old):
+        folders.remove(new)
+    elif not folders.exists(new):  # the new one has taken its place already
+        check_is_export(folders, folder)
+        folders.remove(old)
 
 
 def hidden_beside(folder: str) -> str:
@@ -107,26 +119,46 @@ def _resolved(folder: str) -> str:
 
 
 def check_is_export(folders: Folders, folder: str) -> None:
-    """Any job's output has parts and ``_SUCCESS``, and may be the user's data. So the columns must tell."""
-    names = [name for name in folders.names(folder) if not _is_checksum(name)]
-    parts = sorted(name for name in names if name.startswith("part-"))
-    if set(names) == {SUCCESS, *parts}:
-        columns_of_parts = (folders.columns(f"{folder.rstrip('/')}/{part}") for part in parts)
-        columns = next((found for found in columns_of_parts if found is not None), _EXPORTED_COLUMNS)
-        if parts and _EXPORTED_COLUMNS.issubset(columns):
-            return
-    raise FileExistsError(
-        f"{folder} exists already, and holds something other than a finished export. overwrite=True replaces only that."
+    if not _is_export(folders, folder):
+        raise FileExistsError(
+            f"{folder} exists already, and holds something other than a finished export. overwrite=True replaces only "
+            "that."
+        )
+
+
+def _is_export(folders: Folders, folder: str) -> bool:
+    """Any job's output has parts and ``_SUCCESS``, and may be the user's data. So the columns must tell.
+
+    On a cluster it takes seconds to open a part. So of the parts with one ending, only the first and the last that are
+    not empty are opened. Those that someone has added have another ending, or later numbers.
+    """
+    names = set(folders.names(folder))
+    checksums = {f".{name}.crc" for name in names}  # Hadoop's local file system writes one beside each file
+    parts_by_ending: dict[str, list[str]] = {}
+    for name in sorted(names - checksums - {SUCCESS}):
+        part = _PART_NAME.fullmatch(name)
+        if part is None:
+            return False
+        parts_by_ending.setdefault(part["ending"], []).append(f"{folder.rstrip('/')}/{name}")
+    if SUCCESS not in names or not parts_by_ending:
+        return False
+    return all(
+        _first_is_exported(folders, parts) and _first_is_exported(folders, reversed(parts))
+        for parts in parts_by_ending.values()
     )
 
 
-def _is_checksum(name: str) -> bool:
-    """Hadoop's local file system writes one beside each file."""
-    return name.startswith(".") and name.endswith(".crc")
+def _first_is_exported(folders: Folders, parts: Iterable[str]) -> bool:
+    """Whether the first part that is not empty has an export's columns. A further column is the user's own work."""
+    for part in parts:
+        columns = folders.columns(part)
+        if columns is not None:
+            return set(columns) - _OPTIONAL_COLUMNS == _EXPORTED_COLUMNS
+    return True  # as when Hadoop has exported no itemsets
 
 
 def json_columns(first_line: bytes) -> list[str] | None:
-    """`Folders.columns` of a part in JSON Lines."""
+    """`Folders.columns` of a part in JSON Lines. The line has its line end, so that a blank one is no empty file."""
     if not first_line:
         return None
     try:
@@ -141,7 +173,7 @@ def _locate(name: str) -> tuple["pa.fs.FileSystem", str]:
 
     if is_url(name):
         return fs.FileSystem.from_uri(full_url(name))
-    return fs.LocalFileSystem(), os.path.abspath(name)
+    return fs.LocalFileSystem(), os.path.realpath(name)
 
 
 class ArrowFolders:
@@ -165,10 +197,10 @@ class ArrowFolders:
             if path.endswith(".parquet"):
                 return pq.read_schema(path, filesystem=files).names
             with files.open_input_stream(path) as stream:
-                first_line, _, _ = stream.read(_LONGEST_FIRST_LINE).partition(b"\n")
+                first_line, line_end, _ = stream.read(_LONGEST_FIRST_LINE).partition(b"\n")
         except (OSError, pa.ArrowInvalid):
             return []
-        return json_columns(first_line)
+        return json_columns(first_line + line_end)
 
     def create(self, folder: str) -> None:
         files, path = _locate(folder)
