@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import zlib
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -91,6 +92,19 @@ def test_a_rule_takes_at_most_fifty_bytes():
     rules = UFGrowth(min_count=1).fit(data).itemsets_.rules(0, top_k=10_000)
     assert len(rules) == 10_000
     assert len(rules.to_html()) - len(rules[:1].to_html()) < 49 * len(rules)
+
+
+def test_a_long_tested_rule_takes_well_under_fifty_bytes_in_any_order():
+    random = np.random.default_rng(0)
+    bundles = random.permutation(1200).reshape(200, 6).tolist()
+    data = [{item: random.uniform(0.7, 1) for item in bundle} for bundle in bundles for _ in range(20)]
+    rules = UFGrowth(min_count=1).fit(data).itemsets_.rules(0, max_consequent_len=None)
+    # So many rules would not pass a real test, but their p-values are as costly to store.
+    tested = replace(rules, origin=replace(rules.origin, rule_parameters={"alpha": 0.05}))
+    shuffled = tested[random.permutation(len(tested))[:20_000]]
+    page = shuffled.to_html()
+    assert "p_value" in description(page)["shown"]
+    assert len(page) - len(shuffled[:1].to_html()) < 46 * len(shuffled)
 
 
 def test_refusals_leave_the_old_file(tmp_path, monkeypatch):

@@ -34,6 +34,8 @@ class Payload:
         columns = dict(outline.columns)
         if self._sets:
             columns.setdefault("length", np.diff([sets.indptr for sets in self._sets.values()]).sum(axis=0))
+        self._numbers = {name: cells for name, cells in columns.items() if isinstance(cells, np.ndarray)}
+        self._places: dict[str, dict[str, int]] = {}  # of the columns of numbers that have been stored
         # A row is named by its sets, or else by its first text, such as a subgroup's conditions. Names come first.
         texts = [name for name in outline.shown if isinstance(columns[name], Categories)]
         self._naming = list(self._sets) or texts[:1]
@@ -70,22 +72,31 @@ class Payload:
             texts = {"texts": list(map(str, values)), "csvTexts": list(map(csv_cell, values))}
             return named | texts | {"kind": "categories", "positions": self._add(positions, "<u4")}
 
-        values = np.array(cells, np.float64)
-        finite = values[np.isfinite(values)]
-        is_whole = np.array_equal(finite, finite.round())
-        is_interval_end = name in self._interval_ends
-        if not is_whole:
-            values = _rounded(values, _INTERVAL_BITS if is_interval_end else _VALUE_BITS)
         interval = self._outline.interval_of(name)
         return named | {
             "kind": "numbers",
-            "values": self._add(values, "<f8"),
-            "isWhole": is_whole,
+            **self._stored(name),
+            "isWhole": _is_whole(cells),
             "isPercentage": name in explanations.PERCENTAGES,
-            "isIntervalEnd": is_interval_end,
+            "isIntervalEnd": name in self._interval_ends,
             "interval": interval,
             "showsInterval": any(end in self._outline.shown for end in interval),
         }
+
+    def _stored(self, name: str) -> dict[str, Any]:
+        """A column of numbers is an array over a divisor. So supports can use the array of the counts."""
+        origin = self._outline.origin
+        if name == "support" and origin and "count" in self._numbers:
+            shares = self._numbers["count"] / origin.total_weight
+            if np.array_equal(shares, self._numbers["support"]):  # not in a comparison, where each group has a total
+                return self._stored("count") | {"divisor": origin.total_weight}
+
+        if name not in self._places:
+            values = np.array(self._numbers[name], np.float64)
+            if not _is_whole(values):
+                values = _rounded(values, _INTERVAL_BITS if name in self._interval_ends else _VALUE_BITS)
+            self._places[name] = self._add(values, "<f8")
+        return {"values": self._places[name], "divisor": 1}
 
     def _add(self, values: np.ndarray, dtype: str) -> dict[str, int]:
         """Store the first byte of every value, then the second, and so on: like bytes together compress well."""
@@ -112,6 +123,11 @@ class Payload:
                 parts += [{"words": f"{separator}{explanations.heading(name)} "}, {"cell": name}, {"interval": name}]
                 separator = " · "
         return parts
+
+
+def _is_whole(values: np.ndarray) -> bool:
+    finite = values[np.isfinite(values)]
+    return np.array_equal(finite, finite.round())
 
 
 def _rounded(values: np.ndarray, n_bits: int) -> np.ndarray:

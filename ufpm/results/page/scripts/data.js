@@ -106,7 +106,8 @@ async function unpack(id) {
  */
 function readColumn(column, bytes) {
   if (column.kind === "numbers") {
-    return { ...column, values: new Float64Array(readArray(bytes, column.values, Float64Array.BYTES_PER_ELEMENT)) };
+    const stored = new Float64Array(readArray(bytes, column.values, Float64Array.BYTES_PER_ELEMENT));
+    return { ...column, values: stored.map((value) => value / column.divisor) };
   }
   /** @param {Place} place */
   const integers = (place) => new Uint32Array(readArray(bytes, place, Uint32Array.BYTES_PER_ELEMENT));
