@@ -48,18 +48,9 @@ def _as_keywords(options: dict[str, Any]) -> str:
 
 
 class BadRow(ValueError):
-    """A row that cannot be read.
+    """A row that cannot be read, by its index in the block at hand. `remedies` are options under which it could be.
 
-    Attributes
-    ----------
-    row : int
-        Its index in the block that was being read, from 0.
-    reason : str
-        What is wrong, and what to do.
-    text : str or None
-        The line, if the row is one. It is empty where the text is no longer at hand.
-    remedies : list of dict
-        Options of `read_transactions` under which it could be read.
+    `text` is the line, if the row is one. It is empty where the line is no longer at hand.
     """
 
     def __init__(self, row: int, reason: str, text: str | None = None, remedies: Sequence[dict[str, Any]] = ()) -> None:

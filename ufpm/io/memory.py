@@ -27,13 +27,6 @@ def as_transactions(
 
     With `lists_are_baskets`, equal lists of the integers 0 and 1 are never taken for a matrix. With `spill`, the
     arrays of a large file are kept in temporary files. `n_threads` is by default as many as Arrow uses.
-
-    Examples
-    --------
-    >>> list(as_transactions([["tea", "jam", None], []]))
-    [{'tea': 1.0, 'jam': 1.0}, {}]
-    >>> list(as_transactions(np.array([[0.5, 0], [1, 1]])))
-    [{0: 0.5}, {0: 1.0, 1: 1.0}]
     """
     with limited_to(n_threads):
         if isinstance(X, Transactions):

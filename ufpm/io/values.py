@@ -60,10 +60,7 @@ def is_probability(cell: str) -> bool:
 
 def is_fraction(cell: str) -> bool:
     """Whether a cell looks like a probability and unlike a count or a code: ``0.5`` or ``1.0``, but not ``1``."""
-    if cell.isdigit() or cell.endswith("%"):
-        return False
-    number = _kernels.parse_number(cell)
-    return number is not None and 0 <= number <= HIGHEST_PROBABILITY
+    return not (cell.isdigit() or cell.endswith("%") or cell.lower() in NUMBER_WORDS) and is_probability(cell)
 
 
 def as_floats(values: Sequence[Any] | np.ndarray) -> np.ndarray:

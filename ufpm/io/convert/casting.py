@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ufpm.core.labels import typed_labels
-from ufpm.io.columns import Column, as_list, encode_column, holds_text, to_arrow
+from ufpm.io.columns import Column, as_list, coded_column, encode_column, holds_text, to_arrow
 from ufpm.io.convert.text_items import failed_formula
 from ufpm.io.errors import BadRow, shown
 from ufpm.io.options import DEFAULT_BINS
@@ -91,7 +91,7 @@ def typed_values(column: Column, name: str, plan: ReadingPlan) -> Column:
     if is_cut and (failed := [cell for cell in strays if cell in SHEET_ERRORS]):
         raise _bad_cell(codes, cells.index(failed[0]), failed_formula(failed[0]), {"missing": "skip"})
     categories = pa.array(stated if options.missing == "skip" else cells, pa.large_string())
-    return pa.DictionaryArray.from_arrays(to_arrow(codes), categories)
+    return coded_column(codes, categories)
 
 
 def _are_measurements(n_numbers: int, strays: Sequence[str]) -> bool:

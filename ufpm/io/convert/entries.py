@@ -1,6 +1,6 @@
 """The rules that all converters share: which entries are absent, and what becomes of those that repeat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
@@ -44,16 +44,13 @@ def tidy(
 
     def refuse(entry: int) -> BadRow:
         value = given[entry if kept is None else np.flatnonzero(kept)[entry]]
-        return _bad_probability(row_of(entry, rows.indptr), labels[rows.items[entry]], value)
+        label = shown(labels[rows.items[entry]])
+        reason = f"the probability of {label} is {shown(value)}, but must be a number from 0 to 1."
+        return BadRow(row_of(entry, rows.indptr), reason, remedies=[{"missing": "skip"}] if is_missing(value) else [])
 
     probabilities = None if rows.probabilities is None else as_probabilities(rows.probabilities, refuse)
     entries = Transactions(rows.indptr, rows.items, probabilities, label_array(labels))
-    return without_zeros(without_repeats(entries, repeats, lambda entry: row_of(entry, rows.indptr)))
-
-
-def _bad_probability(row: int, label: Any, value: Any) -> BadRow:
-    reason = f"the probability of {shown(label)} is {shown(value)}, but must be a number from 0 to 1."
-    return BadRow(row, reason, remedies=[{"missing": "skip"}] if is_missing(value) else [])
+    return without_zeros(without_repeats(entries, repeats, rows.indptr))
 
 
 def without_zeros(entries: Transactions) -> Transactions:
@@ -63,7 +60,7 @@ def without_zeros(entries: Transactions) -> Transactions:
     return with_rows(entries, entries.rows.filter(entries.probabilities > 0))
 
 
-def without_repeats(entries: Transactions, repeats: str, row_of_entry: Callable[[int], int]) -> Transactions:
+def without_repeats(entries: Transactions, repeats: str, row_starts: np.ndarray) -> Transactions:
     """Each transaction holds an item once. `repeats` says what becomes of its probabilities."""
     firsts, laters = _kernels.find_repeats(entries.indptr, entries.items, len(entries.labels))
     if len(laters) == 0:
@@ -81,7 +78,7 @@ def without_repeats(entries: Transactions, repeats: str, row_of_entry: Callable[
         first = firsts[differs][0]
         later = laters[differs][0]
         raise BadRow(
-            row_of_entry(later),
+            row_of(later, row_starts),
             f"{shown(entries.labels[entries.items[later]])} has two probabilities, {values[first]} and "
             f'{values[later]}. repeats="max" takes the highest, and repeats="any" the chance that any holds.',
             remedies=[{"repeats": "max"}, {"repeats": "any"}],

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ufpm import _kernels
 from ufpm.core.labels import label_array
 from ufpm.io.columns import Column, as_list, encode_column, holds_text, object_array, to_arrow, to_numpy, translated
-from ufpm.io.convert.entries import row_of, without_repeats
+from ufpm.io.convert.entries import without_repeats
 from ufpm.io.errors import BadRow, LayoutError, shown
 from ufpm.io.options import Options
 from ufpm.io.transactions import Transactions, take_rows, with_rows
@@ -96,7 +96,7 @@ def _merged(rows: Transactions, starts: np.ndarray, options: Options, quantities
     if quantities is not None:
         rows = with_rows(rows, rows.rows.filter(_are_kept(rows, starts, quantities)))
     merged = replace(rows, indptr=rows.indptr[starts], weights=weights)
-    return without_repeats(merged, options.repeats, lambda entry: row_of(entry, rows.indptr))
+    return without_repeats(merged, options.repeats, rows.indptr)
 
 
 def _are_kept(rows: Transactions, starts: np.ndarray, quantities: np.ndarray) -> np.ndarray:

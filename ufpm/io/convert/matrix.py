@@ -33,16 +33,13 @@ Refusal = Callable[[int, int], Exception]
 
 def from_dense(matrix: np.ndarray, refuse: Refusal | None = None) -> Transactions:
     """The transactions in a 2-D array."""
-
-    def refuse_in_memory(row: int, column: int) -> Exception:
-        return bad_cell(matrix[:, column], row, column)
-
+    refuse = refuse or (lambda row, column: bad_cell(matrix[:, column], row, column))
     numbers = as_numbers(matrix)
     if numbers.dtype in (np.bool_, np.int8):
         numbers = numbers.view(np.uint8)  # a negative number is still out of range
     elif numbers.dtype not in _KERNEL_TYPES or not numbers.flags.aligned:
         numbers = np.require(as_floats(numbers), requirements="A")
-    return from_cells(*_kernels.compress_rows(numbers), matrix.shape[1], refuse or refuse_in_memory)
+    return from_cells(*_kernels.compress_rows(numbers), matrix.shape[1], refuse)
 
 
 def from_sparse(matrix: Any) -> Transactions:
@@ -107,7 +104,7 @@ def with_names(matrix: Transactions, names: Sequence[Any], options: Options) -> 
         return replace(matrix, labels=label_array(names), by_position=False)
     items, labels = relabel(matrix.items, names)
     merged = replace(matrix, items=items, labels=label_array(labels), n_columns=len(labels), by_position=False)
-    return without_repeats(merged, options.repeats, lambda entry: row_of(entry, matrix.indptr))
+    return without_repeats(merged, options.repeats, matrix.indptr)
 
 
 def presence(codes: np.ndarray, values: Sequence[Any], names: Sequence[Any], options: Options) -> np.ndarray:

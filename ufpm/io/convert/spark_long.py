@@ -1,7 +1,8 @@
 """A long table in Spark. Spark gathers each transaction's rows, and its workers convert them as any other table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -39,9 +40,9 @@ def from_long(frame: Any, options: Options) -> Any:
 
     # Spark cannot hand Python a column with a dot in its name, so the keys go by position.
     schema = _schema(frame, options)
-    converter = _Converter(replace(options, transaction=_NUMBER), to_arrow_schema(schema))
+    convert = partial(_convert, options=replace(options, transaction=_NUMBER), schema=to_arrow_schema(schema))
     positions = [f"key_{position}" for position in range(len(keys))]
-    return gathered.toDF(*positions, _ROWS).mapInArrow(converter.convert_all, schema)
+    return gathered.toDF(*positions, _ROWS).mapInArrow(convert, schema)
 
 
 def _has_id(frame: Any, transaction: list[str], missing: str) -> Any:
@@ -80,20 +81,13 @@ def _schema(frame: Any, options: Options) -> Any:
     return schema
 
 
-@dataclass(frozen=True)
-class _Converter:
-    options: Options
-    schema: pa.Schema
-
-    def convert_all(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return (self._convert(batch) for batch in batches if batch.num_rows)
-
-    def _convert(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+def _convert(batches: Iterator[pa.RecordBatch], options: Options, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    for batch in filter(len, batches):
         *keys, rows = batch.columns
         numbers = pc.list_parent_indices(rows)
         table = pa.Table.from_struct_array(rows.flatten()).append_column(_NUMBER, numbers)
         try:
-            transactions = convert_frame(table, self.options)
+            transactions = convert_frame(table, options)
         except (ValueError, TypeError) as error:
             problem = str(error)
             if isinstance(error, BadRow):  # its place in this batch would tell the user nothing
@@ -101,19 +95,18 @@ class _Converter:
                 problem = f"In the transaction {', '.join(map(repr, key))}: {error.reason}"
             raise ValueError(BAD_DATA + problem + BAD_DATA) from None
         columns = [column.take(transactions.ids) for column in keys]
-        columns.append(self._items(transactions))
-        if self.options.weight is not None:
+        columns.append(_items(transactions, schema.field("items").type))
+        if options.weight is not None:
             columns.append(pa.array(transactions.weights, pa.float64()))
-        return pa.record_batch(columns, schema=self.schema)
+        yield pa.record_batch(columns, schema=schema)
 
-    def _items(self, transactions: Transactions) -> pa.Array:
-        rows = transactions.rows
-        kind = self.schema.field("items").type
-        is_map = pa.types.is_map(kind)
-        label_type = kind.key_type if is_map else kind.value_type
-        labels = pa.array(transactions.labels.tolist(), label_type).take(rows.items)
-        offsets = pa.array(rows.indptr, pa.int32())
-        if not is_map:
-            return pa.ListArray.from_arrays(offsets, labels, kind)
-        probabilities = pa.repeat(1.0, len(labels)) if rows.probabilities is None else pa.array(rows.probabilities)
-        return pa.MapArray.from_arrays(offsets, labels, probabilities, kind)
+
+def _items(transactions: Transactions, kind: pa.DataType) -> pa.Array:
+    rows = transactions.rows
+    is_map = pa.types.is_map(kind)
+    labels = pa.array(transactions.labels.tolist(), kind.key_type if is_map else kind.value_type).take(rows.items)
+    offsets = pa.array(rows.indptr, pa.int32())
+    if not is_map:
+        return pa.ListArray.from_arrays(offsets, labels, kind)
+    probabilities = pa.repeat(1.0, len(labels)) if rows.probabilities is None else pa.array(rows.probabilities)
+    return pa.MapArray.from_arrays(offsets, labels, probabilities, kind)

@@ -49,7 +49,7 @@ def _regular_lines(content: bytes, takes_scores: bool) -> TypedTable | None:
         table = pyarrow.json.read_json(pa.BufferReader(content), reading, parsing)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return None
-    return table_in_memory(dict(zip(table.column_names, table.columns, strict=True)))
+    return table_in_memory({name: table[name] for name in table.column_names})
 
 
 def _plain_type(kind: pa.DataType) -> pa.DataType | None:
@@ -66,16 +66,15 @@ def _any_json(text: str, name: str, takes_scores: bool) -> TypedTable | None:
     """With `takes_scores`, records of nothing but numbers are labels with their probabilities."""
     rows = _json_values(text)
     is_lines = _NAME_OF_LINES.search(os.path.basename(name).lower())
-    if len(rows) == 1 and (not is_lines or _is_records(rows[0])):
+    if len(rows) == 1 and (not is_lines or _is_rows(rows[0], dict)):
         rows = _json_rows(rows[0])
     if not rows:
         return None
-    if not all(isinstance(row, dict) for row in rows):
-        for position, row in enumerate(rows):
-            if not isinstance(row, list | dict | None):
-                raise BadRow(position, f"expected a list of labels or an object, but got {shown(row)}.")
-        return table_in_memory({"items": object_array(rows)})
-    if takes_scores and _hold_only_numbers(rows):
+    are_records = all(isinstance(row, dict) for row in rows)
+    for position, row in enumerate([] if are_records else rows):
+        if not isinstance(row, list | dict | None):
+            raise BadRow(position, f"expected a list of labels or an object, but got {shown(row)}.")
+    if not are_records or (takes_scores and _hold_only_numbers(rows)):
         return table_in_memory({"items": object_array(rows)})
     names = dict.fromkeys(name for row in rows for name in row)
     return table_in_memory({name: _json_column([row.get(name) for row in rows]) for name in names})
@@ -134,12 +133,8 @@ def _may_be_columns(collections: list[Any]) -> bool:
     return all(cell in (0, 1) for cell in chain.from_iterable(collections))
 
 
-def _is_rows(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(row, list | dict) for row in value)
-
-
-def _is_records(value: Any) -> bool:
-    return _is_rows(value) and all(isinstance(row, dict) for row in value)
+def _is_rows(value: Any, kind: Any = list | dict) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, kind) for row in value)
 
 
 def _json_column(values: list[Any]) -> Column:

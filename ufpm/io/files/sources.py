@@ -9,6 +9,7 @@ import sys
 import unicodedata
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,9 +108,8 @@ def clean(chunk: bytes) -> bytes:
             text = chunk.decode()
         except UnicodeDecodeError as error:
             raise _not_text(chunk, error.start) from None
-        for invisible in "\ufeff\u200b":
-            text = text.replace(invisible, "")
-        chunk = unicodedata.normalize("NFC", text.replace("\xa0", " ")).encode()
+        visible = text.replace("\ufeff", "").replace("\u200b", "").replace("\xa0", " ")
+        chunk = unicodedata.normalize("NFC", visible).encode()
     return chunk if chunk.endswith(b"\n") or not chunk else chunk + b"\n"
 
 
@@ -140,12 +140,7 @@ def open_sources(path: Any) -> list[InputFile]:
         if sys.stdin is None:
             raise ValueError("Standard input is closed, so there are no transactions.")
         return [InputFile("standard input", sys.stdin.buffer.read())]
-    return [InputFile(file) if os.path.isfile(file) else InputFile(file, _drain(file)) for file in list_files(path)]
-
-
-def _drain(pipe: str) -> bytes:
-    with open(pipe, "rb") as data:
-        return data.read()
+    return [InputFile(file, None if os.path.isfile(file) else Path(file).read_bytes()) for file in list_files(path)]
 
 
 def compression_of(path: str) -> str | None:

@@ -48,9 +48,8 @@ def sheets_as_text(source: InputFile, options: Options) -> list[InputFile]:
         ) from None
     filled = [name for name, rows in sheets.items() if rows]
     if len(filled) > 1 and not names:
-        choices: list[Any] = [filled[0], filled, *filled[1:]]
-        if sheets[filled[0]][0] == sheets[filled[1]][0]:  # the same header, so they are parts of one table
-            choices.insert(0, choices.pop(1))
+        are_parts = sheets[filled[0]][0] == sheets[filled[1]][0]  # of one table, since they have the same header
+        choices = [filled, *filled] if are_parts else [filled[0], filled, *filled[1:]]
         raise LayoutError(f"{source.name} has the sheets {shown(filled)}.", [{"sheet": choice} for choice in choices])
     return [InputFile(f"{source.name}, sheet {name}", _as_text(sheets[name])) for name in filled]
 
@@ -79,9 +78,7 @@ def _fill_merged(rows: list[list[str]], merged: list[Any]) -> None:
 def _mark_uncalculated(rows: list[list[str]], content: bytes, sheet: str) -> None:
     """Programs that write formulas seldom calculate them, and Calamine gives such cells as empty."""
     for letters, number in _uncalculated(content, sheet):
-        n_columns = 0
-        for letter in letters:
-            n_columns = 26 * n_columns + letter - ord("A") + 1
+        n_columns = sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters)))
         rows += [[] for _ in range(int(number) - len(rows))]
         row = rows[int(number) - 1]
         row += [""] * (n_columns - len(row))

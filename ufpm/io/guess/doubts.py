@@ -8,7 +8,7 @@ from ufpm.io.guess import headings
 from ufpm.io.guess.headings import extent, has_digit
 from ufpm.io.guess.readings import Reading, nested_reading, readings
 from ufpm.io.guess.separator import inner_separator
-from ufpm.io.guess.survey import Profile, Sample, Survey
+from ufpm.io.guess.survey import Sample, Survey
 from ufpm.io.guess.thresholds import most
 from ufpm.io.options import LAST, Options
 from ufpm.io.values import is_fraction
@@ -38,11 +38,11 @@ def check_headings(sample: Sample, options: Options) -> None:
     last = positions[n_headings - 1]
     top = filled[n_headings - 1 :]
     names_columns = n_headings == 1 or most(extent(top[0]), max(map(extent, top)))
-    if names_columns:
-        skipping: Reading = {"header": True} | ({"skip_rows": options.skip_rows + last} if n_headings > 1 else {})
-    else:
-        skipping = {"skip_rows": options.skip_rows + last + 1}
-    survey = sample.survey(last if names_columns else last + 1, names_columns, options.used)
+    start = last if names_columns else last + 1
+    skipping: Reading = {"header": True} if names_columns else {}
+    if n_headings > 1:
+        skipping["skip_rows"] = options.skip_rows + start
+    survey = sample.survey(start, names_columns, options.used)
     offers = list(readings(survey, options)) if survey else [{}]
     raise LayoutError(
         f"its line {shown(sample.sep.join(top[0]))} looks like a header or a title, which header=True or skip_rows= "
@@ -59,7 +59,8 @@ def check_cells(survey: Survey, options: Options) -> None:
         column = survey.apart[0]
         place = "last column" if column.position == LAST else f"column {column.name!r}"
         reason = f"its {place} ({', '.join(islice(column.counts, 3))}, ...) holds ids, amounts or remarks, not items."
-        if _is_id_and_item(column, survey):
+        n_with_item = sum(cell.partition(":")[2].strip() in survey.counts for cell in column.cells)
+        if column.position == 0 and most(n_with_item, len(column.cells)):  # as in "T1: tea,jam"
             offers = [{"sep": ":", "transaction": 0, "item": 1, "item_sep": survey.sep}]
     elif survey.repeated:
         label = shown(min(survey.repeated))
@@ -77,20 +78,11 @@ def check_cells(survey: Survey, options: Options) -> None:
     offered = [reading for reading in offers if reading] or [{"layout": "baskets"}]
     if options.header is None and not survey.names:
         # A table's reader would ask again whether the first row is a header.
-        offered = [
-            reading | {"header": False} if {"item", "layout", "present"} & set(reading) else reading
-            for reading in offered
-        ]
+        of_tables = {"item", "layout", "present"}
+        offered = [reading | {"header": False} if of_tables & set(reading) else reading for reading in offered]
     raise LayoutError(f"{reason} {_AS_BASKETS}", offered)
 
 
 def _separator_in_quotes(survey: Survey) -> str | None:
     """The separator, if it stands only within the quotes of rows of one cell."""
-    is_one_column = all(extent(basket) <= 1 for basket in survey.baskets)
-    return survey.sep if is_one_column and survey.sep in ",;" and survey.sep in "".join(survey.counts) else None
-
-
-def _is_id_and_item(column: Profile, survey: Survey) -> bool:
-    """Whether the first cells are like that of ``T1: tea,jam``."""
-    n_with_item = sum(cell.partition(":")[2].strip() in survey.counts for cell in column.cells)
-    return column.position == 0 and most(n_with_item, len(column.cells))
+    return survey.sep if survey.one_cell_each and survey.sep in ",;" and survey.sep in "".join(survey.counts) else None

@@ -39,9 +39,8 @@ def plan_for_file(first: bytes, plan: ReadingPlan, folders: Collection[str]) -> 
     header_line = b"" if is_values(rows[start]) else cleaning.standard_csv(header, plan.sep)  # unless data can be alike
     if plan.layout != "baskets" and options.drop_lines is None and body and _is_units(body[0], body[1:]):
         line = n_blank + _n_lines(rows[: rows.index(body[0], start + 1)]) + 1
-        raise LayoutError(
-            f"its line {line}, {shown(body[0])}, could be units.", [{"drop_lines": [line]}, {"drop_lines": []}]
-        )
+        reason = f"its line {line}, {shown(body[0])}, could be units."
+        raise LayoutError(reason, [{"drop_lines": [line]}, {"drop_lines": []}])
     plan = replace(plan, top_lines=n_blank + n_top_lines, header_line=header_line)
     return _with_columns(plan, header_names(rows[start], body), body, folders)
 
@@ -87,10 +86,8 @@ def check_last_row(chunk: bytes, plan: ReadingPlan) -> None:
     if plan.layout == "baskets" or plan.options.drop_lines is not None:
         return
     n_lines = max(thresholds.SAMPLE_CELLS // len(plan.columns), thresholds.FEW_ROWS + 1)
-    start = len(chunk) - 1
-    for _ in range(n_lines):
-        start = chunk.rfind(b"\n", 0, max(start, 0))
-    tail = chunk[start + 1 :].decode(errors="replace").replace("\r", "").replace(cleaning.STAND_IN, plan.sep)
+    last_lines = b"\n".join(chunk[:-1].rsplit(b"\n", n_lines)[-n_lines:]) + chunk[-1:]
+    tail = last_lines.decode(errors="replace").replace("\r", "").replace(cleaning.STAND_IN, plan.sep)
     rows = [row for row in cleaning.split_rows(tail.encode() + b"\n", plan.sep) if any(row)]
     if len(rows) <= thresholds.FEW_ROWS:
         return

@@ -84,7 +84,11 @@ def count_headings(rows: Sequence[Row]) -> int:
     for n_headings in range(min(thresholds.TOP_ROWS, len(rows) // 2), 0, -1):
         headings = rows[:n_headings]
         body = rows[n_headings:]
-        if not _recur(headings, body) and _is_heading(headings[-1], _without_copies(headings, body)):
+        # Each part of a folder repeats the header, but a row that comes often is a basket.
+        others = [row for row in body if row not in headings]
+        are_rare = (len(body) - len(others)) * thresholds.MANY_ROWS <= len(body)
+        words = {cell for row in headings for cell in row if cell and not cell.isdigit()}
+        if are_rare and all(map(words.isdisjoint, others)) and _is_heading(headings[-1], others):
             return n_headings
     return 0
 
@@ -101,25 +105,8 @@ def count_set_off(rows: Sequence[Row]) -> int:
 def _is_repeated_below(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row heads a matrix that marks each item by its own name."""
     in_own_column = all(cell in ("", name) for other in body for cell, name in zip(other, row, strict=False))
-    return (
-        in_own_column
-        and is_rectangular([row, *body])
-        and all(row)
-        and most(sum("" in other for other in body), len(body))
-    )
-
-
-def _without_copies(headings: Sequence[Row], body: Sequence[Row]) -> Sequence[Row]:
-    """Each part of a folder repeats the header, but a row that comes often is a basket."""
-    others = [row for row in body if row not in headings]
-    return others if (len(body) - len(others)) * thresholds.MANY_ROWS <= len(body) else body
-
-
-def _recur(headings: Sequence[Row], body: Sequence[Row]) -> bool:
-    words = {cell for row in headings for cell in row if cell and not cell.isdigit()}
-    if any(not words.isdisjoint(row) for row in body if row not in headings):
-        return True
-    return any(row in headings for row in _without_copies(headings, body))
+    has_gaps = most(sum("" in other for other in body), len(body))
+    return in_own_column and is_rectangular([row, *body]) and all(row) and has_gaps
 
 
 def _is_heading(row: Row, body: Sequence[Row]) -> bool:

@@ -14,7 +14,7 @@ def merit(sizes: np.ndarray, counts: np.ndarray, n_cells: int) -> float:
     """
     n_entries = int(sizes.sum())
     n_filled = int(np.count_nonzero(sizes))
-    is_useless = n_filled == 0 or not most(n_filled, len(sizes)) or counts.max() == 1
+    is_useless = not most(n_filled, len(sizes)) or counts.max() == 1
     if n_filled == 0 or (len(sizes) >= thresholds.MANY_ROWS and is_useless):
         return 0
     mean_size = n_entries / len(sizes)

@@ -125,7 +125,8 @@ def _as_long(survey: Survey, options: Options) -> Iterator[_Scored]:
                 pairs.append((merit_of_columns(key.codes, codes[item]) * likelihood, keyed | {"item": item.name}))
     for merit, reading in sorted(pairs, key=lambda pair: -pair[0])[:2]:
         if merit > thresholds.UNLIKELY**2:
-            yield from _with_amounts(merit, reading, survey)
+            yield from ((merit, reading | {"probability": name}) for name in _probability_columns(survey)[-1:])
+            yield merit, reading
 
 
 def _possible_keys(
@@ -163,14 +164,10 @@ def _likelihood(key: Profile, codes: dict[Profile, np.ndarray], survey: Survey) 
     return thresholds.LESS_LIKELY if len(survey.free) <= thresholds.NARROW else thresholds.UNLIKELY
 
 
-def _with_amounts(merit: float, reading: Reading, survey: Survey) -> Iterator[_Scored]:
+def _probability_columns(survey: Survey) -> list[Any]:
     """Only its name tells a column of probabilities from one of discounts."""
-    for column in reversed(survey.columns):
-        is_named = _NAME_OF_PROBABILITY.search(str(column.name))
-        if is_named and column.holds_scores and any(map(is_fraction, column.counts)):
-            yield merit, reading | {"probability": column.name}
-            break
-    yield merit, reading
+    scores = [column for column in survey.columns if column.holds_scores and any(map(is_fraction, column.counts))]
+    return [column.name for column in scores if _NAME_OF_PROBABILITY.search(str(column.name))]
 
 
 def _keyed_by(key: Profile | None) -> Reading:

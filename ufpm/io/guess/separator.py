@@ -15,25 +15,23 @@ _BARE_TAB = re.compile(r"[^;,\s] *\t\s*[^;,\s]")
 
 def guess_separator(head: str, is_table: bool) -> tuple[str, str]:
     """The separator, and the likelier ones that the lines lack. A space stands for runs of spaces and tabs."""
-    present = [mark for mark in '\t;,| "' + _WIDE if mark in head]
-    if present in ([], [" "]):
+    present = [mark for mark in "\t;,|" + _WIDE + " " if mark in head]
+    if present in ([], [" "]) and '"' not in head:
         return " ", ";,"
-    if present == [","] and ":" not in head and "(" not in head:
+    if present == [","] and not any(mark in head for mark in '":('):
         return ",", ";"
+    unquoted = QUOTED_TEXT.sub("x", head)
     quoted = [line.strip() for line in head.split("\n") if '"' in line]
-    if not is_table and len(quoted) > 1 and all(map(QUOTED_TEXT.fullmatch, quoted)):
-        # A spreadsheet saves a single column so, with quotes around the cells that hold its separator.
-        unquoted = QUOTED_TEXT.sub("", head)
-        if hidden := [sep for sep in ",;" if sep in head and sep not in unquoted]:
-            return hidden[0], ""
-    lines = [
-        without_false_separators(line.strip(" ")) for line in QUOTED_TEXT.sub("x", head).split("\n") if line.strip()
-    ]
+    hidden = [sep for sep in ",;" if sep in head and sep not in unquoted]
+    if hidden and not is_table and len(quoted) > 1 and all(map(QUOTED_TEXT.fullmatch, quoted)):
+        return hidden[0], ""  # a spreadsheet saves a single column so, quoting the cells that hold its separator
+    lines = [without_false_separators(line.strip(" ")) for line in unquoted.split("\n") if line.strip()]
     having = {sep: [line for line in lines if sep in line] for sep in ";,| " + _WIDE}
     having["\t"] = [line for line in lines if "\t" in line and _BARE_TAB.search(line)]
 
     # Every row of a table has its separator equally often, whatever its cells hold.
-    n_regular = {sep: _n_regular(lines, sep) for sep in "\t;,|" + _WIDE + " " if sep in present}
+    widths = {sep: Counter(line.count(sep) for line in lines if sep in line) for sep in present}
+    n_regular = {sep: max(counts.values(), default=0) for sep, counts in widths.items()}
     regular = [sep for sep, n_lines in n_regular.items() if sep != " " and nearly_all(n_lines, len(lines))]
     if is_table:
         return (regular or [max(n_regular, key=n_regular.__getitem__, default=",")])[0], ""
@@ -48,11 +46,6 @@ def guess_separator(head: str, is_table: bool) -> tuple[str, str]:
             raise LayoutError(reason, [*both, {"sep": rival}, {"sep": sep}])
     likelier = {";": "", ",": ";"}.get(sep, ";,")
     return sep, "".join(unseen for unseen in likelier if not having[unseen])
-
-
-def _n_regular(lines: list[str], sep: str) -> int:
-    """The most lines that have the separator equally often."""
-    return max(Counter(line.count(sep) for line in lines if sep in line).values(), default=0)
 
 
 def _favourite(lines: list[str], having: dict[str, list[str]]) -> str:
@@ -82,11 +75,8 @@ def _is_rival(rival: str, sep: str, lines: list[str], having: dict[str, list[str
     if not most(len(having[sep]), n_in_need):
         return True
     has_enough = not most(len(having[sep]), len(only_rival)) if rival == " " else bool(only_rival)
-    return has_enough and not most(_n_distinct(lines, rival), _n_distinct(lines, sep))
-
-
-def _n_distinct(lines: list[str], sep: str) -> int:
-    return len(set(sep.join(lines).split(sep)))
+    n_by_rival, n_by_sep = (len(set(mark.join(lines).split(mark))) for mark in (rival, sep))
+    return has_enough and not most(n_by_rival, n_by_sep)
 
 
 def inner_separator(counts: Counter[str], may_be_space: bool) -> str | None:

@@ -63,6 +63,7 @@ class Survey:
             self.baskets = [basket[: max(extent(basket) - 1, 0)] for basket in self.baskets]
         self.counts = Counter(chain.from_iterable(self.baskets))
         del self.counts[""]
+        self.one_cell_each = all(extent(basket) <= 1 for basket in self.baskets)
 
     @cached_property
     def is_table(self) -> bool:
@@ -82,9 +83,8 @@ class Survey:
             name = self.names[position] if position < len(self.names) else ""
             is_name = name and self.names.count(name) == 1 and not name.isdigit()
             column = Profile(position, name if is_name else position, cells)
-            if column.cells and (
-                self.is_table or column.holds_remarks or nearly_all(len(column.cells), len(self.rows))
-            ):
+            is_reached = self.is_table or nearly_all(len(column.cells), len(self.rows))
+            if column.cells and (is_reached or column.holds_remarks):
                 columns.append(column)
         lasts = [basket[extent(basket) - 1] for basket in self.baskets if extent(basket) > 1]
         if not self.is_table and not self._drops_last and len(lasts) == len(self.rows):
@@ -99,7 +99,7 @@ class Survey:
             leads = index == len(found) and column.position != LAST
             if self.is_length(column) or (leads and self._rises(column)) or self._is_unlike_the_rest(column):
                 found.append(column)
-        return found if len(self.counts) > 1 and max(map(extent, self.baskets)) > 1 else []
+        return found if len(self.counts) > 1 and not self.one_cell_each else []
 
     def is_length(self, column: Profile) -> bool:
         if len(column.counts) == 1 or len(column.cells) < thresholds.FEW_ROWS or column.position == LAST:
@@ -147,9 +147,8 @@ class Survey:
             return False
         has_many = column.is_distinct or len(column.counts) >= thresholds.MANY_VALUES
         is_pairs = self.is_table and len(self.columns) == 2 and len(others) >= thresholds.FEW_ROWS
-        return (has_many and others_recur) or (
-            (column.in_runs or is_pairs) and len(column.counts) >= thresholds.FEW_ROWS
-        )
+        is_key = (column.in_runs or is_pairs) and len(column.counts) >= thresholds.FEW_ROWS
+        return (has_many and others_recur) or is_key
 
     @cached_property
     def _most_rows_have_words(self) -> bool:

@@ -29,7 +29,8 @@ _RANGE = re.compile(r"\[(-?[\d.]+), ?(-?[\d.]+)\]")
 def plan_text(text: bytes, options: Options, folders: Collection[str]) -> ReadingPlan:
     """The plan, but for each file's own columns. Only advice looks beyond the first `HEAD_LINES` lines of `text`."""
     top = cleaning.top_remarks(text)
-    head, comments = _without_remarks(cleaning.first_lines(text, HEAD_LINES), top, options, options.sep or ",")
+    text = cleaning.blank_start(text, top)
+    head, comments = _without_remarks(text, top, options, options.sep or ",")
     names = wanted_names(options, folders)
     is_table = bool(names or options.items) or options.layout in ("long", "matrix", "table") or options.has_marks
     hint = cleaning.EXCEL_HINT.search(top)
@@ -38,12 +39,12 @@ def plan_text(text: bytes, options: Options, folders: Collection[str]) -> Readin
         return with_nesting(ReadingPlan(options, "baskets", Dialect(cleaning.STAND_IN, comments)), lists)
     if sep is None:
         sep, unseen = guess_separator(head.decode(), is_table)
-    head, _ = _without_remarks(cleaning.first_lines(text, HEAD_LINES), top, options, sep)
+    head, _ = _without_remarks(text, top, options, sep)
     if sep == " " and not is_table:
         head = cleaning.tighten(head.decode()).encode()
     rows = cleaning.split_rows(head, sep)
     n_rows = sum(n_cells <= thresholds.SAMPLE_CELLS for n_cells in accumulate(map(len, rows)))
-    sample = Sample(rows[: max(n_rows, thresholds.MANY_ROWS)], cleaning.blank_start(text, top), sep)
+    sample = Sample(rows[: max(n_rows, thresholds.MANY_ROWS)], text, sep)
     dialect = Dialect(sep, comments, unseen, breaks_lines=b'"' in head and "\n" in "".join(chain.from_iterable(rows)))
     plan = ReadingPlan(options, "baskets", dialect, header=bool(names or options.header))
     if not any(map(any, sample.rows)):
@@ -63,9 +64,9 @@ def plan_text(text: bytes, options: Options, folders: Collection[str]) -> Readin
     return _baskets(sample, find_header(sample.rows, "baskets", options, folders), plan)
 
 
-def _without_remarks(head: bytes, top: bytes, options: Options, sep: str) -> tuple[bytes, Comments]:
-    """The head with its remarks blanked, and how to take later comments."""
-    head = cleaning.blank_remarks(cleaning.blank_start(head, top), cleaning.METADATA, b"@`", sep)
+def _without_remarks(text: bytes, top: bytes, options: Options, sep: str) -> tuple[bytes, Comments]:
+    """The first lines with their remarks blanked, and how to take later comments."""
+    head = cleaning.blank_remarks(cleaning.first_lines(text, HEAD_LINES), cleaning.METADATA, b"@`", sep)
     if options.layout == "labels":
         return head, "none"
     spmf = cleaning.blank_remarks(head, cleaning.SPMF_COMMENT, b"#%@", sep)
@@ -77,9 +78,8 @@ def _without_remarks(head: bytes, top: bytes, options: Options, sep: str) -> tup
 
 def _lines_as_lists(head: bytes) -> list[str]:
     """The first lines, if each is one list."""
-    filled = [
-        line.strip() for line in cleaning.first_lines(head, thresholds.MANY_ROWS).decode().split("\n") if line.strip()
-    ]
+    lines = cleaning.first_lines(head, thresholds.MANY_ROWS).decode().split("\n")
+    filled = [line.strip() for line in lines if line.strip()]
     return filled if all(line.count("[") + line.count("{") == 1 for line in filled) and are_lists(filled) else []
 
 
@@ -145,7 +145,7 @@ def _check_no_subtotals(rows: list[Row], names: Row, keys: list[int], items: lis
         raise LayoutError(
             f"its row {shown(odd[0])} has no item and an id unlike the others, like a subtotal. Remove such rows, or "
             'name the quantity=. With layout="long" they are transactions without items.',
-            [{"quantity": (_cells_at(names, [at]) or [at])[0]} for at in sums],
+            [{"quantity": names[at] if at < len(names) else at} for at in sums],
         )
 
 
@@ -229,10 +229,8 @@ def _baskets(sample: Sample, start: int | None, plan: ReadingPlan) -> ReadingPla
     if survey is None:
         return plan
     may_have_headings = options.layout == "auto" and options.header is None and not plan.header
-    one_cell_each = all(extent(basket) <= 1 for basket in survey.baskets)
-    if options.item_sep is not None or (
-        options.layout != "labels" and one_cell_each and are_lists(list(survey.counts))
-    ):
+    holds_lists = options.layout != "labels" and survey.one_cell_each and are_lists(list(survey.counts))
+    if options.item_sep is not None or holds_lists:
         if may_have_headings:
             item_sep = options.item_sep or ","
             pieces = [[piece.strip() for cell in row for piece in cell.split(item_sep)] for row in rows]

@@ -61,7 +61,8 @@ def parse_chunk(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool = True) 
         above = cleaning.first_lines(chunk, error.row)
         if not _kernels.ends_in_quotes(above, cleaning.parser_sep(plan.sep), False):
             parse_chunk(above, plan, cells_span_lines)
-        raise error.at(error.row, cleaning.line_text(chunk, error.row)) from None
+        line = chunk[len(above) :].partition(b"\n")[0].decode(errors="replace")
+        raise error.at(error.row, line.strip().replace(cleaning.STAND_IN, " ")) from None
 
 
 def _parse(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool) -> ParsedChunk:

@@ -1,6 +1,8 @@
 """Lines of text before they are split: the remarks that are not data, and the dialects of CSV."""
 
+import io
 import re
+from itertools import islice
 
 from ufpm import _kernels
 
@@ -33,19 +35,9 @@ EXCEL_HINT = _whole_lines(_EXCEL_HINT)
 _TOP = re.compile(rb"(?:[ \t]*(?:" + b"|".join([_COMMENT, _METADATA, _EXCEL_HINT]) + rb")?\n)*")
 
 
-def line_text(chunk: bytes, line: int) -> str:
-    """One line, for an error to show."""
-    return chunk.split(b"\n", line + 1)[line].decode(errors="replace").strip().replace(STAND_IN, " ")
-
-
 def first_lines(chunk: bytes, n_lines: int) -> bytes:
     """Up to so many lines, with their ends."""
-    end = 0
-    for _ in range(n_lines):
-        if end == len(chunk):
-            break
-        end = chunk.index(b"\n", end) + 1
-    return chunk[:end]
+    return b"".join(islice(io.BytesIO(chunk), n_lines))
 
 
 def top_remarks(chunk: bytes) -> bytes:
