@@ -127,3 +127,18 @@ def test_a_write_error_names_the_users_path(path):
     with pytest.raises(IsADirectoryError, match=r"saved\.parquet") as caught:
         FPGrowth().fit([["tea"]]).itemsets_.save(path)
     assert ".ufpm-" not in str(caught.value)
+
+
+def test_arrow_reads_from_a_file_of_its_own(baskets, path, monkeypatch):
+    """With a Python file, a few in a hundred programs that end just after `load` abort: too few to test directly."""
+    UFGrowth(min_count=1).fit(baskets).itemsets_.save(path)
+    sources = []
+    parquet_file = pq.ParquetFile
+
+    def recording(source, **options):
+        sources.append(source)
+        return parquet_file(source, **options)
+
+    monkeypatch.setattr(pq, "ParquetFile", recording)
+    Itemsets.load(path)
+    assert [type(source) for source in sources] == [pa.OSFile]

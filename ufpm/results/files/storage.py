@@ -154,16 +154,20 @@ class _WrongFileError(Exception):
 
 
 def load(path: str | os.PathLike[str], holds: str) -> Stored:
-    with open(os.path.expanduser(path), "rb") as file:
+    full_path = os.path.expanduser(path)
+    with open(full_path, "rb") as file:  # for Python's usual errors
         try:
-            return _read(file, holds)
+            file.seek(0)  # refuses a pipe, which would hang if it were opened again
+            # Arrow's threads may release a Python file while the interpreter exits, which aborts the process.
+            with pa.OSFile(os.fsencode(full_path)) as arrow_file:
+                return _read(arrow_file, holds)
         except _WrongFileError as error:
             raise ValueError(f"{path} {error}") from None
         except _DAMAGE as error:
             raise ValueError(f"{path} is damaged or cut off, or is not a file that {holds}.save wrote.") from error
 
 
-def _read(file: Any, holds: str) -> Stored:
+def _read(file: pa.NativeFile, holds: str) -> Stored:
     import pyarrow.parquet as pq
 
     parquet = pq.ParquetFile(file, page_checksum_verification=True)
