@@ -104,6 +104,11 @@ def test_a_fraction_that_draws_no_row_finds_nothing(n_groups):
     assert not len(UFPGrowth(0.1, n_samples=1e-9, random_state=0, n_groups=n_groups).fit(BASKETS).itemsets_)
 
 
+def test_a_sweep_of_fractions_may_end_at_one():
+    fits = [UFPGrowth(0.1, n_samples=one, random_state=0).fit(BASKETS) for one in (np.linspace(0.5, 1, 2)[-1], 1)]
+    assert len(fits[0].itemsets_) and fits[0].itemsets_.to_dict() == fits[1].itemsets_.to_dict()
+
+
 @pytest.mark.parametrize("n_samples", [0, 1.5, -0.5, True, "all"])
 def test_other_numbers_of_samples_are_refused(n_samples):
     with pytest.raises(ValueError, match="or a fraction below 1"):

@@ -30,7 +30,7 @@ def _is_groups(value: Any) -> bool:
 
 
 def _is_number_of_samples(value: Any) -> bool:
-    return whole().accepts(value) or OPEN_FRACTION.accepts(value)
+    return whole().accepts(value) or POSITIVE_FRACTION.accepts(value)
 
 
 _ALLOWED = {
