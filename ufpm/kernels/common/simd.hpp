@@ -8,7 +8,7 @@ namespace ufpm {
 
 // Dense columns are aligned, and padded with zeros to a multiple of this: the doubles in the widest vector.
 constexpr size_t kPadding = 8;
-// The loops over dense columns take so many at once, and may read and write up to the next multiple.
+// The loops take this many columns at once. Those over dense columns may read and write up to three past the last.
 constexpr int kColumnsAtOnce = 4;
 // `add_pairs` takes a panel of so many columns at a time, which stays in the level 2 cache while it is paired with the
 // rest.

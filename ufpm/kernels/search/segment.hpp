@@ -8,7 +8,7 @@ namespace ufpm {
 enum Role : uint8_t {
   kWaypoint,  // not a result, but on the way to one
   kItemset,   // a result
-  kPerfect,   // an item in every transaction of the node before; it stands for all the itemsets that it adds
+  kPerfect,   // a perfect extension of the node before: each itemset from there on also occurs with this item
 };
 
 struct Segment {

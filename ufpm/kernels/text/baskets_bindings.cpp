@@ -5,7 +5,8 @@
 namespace ufpm {
 namespace {
 
-// It holds the GIL, and takes only types whose methods run no Python code, so a basket cannot change under it.
+// Turns Python baskets into rows of items. It holds the GIL, and takes only types whose methods run no Python code, so
+// a basket cannot change while it is read.
 class BasketEncoder {
  public:
   // False for a basket or a label that it does not take.
@@ -44,7 +45,7 @@ class BasketEncoder {
     if (PyUnicode_CheckExact(label)) {
       Py_ssize_t size = 0;
       const char* const text = PyUnicode_AsUTF8AndSize(label, &size);
-      if (text == nullptr) {  // a lone surrogate
+      if (text == nullptr) {  // the string has half of a UTF-16 pair, which UTF-8 cannot encode
         PyErr_Clear();
         return false;
       }

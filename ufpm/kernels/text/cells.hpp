@@ -82,7 +82,7 @@ class CellReader {
   void set_kind(char character, Kind its_kind) { kinds_[static_cast<uint8_t>(character)] = its_kind; }
   Kind kind(const char* at) const { return kinds_[static_cast<uint8_t>(*at)]; }
 
-  // These two read a cell, and return the separator or line end after it.
+  // `plain` and `quoted` each read one cell, and return the position of the separator or line end after it.
   const char* plain(const char* first, std::string_view& cell) const {
     const char* stop = first;
     while (kind(stop) < kSeparator) ++stop;

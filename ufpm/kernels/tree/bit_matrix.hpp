@@ -89,8 +89,9 @@ class BitWriter {
   }
 };
 
-// Its rows all weigh 1, or have whole weights that are stored in planes, or have fractions. Plane p is a column with
-// the binary digit p of each row's weight. A row of weight 0 has no bits.
+// Columns of bits with the weights of their rows, which take one of three forms: none, if every row weighs 1; planes,
+// for small whole weights; or "fractions", a double for each row. Plane p is a column with the binary digit p of each
+// row's weight. A row of weight 0 has no bits.
 class BitMatrix {
  public:
   size_t n_words = 0;
@@ -107,7 +108,7 @@ class BitMatrix {
   }
 
   Word* own_column(size_t j) { return cells_.data() + j * n_words; }
-  // Null if it is not weighted.
+  // Where the caller writes the weights of the rows from that word on, or null if the matrix has no weights.
   double* own_weights(size_t first_word) {
     return fractions_ ? own_fractions_.data() + first_word * kWordBits : nullptr;
   }
@@ -147,7 +148,8 @@ class BitMatrix {
     fractions_ = from.fractions_;
   }
 
-  // Copies the chosen rows, with no gaps, to memory of its own. Everything must be borrowed until then.
+  // Copies the chosen rows, with no gaps, to this matrix's own memory. The columns and weights must be borrowed from
+  // another matrix until then, or the copy would overwrite them.
   void squeeze(const Word* chosen, size_t n_chosen, Meter& meter) {
     const size_t n_left = words_for(n_chosen);
     squeeze_columns(chosen, n_left, columns, cells_);

@@ -99,7 +99,7 @@ class IndexedBitmap : public Totals {
     }
   }
 
-  // Of the rows that hold some item.
+  // Finds the total and the lightest weight of the rows that hold some item.
   void weigh_rows() {
     Vec<Word> filled(n_words, 0);
     for (size_t item = 0; item < in_group.size(); ++item) {

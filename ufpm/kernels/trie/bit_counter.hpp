@@ -96,7 +96,7 @@ class BitCounter {
     matrix_.settle_weights();
   }
 
-  // The parent is null for the empty itemset.
+  // Sets `own` to the parent's rows that the column has. A null parent is the empty itemset, which every row holds.
   void narrow(const Holders* parent, const Word* column, Holders& own) {
     own.is_listed = parent && parent->is_listed;
     if (!own.is_listed) {

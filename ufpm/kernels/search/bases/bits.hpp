@@ -7,7 +7,7 @@ namespace ufpm {
 
 class BitBase final : public Base {
  public:
-  // The caller then writes every word of the matrix, and calls finish.
+  // Makes room for a new base. The caller must then write every word of the matrix, and call `finish`.
   BitMatrix& start(size_t n_columns, size_t n_words, bool weighted) {
     matrix_.allocate(n_columns, n_words, weighted);
     return matrix_;
@@ -59,7 +59,7 @@ class BitBase final : public Base {
  private:
   BitMatrix matrix_;  // borrows the columns of a base above, unless it has squeezed them
   bool has_all_rows_ = true;
-  Vec<Word> rows_;  // if not, those of the matrix that hold the prefix
+  Vec<Word> rows_;  // the rows of the matrix that hold the prefix; unused if all of them do
   Vec<int32_t> items_;
 
   size_t n_columns() const { return matrix_.columns.size(); }
@@ -106,7 +106,7 @@ class BitBase final : public Base {
     return weight;
   }
 
-  // No chosen row may lie before `first_word`.
+  // Whether the column has all the chosen rows. It starts at `first_word`, so the caller must check the words before.
   bool has_chosen_rows(size_t column, size_t first_word, const Context& context) const {
     const Word* chosen = context.chosen_bits.data();
     const Word* own = matrix_.columns[column];

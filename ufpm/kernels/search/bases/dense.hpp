@@ -7,7 +7,7 @@ namespace ufpm {
 
 class DenseBase final : public Base {
  public:
-  // The caller then writes all the rows, and calls finish.
+  // Makes room for a new base. The caller must then `write` all its rows, and call `finish`.
   void start(size_t n_rows, size_t n_columns) {
     matrix_.allocate(n_rows, n_columns);
     depth_ = 0;

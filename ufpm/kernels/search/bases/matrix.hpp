@@ -68,7 +68,8 @@ class Matrix {
     for (size_t j = 0; j <= columns.size(); ++j) std::fill_n(own_row(first) + j * height, stop - first, 0.0);
   }
 
-  // Copies to cells of its own the `n_kept` rows that are heavier than `light`. Its columns must lie elsewhere.
+  // Keeps only the `n_kept` rows that are heavier than `light`, by copying them to this matrix's own memory. The
+  // columns must be borrowed from another matrix until then, or the copy would overwrite them.
   void keep_rows_above(double light, size_t n_kept, Vec<int32_t>& scratch, Meter& meter) {
     int32_t* kept = room(scratch, n_kept + 1);
     size_t n = 0;

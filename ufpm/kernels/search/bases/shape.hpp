@@ -50,7 +50,8 @@ inline bool suits_dense(const Shape& shape) {
   constexpr double kLeastFillInCache = 0.15;
   constexpr double kLeastFill = 0.3;  // which also keeps the cells not much larger than the nodes that they copy
   const size_t n_cells = shape.n_columns * shape.n_rows;
-  // A path costs the square of its length in pairs, so a few long ones are as dear as a fuller base.
+  // Kept as paths, a row costs the square of its length in pairs. So rows of uneven length are dearer than their fill
+  // suggests, and dense columns pay sooner.
   constexpr double kMostUnevenness = 3;  // a cap, so that the matrix never has very many cells for each entry
   const double fill = shape.fill * std::min(shape.unevenness, kMostUnevenness);
   return fill >= (n_cells <= kCellsInCache ? kLeastFillInCache : kLeastFill);
@@ -67,7 +68,7 @@ inline bool suits_tree(size_t n_rows, bool repeat) {
   return repeat && n_rows > kFewRows;
 }
 
-// Bits. Costs are in words counted.
+// When bit columns pay. In the costs below, 1 is the time to count the bits of one word.
 
 constexpr double kColumnsToPlanSqueeze = 2;  // working out where the chosen rows go costs as much as squeezing so many
 
