@@ -200,7 +200,12 @@ class Transactions:
         options = Options(weight=weight, missing=missing, repeats=repeats, **columns)
         if not options.items:
             raise ValueError("item= must name the column of items.")
-        return spark_long.from_long(table, options) if is_spark_frame(table) else frames.from_frame(table, options)
+        if is_spark_frame(table):
+            return spark_long.from_long(table, options)
+        transactions = frames.from_frame(table, options)
+        if len(transactions) == 0:
+            raise ValueError("No row of the table has an id, or a quantity that is left, so there are no transactions.")
+        return transactions
 
     @staticmethod
     def from_table(

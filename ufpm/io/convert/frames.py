@@ -32,15 +32,7 @@ def from_frame_or_column(X: Any) -> Transactions | None:
 
 
 def from_frame(table: Any, options: Options) -> Transactions:
-    """The transactions in a table with one row per purchase, or in one of categories and numbers."""
-    transactions = convert_frame(table, options)
-    if len(transactions) == 0:
-        raise ValueError("No row of the table has an id, or a quantity that is left, so there are no transactions.")
-    return transactions
-
-
-def convert_frame(table: Any, options: Options) -> Transactions:
-    """`from_frame`, which here may give no transactions."""
+    """The transactions, if any, in a table with one row per purchase, or in one of categories and numbers."""
     if isinstance(table, np.ndarray) and table.ndim == 2:
         table = pa.table({str(position): column for position, column in enumerate(table.T)})
     named = _named_columns(table)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ufpm.core.validation import check, one_of
-from ufpm.io.convert.frames import convert_frame
+from ufpm.io.convert.frames import from_frame
 from ufpm.io.errors import BadRow
 from ufpm.io.options import Options
 from ufpm.io.spark_frames import BAD_DATA, WEIGHT_COLUMN, sql_name
@@ -87,7 +87,7 @@ def _convert(batches: Iterator[pa.RecordBatch], options: Options, schema: pa.Sch
         numbers = pc.list_parent_indices(rows)
         table = pa.Table.from_struct_array(rows.flatten()).append_column(_NUMBER, numbers)
         try:
-            transactions = convert_frame(table, options)
+            transactions = from_frame(table, options)
         except (ValueError, TypeError) as error:
             problem = str(error)
             if isinstance(error, BadRow):  # its place in this batch would tell the user nothing

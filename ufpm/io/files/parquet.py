@@ -32,10 +32,8 @@ def open_parquet(source: InputFile) -> TypedTable:
     def batches(positions: list[int], n_rows: int | None) -> Iterator[list[Column]]:
         names = [schema.names[position] for position in positions]
         with _opened(source) as file:
-            use_threads = allowed_threads() > 1
-            for batch in file.iter_batches(
-                n_rows or _rows_per_batch(file.metadata), columns=names, use_threads=use_threads
-            ):
+            batch_rows = n_rows or _rows_per_batch(file.metadata)
+            for batch in file.iter_batches(batch_rows, columns=names, use_threads=allowed_threads() > 1):
                 yield [typed(batch[name], name) for name in names]
 
     baskets = [field.name for field in schema if holds_baskets(field.type)]

@@ -63,9 +63,8 @@ class InputFile(NamedTuple):
         except (FileNotFoundError, PermissionError):
             raise
         except OSError as error:
-            raise ValueError(
-                f"{self.name} is cut off or damaged, or not compressed as its name says ({error})."
-            ) from None
+            reason = f"{self.name} is cut off or damaged, or not compressed as its name says ({error})."
+            raise ValueError(reason) from None
 
     def is_empty(self) -> bool:
         return not (os.path.getsize(self.name) if self.content is None else self.content)
