@@ -152,6 +152,15 @@ def test_the_first_offer_leaves_subtotals_out(write, subtotal):
         assert read(path, **offers(path, **given)[0]) == RIGHT
 
 
+def test_a_subtotal_with_its_order_s_id_is_not_an_item(write):
+    def orders(last):
+        return each_basket(lambda n, b: "".join(f"{n},{g},2\n" for g in b) + f"{n},Razem,{last(b)}", "order,goods,n")
+
+    with pytest.raises(LayoutError, match="'Razem' adds up the rows above"):
+        read_transactions(write(orders(lambda basket: 2 * len(basket))), **LONG)
+    assert read(write(orders(lambda basket: 2)), **LONG) == [basket | {"Razem"} for basket in RIGHT]
+
+
 def test_of_two_unknown_words_either_may_mean_yes(write):
     path = write(matrix(lambda n: "hapana", "ndiyo"))
     assert [offer["present"] for offer in offers(path)[:2]] == ["hapana", "ndiyo"]

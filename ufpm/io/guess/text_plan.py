@@ -1,10 +1,11 @@
 """The plan of text files, from their first lines. Where their structure leaves doubt, that is a `LayoutError`."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import accumulate, chain
+from itertools import accumulate, chain, pairwise
 
 from ufpm import _kernels
 from ufpm.io.errors import LayoutError, shown
@@ -118,6 +119,8 @@ def _long(rows: list[Row], plan: ReadingPlan) -> ReadingPlan:
     plan = replace(plan, options=options, layout="long", header=header, whole_floats=are_whole_floats(cells))
     if options.layout == "auto" and options.quantity is None:
         _check_no_subtotals(body, names, keys, items)
+    if options.layout == "auto" and cells and keys:
+        _check_not_a_sum(cells.most_common(1)[0][0], body, keys, items)
     ranges = [_RANGE.fullmatch(cell) for cell in cells]
     if options.item_sep is None and options.layout == "auto" and cells and all(ranges):
         reason = f"its items, such as {shown(next(iter(cells)))}, could be ranges, or lists of two items."
@@ -147,6 +150,17 @@ def _check_no_subtotals(rows: list[Row], names: Row, keys: list[int], items: lis
             'name the quantity=. With layout="long" they are transactions without items.',
             [{"quantity": names[at] if at < len(names) else at} for at in sums],
         )
+
+
+def _check_not_a_sum(label: str, rows: list[Row], keys: list[int], items: list[int]) -> None:
+    """Doubt an item whose rows each add up those since its last one."""
+    ends = [at for at, row in enumerate(rows) if label in _cells_at(row, items) and any(_cells_at(row, keys))]
+    runs = [rows[before + 1 : end + 1] for before, end in pairwise(ends) if end - before > 2]
+    for position in set(range(len(rows[0]))) - {*keys, *items} if len(runs) >= thresholds.FEW_ROWS else ():
+        amounts = ([written_number("".join(_cells_at(row, [position])), None) or 0 for row in run] for run in runs)
+        if all(total and math.isclose(total, sum(above)) for *above, total in amounts):
+            reason = f"its item {shown(label)} adds up the rows above it, like a subtotal. Remove its rows, or fit with"
+            raise LayoutError(f"{reason} ignore=[{label!r}].", [{"layout": "long"}])
 
 
 def _cells_at(row: Row, positions: Sequence[int]) -> list[str]:
