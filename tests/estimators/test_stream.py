@@ -228,7 +228,8 @@ def test_features_keep_the_index_of_a_data_frame():
         [0, 4],
     ]
     baskets = pd.Series([["tea"], ["jam"]], index=["y", "x"])
-    assert list(StreamMiner(FPGrowth()).set_output(transform="pandas").fit_transform(baskets).index) == ["y", "x"]
+    alone, in_stream = (each.set_output(transform="pandas") for each in (FPGrowth(), StreamMiner(FPGrowth())))
+    assert in_stream.fit_transform(baskets).index.equals(alone.fit_transform(baskets).index)
 
 
 @pytest.mark.parametrize(

@@ -222,6 +222,7 @@ def test_returns_are_taken_off(write):
     for found in [
         read_transactions(path, **LONG, quantity="n"),
         Transactions.from_long(pd.read_csv(path), **LONG, quantity="n"),
+        Transactions.from_long(pd.read_csv(path).astype(object), **LONG, quantity="n"),
     ]:
         assert (found.ids.tolist(), sets(found)) == ([1, 2], [{"tea"}, {"egg"}])
     with pytest.raises(LayoutError, match=r"line 3.*quantity 'n' is missing"):
@@ -230,8 +231,10 @@ def test_returns_are_taken_off(write):
 
 def test_an_empty_key_repeats_the_one_above(write, tmp_path):
     table = pd.DataFrame({"order": ["a", None, "b", " "], "goods": list("wxyz"), "paid": [5, None, 7, None]})
-    found = Transactions.from_long(table, **LONG, weight="paid", missing="above")
-    assert (found.ids.tolist(), sets(found), found.weights.tolist()) == (["a", "b"], [{"w", "x"}, {"y", "z"}], [5, 7])
+    for form in (table, table.astype(object)):
+        found = Transactions.from_long(form, **LONG, weight="paid", missing="above")
+        assert (found.ids.tolist(), found.weights.tolist()) == (["a", "b"], [5, 7])
+        assert sets(found) == [{"w", "x"}, {"y", "z"}]
     with pytest.raises(ValueError, match="weight"):
         Transactions.from_long(table.assign(paid=[5, None, None, None]), **LONG, weight="paid", missing="above")
     write("order,goods\n1,tea\n", "1.csv"), write("order,goods\n,jam\n", "2.csv")

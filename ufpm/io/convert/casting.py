@@ -14,7 +14,7 @@ from ufpm.io.convert.text_items import failed_formula
 from ufpm.io.errors import BadRow, shown
 from ufpm.io.options import DEFAULT_BINS
 from ufpm.io.plan import ReadingPlan
-from ufpm.io.values import EITHER_NUMBER, NO_VALUE, NUMBER_WORDS, SHEET_ERRORS, as_floats, written_number
+from ufpm.io.values import EITHER_NUMBER, NO_VALUE, NUMBER_WORDS, SHEET_ERRORS, as_floats, is_missing, written_number
 
 _SAMPLE_IDS = 10  # a look at so many spares most columns of words the attempt at a cast
 _NUMBERS_PER_WORD = 5  # with this many distinct numbers to each word among them, a column is one of measurements
@@ -50,10 +50,11 @@ def _as_integers(texts: pa.Array) -> pa.Array | None:
 
 def numbers_of(column: Column, name: Any, plan: ReadingPlan) -> np.ndarray:
     """A column as float64, with NaN where it has no value. Text is parsed."""
-    if not holds_text(column):
+    has_text_objects = isinstance(column, np.ndarray) and str in set(map(type, column))
+    if not holds_text(column) and not has_text_objects:
         return as_floats(np.asarray(column))
     codes, distinct = encode_column(column)
-    cells = [(cell or "").strip() for cell in as_list(distinct)]
+    cells = ["" if is_missing(cell) else str(cell).strip() for cell in as_list(distinct)]
     parsed = _numbers(cells, codes, name, plan)
     numbers = [parsed.get(cell, NUMBER_WORDS.get(cell.lower())) for cell in cells]
     if None in numbers:

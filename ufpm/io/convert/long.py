@@ -139,7 +139,11 @@ def _are_missing(ids: Column) -> np.ndarray:
         return to_numpy(pc.is_in(pc.utf8_trim_whitespace(ids), no_ids).cast(pa.uint8())).view(bool)
     if not isinstance(ids, np.ndarray) and pa.types.is_integer(ids.type) and not ids.null_count:
         return np.zeros(len(ids), bool)
-    return np.array([is_missing(value) or value == "" for value in as_list(ids)], bool)
+    return np.array([is_missing(value) or _is_blank(value) for value in as_list(ids)], bool)
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and value.strip() in ("", *SHEET_ERRORS)
 
 
 def _check_files_share_no_id(owners: np.ndarray, file_starts: Sequence[int]) -> None:
