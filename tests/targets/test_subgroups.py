@@ -165,10 +165,10 @@ def test_bad_input_is_named(options, y, message):
 
 
 def test_a_table_on_spark_gives_what_it_gives_here(spark):
-    X, left = customers(3000)
+    X, left = customers(12_000)
     X = X.rename(columns={"spent": "spent.total"}).assign(age=X.age.where(X.index % 50 > 0))
-    y = left + np.random.default_rng(0).random(3000)
-    visits = np.arange(3000) % 3
+    y = left + np.random.default_rng(0).random(12_000)
+    visits = np.arange(12_000) % 3
     frame = spark.createDataFrame(X.assign(left=y, visits=visits)).coalesce(2)
     there = SubgroupDiscovery(top_k=2, max_len=2).fit(frame, "left", "visits")
     here = SubgroupDiscovery(top_k=2, max_len=2).fit(X, y, visits)
