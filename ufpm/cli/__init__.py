@@ -8,8 +8,7 @@ from ufpm.backends.local import thread_count
 from ufpm.cli import output, reading
 from ufpm.cli.answer import answer
 from ufpm.cli.flags import flag
-from ufpm.cli.options import CHOOSING, MINING, RULES, parser
-from ufpm.cli.subgroups import SUBGROUPS
+from ufpm.cli.options import CHOOSING, MINING, RULES, SUBGROUPS, parser
 from ufpm.cli.trust import TRUST
 from ufpm.io.threads import limited_to
 from ufpm.results.wording import printable

@@ -13,7 +13,6 @@ from ufpm.cli import reading, trust
 from ufpm.cli.flags import flag, given, only
 from ufpm.cli.options import ALGORITHMS, CHOOSING, LABEL_PARAMETERS, MINING, RULES, WHERE_TO_RUN
 from ufpm.cli.remarks import why_no_itemsets, why_no_rules
-from ufpm.cli.subgroups import find_subgroups
 from ufpm.core.labels import find_labels, typed_labels
 from ufpm.core.urls import is_url
 from ufpm.core.validation import check, whole
@@ -37,6 +36,8 @@ class _Fit(NamedTuple):
 
 def answer(arguments: argparse.Namespace) -> Answer:
     if arguments.command == "subgroups":
+        from ufpm.cli.subgroups import find_subgroups  # here, so that the other commands start sooner
+
         return Answer(*find_subgroups(arguments))
     trust.check_flags(arguments)
     return _rules(arguments) if arguments.command == "rules" else _itemsets(arguments)

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from ufpm.cli import reading
-from ufpm.cli.flags import Flags, given, switch, value
+from ufpm.cli.flags import given
+from ufpm.cli.options import SUBGROUPS, TABLE_READING
 from ufpm.core.labels import as_text
 from ufpm.io import read_columns
 from ufpm.io.columns import Column
@@ -17,26 +18,6 @@ from ufpm.targets import inputs
 from ufpm.targets.conditions import category_texts
 from ufpm.targets.discovery import SubgroupMiner
 
-SUBGROUPS: Flags = {
-    "target": value(str, "the column to explain, or one of its values", metavar="COLUMN[=VALUE]", required=True),
-    "top_k": value(int, "most subgroups (default 10)"),
-    "max_len": value(int, "most conditions in a subgroup (default 3)"),
-    "size_exponent": value(float, "up to 1; lower values favour small, extreme subgroups (default 0.5)"),
-    "direction": value(str, "high (default) or low"),
-    "max_overlap": value(float, "most Jaccard index with a better subgroup (default 0.5)"),
-    "alpha": value(float, "the probability that chance alone gives any subgroup (default 0.05)"),
-    "no_alpha": {"action": "store_const", "dest": "alpha", "const": None, "help": "do not test for chance"},
-    "min_support": value(float, "least share of the rows in a subgroup"),
-    "weight": value(str, "the column of the rows' weights", metavar="COLUMN"),
-    "weights_are_rows": switch("whether a weight says how often its row is repeated"),
-    "layout": value(str, "table (default), or matrix if the other columns hold probabilities"),
-    "backend": value(str, "serial, threads (default), spark or hadoop"),
-    "n_jobs": value(int, "threads, with -1 for all cores (default)"),
-}
-TABLE_READING: Flags = {
-    name: reading.READING[name]
-    for name in ("sep", "encoding", "header", "skip_rows", "drop_lines", "decimal", "drop", "sheet", "missing", "bins")
-}
 _TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 
