@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ufpm.results.itemsets import Itemsets
     from ufpm.results.rules import Rules
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "FPGrowth",
