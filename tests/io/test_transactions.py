@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from ufpm import FPGrowth, Transactions, read_transactions
 from ufpm.io import as_transactions
-from ufpm.io.matching import find_named
+from ufpm.results.matching import find_named
 
 SALES = {"no": [9, 4, 9, 6], "goods": ["tea", "jam", "jam", "tea"], "times": [2, 1, 2, 0.5]}
 TABLES = [pd.DataFrame, pl.DataFrame, pa.table]

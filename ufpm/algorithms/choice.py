@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from ufpm.core.labels import LabelIndex, find_labels
-from ufpm.io.matching import find_named, named_labels, nothing_matches
 from ufpm.mining.classes import find_classes
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import ItemChoice
+from ufpm.results.matching import find_named, named_labels, nothing_matches
 
 
 def choose_items(data: Data, any_of: Any, ignore: Any, exclusive: Any) -> ItemChoice:

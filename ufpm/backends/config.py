@@ -9,8 +9,8 @@ from numbers import Integral
 from typing import Any
 
 from ufpm.backends import Backend, SparkBackend, get_backend
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.validation import check, number
-from ufpm.io.spark_frames import is_spark_frame
 
 _N_JOBS = number(lambda value: value != 0, "a number of threads, or -1 for all cores", Integral)
 

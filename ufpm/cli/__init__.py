@@ -10,7 +10,7 @@ from ufpm.cli.answer import answer
 from ufpm.cli.flags import flag
 from ufpm.cli.options import CHOOSING, MINING, RULES, SUBGROUPS, parser
 from ufpm.cli.trust import TRUST
-from ufpm.io.threads import limited_to
+from ufpm.core.threads import limited_to
 from ufpm.results.wording import printable
 
 _INTERRUPTED = 130  # what a shell reports after Ctrl-C

@@ -8,11 +8,10 @@ import pyarrow as pa
 from ufpm.cli import reading
 from ufpm.cli.flags import given
 from ufpm.cli.options import SUBGROUPS, TABLE_READING
-from ufpm.core.labels import as_text
+from ufpm.core.labels import as_text, shown
 from ufpm.io import read_columns
 from ufpm.io.columns import Column
 from ufpm.io.convert.categories import column_numbers
-from ufpm.io.errors import shown
 from ufpm.results.subgroup_table import SubgroupTable
 from ufpm.targets import inputs
 from ufpm.targets.conditions import category_texts

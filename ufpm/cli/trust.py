@@ -9,9 +9,9 @@ from ufpm.backends.config import config_context
 from ufpm.cli.flags import Flags, flag, given, only, repeated, switch, value
 from ufpm.cli.reading import READING
 from ufpm.core.labels import find_labels, label_array
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.validation import OPEN_FRACTION, check
 from ufpm.io import as_transactions, read_transactions
-from ufpm.io.spark_frames import is_spark_frame
 from ufpm.io.transactions import Transactions
 from ufpm.mining.strata import SIZE
 from ufpm.results.itemsets import Itemsets

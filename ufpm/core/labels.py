@@ -14,6 +14,7 @@ from ufpm import _kernels
 from ufpm.core.rows import offsets
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_SHOWN_CHARACTERS = 120
 
 
 def label_array(labels: Iterable[Any]) -> np.ndarray:
@@ -54,6 +55,12 @@ def typed_labels(labels: Iterable[str]) -> np.ndarray:
 def as_text(label: Any) -> str:
     """The label as the reader would give it, had it stood in a text file."""
     return unicodedata.normalize("NFC", str(label).replace("\xa0", " ").strip())
+
+
+def shown(value: Any) -> str:
+    """A value as an error message quotes it."""
+    text = repr(label_array([value]).item())
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."
 
 
 class Numbering:

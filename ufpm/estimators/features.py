@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ufpm.core import limits
+from ufpm.core.alignment import check_order
 from ufpm.estimators.container import ContainerAwareTransformer
 from ufpm.io import as_transactions
-from ufpm.io.alignment import check_order
-from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.results.itemsets import Itemsets
+from ufpm.results.matching import ranks_in
 
 
 class ItemsetTransformer(ContainerAwareTransformer):

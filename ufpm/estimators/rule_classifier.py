@@ -8,10 +8,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from ufpm.backends import Backend
+from ufpm.core.alignment import check_order
 from ufpm.core.limits import advising_on_memory
 from ufpm.core.validation import check, plain, whole
 from ufpm.estimators.table_input import FindingsTransformer
-from ufpm.io.alignment import check_order
 from ufpm.mining.data import open_session
 from ufpm.progress.events import discard
 from ufpm.results.coefficient_table import CoefficientTable

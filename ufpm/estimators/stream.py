@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ufpm.algorithms.miner import Miner
 from ufpm.backends import SerialBackend, ThreadBackend, config
+from ufpm.core.alignment import check_order
 from ufpm.core.limits import advising_on_memory
 from ufpm.core.validation import POSITIVE_FRACTION, check, instance_of, plain, whole
 from ufpm.estimators.base import Estimator
 from ufpm.io import as_transactions
-from ufpm.io.alignment import check_order
 from ufpm.io.transactions import Transactions
 from ufpm.mining.data import fetch
 from ufpm.mining.session import Session

@@ -4,10 +4,10 @@ from dataclasses import fields
 from typing import Any, Self
 
 from ufpm.backends import Backend
+from ufpm.core.alignment import check_order
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.validation import plain
 from ufpm.estimators.table_input import FindingsTransformer
-from ufpm.io.alignment import check_order
-from ufpm.io.spark_frames import is_spark_frame
 from ufpm.targets.discovery import SubgroupMiner
 
 

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from ufpm.core.alignment import check_order
 from ufpm.core.labels import encode, find_labels
 from ufpm.core.rows import Rows
 from ufpm.estimators.table_input import TableTransformer
-from ufpm.io.alignment import check_order
 from ufpm.io.convert.categories import check_bins, from_categories
 from ufpm.io.options import DEFAULT_BINS
 from ufpm.io.transactions import Transactions

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ufpm import _kernels
 from ufpm.core.labels import encode
 from ufpm.core.rows import offsets
-from ufpm.io.threads import in_order
+from ufpm.core.threads import in_order
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray | np.ndarray
 

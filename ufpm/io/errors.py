@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ufpm.core.labels import label_array
-
-_SHOWN_CHARACTERS = 120
+from ufpm.core.labels import shown
 
 
 class LayoutError(ValueError):
@@ -88,9 +86,3 @@ def about(name: str, locate: Callable[[BadRow], ValueError] | None = None) -> It
         raise LayoutError(f"{name}: {error.reason}", error.options) from None
     except (ValueError, TypeError) as error:
         raise ValueError(f"{name}: {error}") from None
-
-
-def shown(value: Any) -> str:
-    """A value as an error message quotes it."""
-    text = repr(label_array([value]).item())
-    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."

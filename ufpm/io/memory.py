@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ufpm.core.labels import shown
+from ufpm.core.spark_frames import is_spark_frame
+from ufpm.core.threads import limited_to
 from ufpm.io.columns import object_array
 from ufpm.io.convert.frames import from_frame_or_column
 from ufpm.io.convert.long import gather
 from ufpm.io.convert.matrix import check_shape, from_dense, from_sparse
 from ufpm.io.convert.objects import are_keyed, from_objects
-from ufpm.io.errors import shown
 from ufpm.io.options import Options
 from ufpm.io.reader import read
-from ufpm.io.spark_frames import is_spark_frame
-from ufpm.io.threads import limited_to
 from ufpm.io.transactions import Transactions
 
 

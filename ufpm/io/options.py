@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import as_text
+from ufpm.core.labels import as_text, shown
 from ufpm.core.validation import FLAG, Allowed, check, instance_of, one_of, whole
-from ufpm.io.errors import shown
 
 LAYOUTS = ("auto", "baskets", "labels", "long", "matrix", "quantities", "table")
 DEFAULT_BINS = 3

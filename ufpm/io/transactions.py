@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ufpm.core.alignment import checked_weights
 from ufpm.core.rows import Rows, offsets, runs
-from ufpm.io.alignment import checked_weights
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.io.options import DEFAULT_BINS, Options
-from ufpm.io.spark_frames import is_spark_frame
 
 _SHOWN_TRANSACTIONS = 3
 _SHOWN_ITEMS = 6

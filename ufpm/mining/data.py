@@ -12,12 +12,12 @@ import numpy as np
 from ufpm.backends import Backend, SerialBackend, SparkBackend, config
 from ufpm.backends.local import thread_count
 from ufpm.backends.protocol import Block, Engine, Input
+from ufpm.core.alignment import check_order
 from ufpm.core.goal import Goal
 from ufpm.core.rows import Rows
+from ufpm.core.spark_frames import is_spark_frame, weighted_frame
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
-from ufpm.io.alignment import check_order
-from ufpm.io.spark_frames import is_spark_frame, weighted_frame
 from ufpm.io.transactions import Transactions
 from ufpm.mining.census import Census, first_uncertain_label
 from ufpm.mining.session import Dataset, Session

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ufpm.core.alignment import per_transaction
+from ufpm.core.spark_frames import is_spark_frame, with_strata
 from ufpm.core.strata import Key, Strata, crossed
 from ufpm.core.trie import Trie
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
-from ufpm.io.alignment import per_transaction
-from ufpm.io.spark_frames import is_spark_frame, with_strata
 from ufpm.io.transactions import Transactions
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data, open_data

@@ -14,13 +14,13 @@ from ufpm.core.labels import label_array
 from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.core.validation import FLAG, FRACTION, NON_NEGATIVE, OPEN_FRACTION, check, whole
-from ufpm.io.matching import find_named, named_labels
 from ufpm.mining.classes import find_classes
 from ufpm.mining.data import open_data
 from ufpm.mining.strata import open_stratified
 from ufpm.results import emptiness, tries
 from ufpm.results.display import Preview
 from ufpm.results.files import storage
+from ufpm.results.matching import find_named, named_labels
 from ufpm.results.origin import Origin, recorded
 from ufpm.results.page.explanations import ITEMSET_SENTENCE
 from ufpm.results.page.outline import Outline

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ufpm.core.trie import Trie
-from ufpm.io.matching import ranks_in
 from ufpm.mining.census import Census
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
 from ufpm.results import tries
 from ufpm.results.exclusion import is_impossible
+from ufpm.results.matching import ranks_in
 from ufpm.results.origin import Origin, census_facts
 from ufpm.results.wording import number
 

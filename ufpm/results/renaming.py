@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ufpm.core.labels import as_text, find_labels, label_array
-from ufpm.io.matching import find_named
+from ufpm.results.matching import find_named
 from ufpm.results.origin import Origin
 
 

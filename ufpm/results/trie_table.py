@@ -13,8 +13,8 @@ from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.core.validation import FLAG, OPEN_FRACTION, check, one_of
 from ufpm.io import as_transactions
-from ufpm.io.matching import named_labels, nothing_matches, ranks_in
 from ufpm.results.exclusion import is_impossible
+from ufpm.results.matching import named_labels, nothing_matches, ranks_in
 from ufpm.results.misspelling import misspelled, not_frequent
 from ufpm.results.origin import Origin
 from ufpm.results.page.outline import Outline

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, IntegralType, MapType, StringType, StructType
 
-from ufpm.io.spark_frames import sql_name
+from ufpm.core.spark_frames import sql_name
 
 _JSON_OPTIONS = {  # by default, times would lose their microseconds
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufpm.core.labels import as_text, label_array
+from ufpm.core.labels import as_text, label_array, shown
 from ufpm.core.rows import offsets
 from ufpm.io.columns import Column, as_list, encode_column
 from ufpm.io.convert.categories import column_numbers, written
-from ufpm.io.errors import shown
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import as_floats, is_missing
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from ufpm.backends import Backend
 from ufpm.core.limits import advising_on_memory
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.validation import FLAG, FRACTION, OPEN_FRACTION, POSITIVE_FRACTION, check, one_of, whole
-from ufpm.io.spark_frames import is_spark_frame
 from ufpm.mining.data import open_session
 from ufpm.progress.watch import watch
 from ufpm.report import Report

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ufpm.core.labels import shown
 from ufpm.io.columns import Column
 from ufpm.io.convert.categories import column_numbers, is_categorical
-from ufpm.io.errors import shown
 from ufpm.targets.conditions import CategoryColumn, Conditions, CutColumn, Table, category_texts
 from ufpm.targets.cuts import Cut, best_cuts, possible_cuts
 

@@ -8,9 +8,9 @@ import numpy as np
 from ufpm.core.labels import find_labels
 from ufpm.core.rows import Rows, offsets
 from ufpm.core.trie import Trie
-from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.mining.classes import find_classes
+from ufpm.results.matching import ranks_in
 from ufpm.targets.conditions import Conditions
 from ufpm.targets.population import Population
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.alignment import checked_weights, per_transaction
+from ufpm.core.labels import shown
 from ufpm.core.validation import one_of
 from ufpm.io import as_transactions, table_columns
-from ufpm.io.alignment import checked_weights, per_transaction
 from ufpm.io.convert.tables import column_of_baskets
-from ufpm.io.errors import shown
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import as_floats, is_missing
 from ufpm.targets.conditions import Conditions, Table

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.types import ArrayType, BooleanType, MapType, NumericType, UserDefinedType
 
+from ufpm.core.spark_frames import WEIGHT_COLUMN, sql_name
 from ufpm.core.validation import check, one_of
-from ufpm.io.spark_frames import WEIGHT_COLUMN, sql_name
 from ufpm.mining.data import Data, read_data
 from ufpm.mining.session import Session
 from ufpm.targets import inputs

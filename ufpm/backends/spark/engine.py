@@ -26,8 +26,8 @@ from ufpm.backends.spark.jobs import running_jobs
 from ufpm.backends.spark.shipping import Shipment
 from ufpm.backends.spark.tasks import ReadBlocks, RunStep, RunTableStep, map_batches
 from ufpm.backends.worker import Step, batched, pack
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.urls import is_url
-from ufpm.io.spark_frames import is_spark_frame
 from ufpm.pool import Pool
 
 BYTES_PER_FETCH = 2**27

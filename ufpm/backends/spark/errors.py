@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ufpm.io.spark_frames import BAD_DATA
+from ufpm.core.spark_frames import BAD_DATA
 
 _SET_PYTHON = f"The driver runs {sys.executable}. Set PYSPARK_PYTHON to a Python like it before Spark starts."
 _INSTALL = "Install it for that Python, or point PYSPARK_PYTHON at another, or ship it with spark.archives."

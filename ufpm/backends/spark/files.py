@@ -11,9 +11,9 @@ from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.functions import expr
 
 from ufpm.backends.splits import literal, name_order
+from ufpm.core.spark_frames import sql_name
 from ufpm.io import refuse_table_formats
 from ufpm.io.files.sources import kind_of_start
-from ufpm.io.spark_frames import sql_name
 
 _PARTITION_FOLDERS = re.compile(r"(/[^/]+=[^/]*)*$")
 _HIDDEN_LOGS = "{_delta_log,.hoodie,_spark_metadata}"

@@ -23,11 +23,11 @@ from ufpm.backends.spark import files
 from ufpm.backends.spark.session import shares_files
 from ufpm.backends.spark.tasks import Batches, ReadBlocks, partition_id
 from ufpm.backends.worker import BLOCK_BYTES, Sized, batched
+from ufpm.core.spark_frames import FROM_TEXT, STRATA_COLUMN, WEIGHT_COLUMN, is_spark_frame, sql_name
 from ufpm.core.strata import Strata, crossed
 from ufpm.core.urls import is_url
 from ufpm.io import HEAD_LINES, ReadingPlan, basket_column, from_arrow, is_data_file
 from ufpm.io.files.sources import is_parquet
-from ufpm.io.spark_frames import FROM_TEXT, STRATA_COLUMN, WEIGHT_COLUMN, is_spark_frame, sql_name
 from ufpm.io.transactions import Transactions
 
 _FRAME_NAME = "The DataFrame"

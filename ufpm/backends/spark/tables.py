@@ -19,6 +19,7 @@ from ufpm.backends.spark.session import default_session
 from ufpm.backends.spark.tasks import Batches
 from ufpm.backends.splits import joined_head
 from ufpm.backends.worker import BLOCK_BYTES, batched
+from ufpm.core.spark_frames import BAD_DATA, FROM_TEXT
 from ufpm.io import HEAD_LINES, ReadingPlan
 from ufpm.io.convert.parts import Part, quantities_of, with_folder_columns, with_weight_column
 from ufpm.io.convert.spark_long import from_long
@@ -27,7 +28,6 @@ from ufpm.io.files.sources import InputFile, is_utf8_text, join_lines
 from ufpm.io.options import Options
 from ufpm.io.plan import ColumnUse, Role
 from ufpm.io.reader import parse_file, plan_of_head
-from ufpm.io.spark_frames import BAD_DATA, FROM_TEXT
 
 _FILE = "ufpm_file"
 _AMOUNTS = ("probability", "quantity", "weight")

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ufpm.core.labels import typed_labels
+from ufpm.core.labels import shown, typed_labels
 from ufpm.io.columns import Column, as_list, coded_column, encode_column, holds_text, to_arrow
 from ufpm.io.convert.text_items import failed_formula
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.options import DEFAULT_BINS
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.values import EITHER_NUMBER, NO_VALUE, NUMBER_WORDS, SHEET_ERRORS, as_floats, is_missing, written_number

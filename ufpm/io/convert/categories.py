@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ufpm.core.labels import as_text
+from ufpm.core.labels import as_text, shown
 from ufpm.core.validation import Allowed, check, whole
 from ufpm.io.columns import Column, as_list, encode_column, is_number, relabel, to_arrow
 from ufpm.io.convert.entries import tidy
 from ufpm.io.convert.tables import column_of_baskets
-from ufpm.io.errors import shown
 from ufpm.io.options import BINS, DEFAULT_BINS
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import as_floats, is_missing

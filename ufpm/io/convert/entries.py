@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.core.labels import label_array
+from ufpm.core.labels import label_array, shown
 from ufpm.core.rows import Rows
 from ufpm.io.columns import translated
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.transactions import Transactions, with_rows
 from ufpm.io.values import as_floats, as_probabilities, is_missing
 

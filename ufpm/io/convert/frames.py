@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.labels import shown
 from ufpm.io.columns import Column, is_number, printed, value_type, without_extension
 from ufpm.io.convert.lists import basket_column, from_lists, holds_baskets
 from ufpm.io.convert.matrix import check_shape, from_wide
 from ufpm.io.convert.objects import from_objects, is_basket
 from ufpm.io.convert.parts import complete, with_weight_column
 from ufpm.io.convert.tables import convert_columns
-from ufpm.io.errors import shown
 from ufpm.io.options import Options
 from ufpm.io.plan import FREE_ROLES, ColumnUse, Layout, ReadingPlan, Role, column_uses
 from ufpm.io.transactions import Transactions

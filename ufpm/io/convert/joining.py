@@ -11,7 +11,7 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.labels import LabelIndex, Numbering, label_array, merge_labels, typed_labels
 from ufpm.core.rows import Rows, offsets
-from ufpm.io.threads import in_order
+from ufpm.core.threads import in_order
 from ufpm.io.transactions import Transactions
 
 SPILL_BYTES = 2**25

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from ufpm.core.labels import shown
 from ufpm.core.rows import offsets, runs
 from ufpm.io.columns import as_list, chunks_of, encode_column, holds_text, to_numpy, without_extension
 from ufpm.io.convert.entries import tidy
 from ufpm.io.convert.matrix import check_indices, from_cells, from_dense, with_empty_rows
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import HIGHEST_PROBABILITY
 

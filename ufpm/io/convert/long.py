@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ufpm import _kernels
-from ufpm.core.labels import label_array
+from ufpm.core.labels import label_array, shown
 from ufpm.io.columns import Column, as_list, encode_column, holds_text, object_array, to_arrow, to_numpy, translated
 from ufpm.io.convert.entries import without_repeats
-from ufpm.io.errors import BadRow, LayoutError, shown
+from ufpm.io.errors import BadRow, LayoutError
 from ufpm.io.options import Options
 from ufpm.io.transactions import Transactions, take_rows, with_rows
 from ufpm.io.values import SHEET_ERRORS, is_missing

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.core.labels import as_text, label_array
+from ufpm.core.labels import as_text, label_array, shown
 from ufpm.core.rows import offsets
+from ufpm.core.threads import in_order
 from ufpm.io.columns import relabel
 from ufpm.io.convert.entries import row_of, without_repeats, without_zeros
 from ufpm.io.convert.joining import join_rows
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.options import Options, as_several
-from ufpm.io.threads import in_order
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import NO_VALUE, SHEET_ERRORS, as_floats, as_probabilities, is_missing, written_number
 

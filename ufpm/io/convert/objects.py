@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.core.labels import encode
+from ufpm.core.labels import encode, shown
 from ufpm.core.rows import offsets
 from ufpm.io.convert.entries import row_of, tidy
 from ufpm.io.convert.matrix import from_dense
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import HIGHEST_PROBABILITY, is_missing
 

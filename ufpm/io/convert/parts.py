@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ufpm.core.labels import label_array, typed_labels
+from ufpm.core.alignment import first_bad_weight
+from ufpm.core.labels import label_array, shown, typed_labels
 from ufpm.core.rows import offsets
-from ufpm.io.alignment import first_bad_weight
 from ufpm.io.columns import Column, coded_column, join_columns, relabel
 from ufpm.io.convert.casting import numbers_of, typed_ids, typed_values
 from ufpm.io.convert.categories import from_categories
@@ -17,7 +17,7 @@ from ufpm.io.convert.entries import row_of
 from ufpm.io.convert.joining import collect
 from ufpm.io.convert.long import gather
 from ufpm.io.convert.tables import Batch
-from ufpm.io.errors import BadRow, about, shown
+from ufpm.io.errors import BadRow, about
 from ufpm.io.plan import ColumnUse, ReadingPlan, Role
 from ufpm.io.transactions import Transactions
 

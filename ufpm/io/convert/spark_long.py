@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ufpm.core.spark_frames import BAD_DATA, WEIGHT_COLUMN, sql_name
 from ufpm.core.validation import check, one_of
 from ufpm.io.convert.frames import from_frame
 from ufpm.io.errors import BadRow
 from ufpm.io.options import Options
-from ufpm.io.spark_frames import BAD_DATA, WEIGHT_COLUMN, sql_name
 from ufpm.io.transactions import Transactions
 
 _ROWS = "ufpm_rows"

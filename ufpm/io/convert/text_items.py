@@ -10,11 +10,11 @@ import numpy as np
 
 from ufpm import _kernels
 from ufpm.core.collector import collector_paused
-from ufpm.core.labels import as_text, encode_baskets
+from ufpm.core.labels import as_text, encode_baskets, shown
 from ufpm.core.rows import offsets, runs
 from ufpm.io.columns import relabel
 from ufpm.io.convert.entries import row_of, tidy
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import NO_VALUE, SHEET_ERRORS

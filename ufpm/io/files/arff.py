@@ -5,8 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from ufpm.core.labels import shown
 from ufpm.io.convert.tables import TypedTable, table_in_memory
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.options import Options
 from ufpm.io.values import cell_number
 

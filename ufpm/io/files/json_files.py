@@ -9,11 +9,12 @@ from typing import Any
 import pyarrow as pa
 
 from ufpm.core.collector import collector_paused
+from ufpm.core.labels import shown
+from ufpm.core.threads import allowed_threads
 from ufpm.io.columns import Column, is_number, object_array
 from ufpm.io.convert.tables import TypedTable, table_in_memory
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.options import Options
-from ufpm.io.threads import allowed_threads
 
 _NAME_OF_LINES = re.compile(r"\.(jsonl|ndjson)\b|^part-\d")  # Spark calls its lines part-00000.json
 _SAMPLE_BYTES = 2**16

@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from ufpm.core.threads import allowed_threads
 from ufpm.io.columns import Column, without_extension
 from ufpm.io.convert.lists import holds_baskets
 from ufpm.io.convert.tables import TypedTable
 from ufpm.io.files.sources import InputFile
-from ufpm.io.threads import allowed_threads
 
 _BATCH_VALUES = 2**20
 

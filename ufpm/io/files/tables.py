@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from ufpm.core.threads import in_order
 from ufpm.io.columns import Column
 from ufpm.io.convert.parts import Part
 from ufpm.io.convert.tables import TypedTable, convert_columns
@@ -14,7 +15,6 @@ from ufpm.io.files.parquet import open_parquet
 from ufpm.io.files.sources import InputFile, clean
 from ufpm.io.options import Options
 from ufpm.io.plan import ReadingPlan, Role
-from ufpm.io.threads import in_order
 
 _FileBatch = tuple[str, int, list[Column], ReadingPlan]
 """A file, the number of its rows before these, their columns and its plan."""

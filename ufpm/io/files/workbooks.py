@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree
 
-from ufpm.io.errors import LayoutError, shown
+from ufpm.core.labels import shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.files.sources import InputFile
 from ufpm.io.options import Options, as_several
 

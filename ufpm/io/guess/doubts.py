@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from ufpm.io.errors import LayoutError, shown
+from ufpm.core.labels import shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.guess import headings
 from ufpm.io.guess.headings import extent, has_digit
 from ufpm.io.guess.readings import Reading, nested_reading, readings

@@ -4,7 +4,8 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ufpm.io.errors import LayoutError, shown
+from ufpm.core.labels import shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.guess import thresholds
 from ufpm.io.guess.headings import extent, find_header, has_digit, header_names, is_values, shares_nothing
 from ufpm.io.options import LAST, as_several

@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ufpm import _kernels
+from ufpm.core.labels import shown
 from ufpm.io.convert.text_items import WRITTEN_LIST, list_elements
-from ufpm.io.errors import LayoutError, shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.guess.thresholds import most
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.text.cleaning import Row

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from itertools import chain
 
-from ufpm.io.errors import LayoutError, shown
+from ufpm.core.labels import shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.guess.thresholds import most, nearly_all
 from ufpm.io.text.cleaning import QUOTED_TEXT, without_false_separators
 from ufpm.io.values import cell_number

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import accumulate, chain, pairwise
 
 from ufpm import _kernels
-from ufpm.io.errors import LayoutError, shown
+from ufpm.core.labels import shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.files.sources import HEAD_LINES
 from ufpm.io.guess import headings, thresholds
 from ufpm.io.guess.doubts import check_cells, check_headings, check_not_sequences

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
+from ufpm.core.labels import shown
 from ufpm.io.columns import Column, as_list, holds_text
 from ufpm.io.convert.tables import TypedTable
-from ufpm.io.errors import LayoutError, shown
+from ufpm.io.errors import LayoutError
 from ufpm.io.guess import thresholds
 from ufpm.io.guess.notation import are_lists, with_nesting
 from ufpm.io.guess.readings import readings

@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from ufpm import _kernels
 from ufpm._kernels import CellRole, Flaw, Notation
+from ufpm.core.labels import shown
 from ufpm.io.columns import coded_column
 from ufpm.io.convert.casting import typed_ids
 from ufpm.io.convert.matrix import from_dense, presence, with_empty_rows, with_names
 from ufpm.io.convert.tables import Batch
 from ufpm.io.convert.text_items import RawEntries, from_cells_of_text
-from ufpm.io.errors import BadRow, shown
+from ufpm.io.errors import BadRow
 from ufpm.io.options import LAST
 from ufpm.io.plan import WHOLE_COLUMN_ROLES, Dialect, ReadingPlan, Role
 from ufpm.io.text import cleaning

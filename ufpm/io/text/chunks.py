@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ufpm import _kernels
+from ufpm.core.threads import in_order
 from ufpm.io.convert.parts import Part
 from ufpm.io.errors import BadRow, about
 from ufpm.io.files.listing import partition_values
@@ -16,7 +17,6 @@ from ufpm.io.options import Options, as_several
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.text import cleaning
 from ufpm.io.text.cells import ParsedChunk, parse_chunk
-from ufpm.io.threads import in_order
 
 
 class Chunk(NamedTuple):

@@ -14,7 +14,7 @@ import pyarrow as pa
 from ufpm.core.lines import Choices, LineFormat, csv_cell, csv_format, json_format
 from ufpm.core.rows import Rows
 from ufpm.core.signals import unwinding_on_sigterm
-from ufpm.io.threads import in_order
+from ufpm.core.threads import in_order
 from ufpm.results.sets import Categories, ResultColumn, ResultColumns, Sets
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from ufpm.core.labels import label_array
 from ufpm.core.rows import offsets
+from ufpm.core.threads import in_order
 from ufpm.core.trie import Trie
-from ufpm.io.threads import in_order
 from ufpm.results.files.checksum import Checksum, value_runs
 from ufpm.results.files.export import Exportable, check_name, parquet_writer, replacing
 from ufpm.results.origin import Origin

@@ -11,9 +11,9 @@ from ufpm import _kernels
 from ufpm.core.labels import LabelIndex
 from ufpm.core.rows import offsets, runs
 from ufpm.core.trie import Trie
-from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.results.exclusion import is_ruled_out
+from ufpm.results.matching import ranks_in
 from ufpm.results.recommendation import Recommendation
 from ufpm.results.sets import Sets
 

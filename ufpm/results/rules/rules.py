@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ufpm.core.labels import LabelIndex
+from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.validation import FLAG, check, one_of, whole
 from ufpm.io import as_transactions
-from ufpm.io.spark_frames import is_spark_frame
 from ufpm.mining.data import open_data
 from ufpm.results import tries
 from ufpm.results.display import Preview

@@ -8,9 +8,9 @@ import numpy as np
 from ufpm.core.labels import LabelIndex, find_labels, label_array
 from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
-from ufpm.io.matching import ranks_in
 from ufpm.io.transactions import Transactions
 from ufpm.mining.strata import ids_of
+from ufpm.results.matching import ranks_in
 from ufpm.results.tries import item_counts
 from ufpm.results.trust.findings import Findings
 from ufpm.results.wording import number

@@ -9,10 +9,10 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.labels import label_array
 from ufpm.core.limits import TOLERANCE
-from ufpm.io.matching import ranks_in
 from ufpm.mining.strata import open_stratified
 from ufpm.results.display import Preview
 from ufpm.results.exclusion import is_impossible
+from ufpm.results.matching import ranks_in
 from ufpm.results.page.explanations import COMPARISON_MEANINGS
 from ufpm.results.page.outline import Outline
 from ufpm.results.recounting import counted_in

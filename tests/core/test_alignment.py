@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from ufpm import FPGrowth, Transactions, read_transactions
-from ufpm.io.alignment import per_transaction
+from ufpm.core.alignment import per_transaction
 
 SALES = pd.DataFrame({"order": [2, 2, 0, 1], "shop": list("aabb"), "goods": list("wxyz"), "paid": [50, 40, 1, 7]})
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import find_labels, label_array
-from ufpm.io.errors import shown
+from ufpm.core.labels import find_labels, label_array, shown
 
 
 def per_transaction(name: str, given: Any, n_transactions: int, ids: np.ndarray | None) -> np.ndarray:
