@@ -28,7 +28,7 @@ for question, answers in questions.items():
     scores[[f"{question}={answer}" for answer in model.classes_]] = model.predict_proba(top_rows)
 
 # %%
-# Neighbouring columns that add up to 1 in every row are taken for one classifier's classes.
+# Columns that add up to 1 in every row are taken for one classifier's classes.
 miner = ufpm.UFGrowth(min_support=0.05).fit(scores)
 print(miner.exclusive_)
 ax = ufpm.plot.top_rules(miner.itemsets_.rules(min_confidence=0.5, min_improvement=0.02), n=8)
