@@ -8,7 +8,7 @@ import numpy as np
 from ufpm.backends.config import config_context
 from ufpm.cli.flags import Flags, flag, given, only, repeated, switch, value
 from ufpm.cli.reading import READING
-from ufpm.core.labels import find_labels, label_array
+from ufpm.core.labels import find_ids
 from ufpm.core.spark_frames import is_spark_frame
 from ufpm.core.validation import OPEN_FRACTION, check
 from ufpm.io import as_transactions, read_transactions
@@ -104,7 +104,7 @@ def _column(name: str, data: Transactions, files: list[str], arguments: argparse
         )
     values = np.full(len(cells) + 1, None)  # the last is for an id that is not found, -1
     values[np.flatnonzero(n_values)] = cells.labels[cells.items]
-    return values[_positions(data.ids, cells.ids)]
+    return values[find_ids(data.ids, cells.ids)]
 
 
 def _read_truth(path: str, scores: Transactions, options: dict[str, Any]) -> Transactions:
@@ -145,14 +145,10 @@ def _checked(scores: Transactions, truth: Transactions) -> Transactions:
             "--truth must say which transactions were checked. Give both files a column of ids, and name it with "
             "--transaction."
         )
-    positions = _positions(truth.ids, scores.ids)
+    positions = find_ids(truth.ids, scores.ids)
     if positions.min() < 0:
         raise ValueError(f"--truth has the id {truth.ids.tolist()[positions.argmin()]!r}, which the input lacks.")
     return scores[positions]
-
-
-def _positions(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
-    return find_labels(wanted.tolist(), label_array(known.tolist()), from_text=True)
 
 
 def _with_intervals(result: Itemsets | Rules, level: float, weights: dict[str, bool]) -> ColumnTable:

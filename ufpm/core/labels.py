@@ -127,3 +127,8 @@ class LabelIndex:
 def find_labels(wanted: Iterable[Any], known: np.ndarray, from_text: bool) -> np.ndarray:
     """`LabelIndex.find`, for one search."""
     return LabelIndex(known).find(wanted, from_text)
+
+
+def find_ids(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The position of each wanted id of a transaction, or -1. A file's 7 may be a data frame's "7", so text matches."""
+    return find_labels(wanted.tolist(), label_array(known.tolist()), from_text=True)

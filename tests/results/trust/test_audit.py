@@ -165,9 +165,26 @@ def test_rows_are_matched_by_ids_and_items_by_label(clinic):
     expected = itemsets.audit(X.to_dict("records"), true.to_dict("records")).support
     shuffled = true.sample(frac=1, random_state=0)[list("dcba")]
     baskets = [list(true.columns[row]) for row in true.to_numpy()]
-    for pair in [(X, shuffled), (as_long(X), as_long(shuffled)), (X, true.reset_index(drop=True)), (X, baskets)]:
+    for pair in [(X, shuffled), (as_long(X), as_long(shuffled)), (X, true.to_dict("records")), (X, baskets)]:
         assert itemsets.audit(*pair).support == pytest.approx(expected)
     assert len(itemsets[:0].audit(X, true)) == len(itemsets.rules(1).audit(X, true).to_pandas()) == 0
+
+
+def test_a_default_index_is_not_guessed_at(clinic):
+    itemsets, scores, truth = clinic
+    for X in (scores.sample(200, random_state=0), scores[:200].sample(frac=1, random_state=0)):
+        true = truth.loc[X.index]
+        shuffled = true.sample(frac=1, random_state=1)
+        expected = itemsets.audit(X, true).support
+        assert itemsets.audit(X, shuffled).support == pytest.approx(expected)
+        assert itemsets.audit(X.reset_index(drop=True), true.reset_index(drop=True)).support == pytest.approx(expected)
+        assert itemsets.audit(X, true.sort_index().rename_axis("id")).support == pytest.approx(expected)
+        with pytest.raises(ValueError, match="index of X may only number its rows"):
+            itemsets.audit(X.reset_index(drop=True), shuffled)
+        with pytest.raises(ValueError, match="index of truth may only number its rows"):
+            itemsets.audit(X, shuffled.reset_index(drop=True))
+    with pytest.raises(ValueError, match="lacks the id 0"):
+        itemsets.audit(as_long(scores[:200]), as_long(truth[1:201]))
 
 
 def test_bad_input(clinic):

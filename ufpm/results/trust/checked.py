@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ufpm.core.labels import LabelIndex, find_labels, label_array
+from ufpm.core.labels import LabelIndex, find_ids
 from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
@@ -52,7 +52,7 @@ def checked_rows(findings: Findings, X: Any, truth: Any) -> CheckedRows:
     used_items = np.append(np.where(is_used, np.arange(len(is_used), dtype=np.int32), -1), np.int32(-1))
     score_items = used_items[ranks_in(known, scored, origin.from_text)]
     true_items = used_items[ranks_in(known, true, origin.from_text)]
-    true_positions = _matching_rows(ids_of(X, scored), ids_of(truth, true), len(true))
+    true_positions = _matching_rows(X, scored, truth, true)
     rows = CheckedRows(
         renumbered(scored.rows.rounded(origin.parameters.get("decimals")), score_items),
         renumbered(true.rows, true_items).take(true_positions),
@@ -83,22 +83,34 @@ def _check_precise(truth: Transactions) -> None:
     )
 
 
-def _matching_rows(ids: np.ndarray | None, true_ids: np.ndarray | None, n_rows: int) -> np.ndarray:
+def _matching_rows(X: Any, scored: Transactions, truth: Any, true: Transactions) -> np.ndarray:
     """For each row of X, its position in the truth."""
-    in_order = np.arange(n_rows)
+    ids = ids_of(X, scored)
+    true_ids = ids_of(truth, true)
     _check_distinct("X", ids)
     _check_distinct("truth", true_ids)
     if ids is None or true_ids is None or ids.tolist() == true_ids.tolist():
-        return in_order
-    positions = find_labels(ids.tolist(), label_array(true_ids.tolist()), from_text=True)
-    if positions.min() >= 0:
-        return positions
-    if in_order.tolist() in (ids.tolist(), true_ids.tolist()):  # a data frame's default index, which names nothing
-        return in_order
-    raise ValueError(
-        f"X and truth are matched by their ids, but truth lacks the id {ids.tolist()[positions.argmin()]!r}. Give both "
-        "the same ids."
-    )
+        return np.arange(len(true))
+    _check_not_row_numbers("X", X, ids, other="truth")
+    _check_not_row_numbers("truth", truth, true_ids, other="X")
+    positions = find_ids(ids, true_ids)
+    if positions.min() < 0:
+        raise ValueError(
+            f"X and truth are matched by their ids, but truth lacks the id {ids.tolist()[positions.argmin()]!r}. Give "
+            "both the same ids."
+        )
+    return positions
+
+
+def _check_not_row_numbers(name: str, table: Any, ids: np.ndarray, other: str) -> None:
+    """A default pandas index may hold ids, or may have replaced them. Either guess could pair the wrong rows."""
+    has_unnamed_index = hasattr(table, "iloc") and table.index.name is None
+    if has_unnamed_index and ids.tolist() == list(range(len(ids))):
+        raise ValueError(
+            f"X and truth are matched by their ids, but the index of {name} may only number its rows, and {other} has "
+            f"other ids or another order. If the rows are in the same order, give {name} the index of {other}. If not, "
+            f'give {name} a named index of the ids; where they are its index already, pass {name}.rename_axis("id").'
+        )
 
 
 def _check_distinct(name: str, ids: np.ndarray | None) -> None:
