@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,16 @@ class Strata(NamedTuple):
 
 def crossed(several: Sequence[Strata]) -> Strata:
     return reduce(Strata.crossed, several)
+
+
+def unzipped(by: Any) -> Any:
+    """A tuple for each transaction, such as ``list(zip(shops, months))``, as ``[shops, months]``. Else `by` itself."""
+    if not isinstance(by, list | tuple) or len(by) == 0 or not all(isinstance(label, tuple) for label in by):
+        return by
+    # There are fewer things to group by than transactions, so a few long tuples are those things already.
+    if len(by) < len(by[0]):
+        return by
+    return [list(values) for values in zip_longest(*by)]
 
 
 def _is_nan(value: Any) -> bool:

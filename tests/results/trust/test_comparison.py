@@ -1,4 +1,6 @@
 import datetime
+import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from scipy import stats
 from ufpm import FPGrowth, Itemsets, Transactions, UFGrowth
 from ufpm.datasets import make_quest
 from ufpm.mining import counting
+from ufpm.results.files.export import write_json_lines
 from ufpm.results.trust import comparison
 
 TEA = FPGrowth().fit([["tea"]]).itemsets_
@@ -90,6 +93,9 @@ MARCH, MAY = datetime.datetime(2020, 3, 1), datetime.datetime(2020, 5, 1)
         (pd.Series(["x", pd.NA, "x"], dtype="string"), ["x", None], [2, 1]),
         ("size", [1, 13], [1, 2]),
         ([["x", "y", "x"], "size"], [("x", 1), ("x", 13), ("y", 13)], [1, 1, 1]),
+        ([("x", 10), ("x", 9), ("x", 10)], [("x", 9), ("x", 10)], [1, 2]),
+        ([("x", 1, 2), ("y", None, 2), ("x", 1, 2)], [("x", 1, 2), ("y", None, 2)], [2, 1]),
+        ([("x", "x", "x"), (10, 9, 10)], [("x", 9), ("x", 10)], [1, 2]),
     ],
 )
 def test_groups_of_any_type(by, groups, sizes, tmp_path):
@@ -106,6 +112,15 @@ def test_a_combination_is_written_plainly(tmp_path):
     written = f"{MAY:%Y-%m-%d}, north, 1"
     assert written in repr(compared) and pd.read_csv(tmp_path / "compared.csv").group[0] == written
     assert pd.read_excel(tmp_path / "compared.xlsx", engine="openpyxl").group[0] == written
+
+
+def test_the_number_of_transactions_is_an_integer_everywhere():
+    compared = TEA.compare([["tea"]] * 1200, ["north"] * 1200)
+    write_json_lines(compared, file := io.BytesIO())
+    assert repr(json.loads(file.getvalue())["transactions"]) == "1200"
+    assert compared.to_pandas().transactions.dtype == np.int64 and compared.to_arrow()["transactions"].type == "int64"
+    assert compared._outline().columns["transactions"].tolist() == [1200]
+    assert repr(compared).splitlines()[2].split()[:2] == ["north", "1,200"]
 
 
 def test_ordered_categories_keep_their_order():

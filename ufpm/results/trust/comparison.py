@@ -9,6 +9,7 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.labels import label_array
 from ufpm.core.limits import TOLERANCE
+from ufpm.core.strata import unzipped
 from ufpm.mining.strata import open_stratified
 from ufpm.results.display import Preview
 from ufpm.results.exclusion import is_impossible
@@ -27,7 +28,7 @@ MAX_ROWS = 100_000_000  # each takes up to 32 bytes, in its number and its three
 
 def compare(findings: Findings, X: Any, by: Any, sample_weight: Any) -> "Comparison":
     part = findings.trie.subtrie(findings.trie.mask_of(findings.nodes))
-    with open_stratified(X, "by", by, findings.labels.tolist(), sample_weight) as strata:
+    with open_stratified(X, "by", unzipped(by), findings.labels.tolist(), sample_weight) as strata:
         if len(findings) * len(strata.keys) > MAX_ROWS:
             raise ValueError(
                 f"{plural(len(findings), findings.noun)} in {len(strata.keys):,} groups would make over {MAX_ROWS:,} "
@@ -152,7 +153,9 @@ class Comparison(ResultTable):
     def _columns(self) -> ResultColumns:
         findings, groups = self._positions()
         columns = self._findings.take(findings).naming_columns()
-        columns |= {"group": Categories(groups, self._groups.labels), "transactions": self.transactions}
+        columns["group"] = Categories(groups, self._groups.labels)
+        # JSON Lines has an array's numbers as floats, but a category as it is. People are shown the array instead.
+        columns["transactions"] = Categories(groups, self._groups.n_rows)
         columns |= {"count": self.count} | {name: self._measure(name) for name in self._findings.measures}
         if is_testable(self._findings.origin):
             columns["p_value"] = self.p_value
@@ -160,7 +163,7 @@ class Comparison(ResultTable):
 
     def _preview(self, n_rows: int) -> Preview:
         first = self[:n_rows]
-        columns = first._columns()
+        columns = first._columns() | {"transactions": first.transactions}
         for name in self._findings.take(slice(0)).naming_columns():
             columns[name] = columns.pop(name)  # the widest go last
         subject = f"{plural(len(self._findings), self._findings.noun)} in {plural(len(self._groups.labels), 'group')}"
@@ -168,7 +171,11 @@ class Comparison(ResultTable):
 
     def _outline(self) -> Outline:
         findings = self._findings
-        return replace(super()._outline(), origin=findings.origin, axes=findings.measures, meanings=COMPARISON_MEANINGS)
+        outline = super()._outline()
+        columns = outline.columns | {"transactions": self.transactions}
+        return replace(
+            outline, columns=columns, origin=findings.origin, axes=findings.measures, meanings=COMPARISON_MEANINGS
+        )
 
 
 def _differs(
