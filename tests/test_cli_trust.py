@@ -41,6 +41,10 @@ def assert_same_numbers(found, expected):
     pd.testing.assert_frame_equal(found[list(numbers)], numbers, check_dtype=False)
 
 
+def test_an_input_that_is_named_by_url_is_not_overwritten(run, tmp_path):
+    assert "is the input" in run(f"mine file://{tmp_path}/sales.csv --backend spark --output sales.csv")
+
+
 def test_given_a_column(run):
     rules = f"rules {SALES} --min-confidence 0 --alpha 0.05"
     assert len(run(rules)) > 6

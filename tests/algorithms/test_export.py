@@ -130,6 +130,24 @@ def test_overwrite_replaces_an_earlier_export_once_the_new_one_is_whole(tmp_path
     assert sorted(path.name for path in tmp_path.iterdir()) == ["latest", "parts"]
 
 
+@pytest.mark.parametrize("scheme", ["", "file:", "file://"])
+def test_a_link_goes_on_leading_to_the_export(scheme, tmp_path):
+    (tmp_path / "latest").symlink_to(tmp_path / "parts")
+    for basket, n_itemsets in [(["a", "b"], 3), (["a"], 1)]:
+        FPGrowth().export([basket], f"{scheme}{tmp_path}/latest", overwrite=True)
+        assert pq.read_table(tmp_path / "parts").num_rows == n_itemsets
+    assert (tmp_path / "latest").is_symlink()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["latest", "parts"]
+
+
+def test_a_folder_that_appears_after_the_check_is_left_alone(tmp_path, monkeypatch):
+    (tmp_path / "theirs.txt").touch()
+    monkeypatch.setattr(ArrowFolders, "exists", lambda self, path: False)
+    with pytest.raises(FileExistsError):
+        FPGrowth().export([["a"]], tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["theirs.txt"]
+
+
 @pytest.mark.parametrize("miner", [UFGrowth(min_probability=0.1), UFPGrowth(random_state=0)], ids=repr)
 def test_overwrite_replaces_an_export_with_optional_columns(miner, tmp_path):
     miner.export(UNCERTAIN, tmp_path / "parts")

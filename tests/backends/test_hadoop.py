@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -179,6 +180,56 @@ def test_a_table_with_a_log_is_refused():
     files = HadoopFiles(SimpleNamespace(fs=listing, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
     with pytest.raises(ValueError, match="deleted rows"):
         files.data_files("hdfs:///baskets")
+
+
+@pytest.mark.parametrize(
+    ("taken_during", "job_fails"), [(None, False), (None, True), ("job", False), ("job", True), ("-mv", False)]
+)
+def test_an_export_removes_only_what_it_made(taken_during, job_fails, tmp_path):
+    """The cluster's file system is a folder here, in which another program takes the export's name."""
+
+    def here(url):
+        return tmp_path / url.removeprefix("hdfs:///")
+
+    def take_the_name():
+        (tmp_path / "itemsets").mkdir()
+        (tmp_path / "itemsets" / "theirs").touch()
+
+    def job(dataset, mapper, output, n_rows):
+        if taken_during == "job":
+            take_the_name()
+        if here(output).exists():
+            raise RuntimeError("A Hadoop job failed.")
+        here(output).mkdir()
+        (here(output) / "part-00000").touch()
+        if job_fails:
+            raise RuntimeError("A Hadoop job failed.")
+
+    def hadoop(_, action, *arguments):
+        if action == taken_during:
+            take_the_name()
+        match action:
+            case "-mv":
+                shutil.move(*map(here, arguments))
+            case "-put":
+                (here(arguments[-1]) / "_SUCCESS").touch()
+            case "-rm":
+                shutil.rmtree(here(arguments[-1]), ignore_errors=True)
+
+    cluster = SimpleNamespace(exists=lambda url: here(url).exists())
+    files = HadoopFiles(SimpleNamespace(fs=cluster, get_hadoop_bin=lambda: [sys.executable]), "/tmp", "ufpm-fit")
+    files._hadoop = hadoop
+    engine = HadoopEngine([], tmp_path, files, n_workers=2, n_jobs=1)
+    engine._write_table = job
+    error = RuntimeError if job_fails else FileExistsError
+    with pytest.raises(error) if job_fails or taken_during else nullcontext():
+        engine.write(None, as_table, "hdfs:/itemsets/", SCHEMA, 1)
+
+    left = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")}
+    if taken_during:
+        assert left == {"itemsets", "itemsets/theirs"}
+    else:
+        assert left == (set() if job_fails else {"itemsets", "itemsets/part-00000", "itemsets/_SUCCESS"})
 
 
 class TestApacheHadoop:

@@ -350,9 +350,10 @@ def test_replacing_an_export_by_url(spark, spark_context, backend, tmp_path):
         FPGrowth().export(frame, f"file:{tmp_path}/sales", overwrite=True)
     assert FPGrowth().export([["c"]], tmp_path / "itemsets") == 1
     assert FPGrowth().export(frame, f"file:{tmp_path}/itemsets", overwrite=True) == 3
-    assert FPGrowth(max_len=1).export(frame, f"file:{tmp_path}/itemsets", overwrite=True) == 2
+    (tmp_path / "latest").symlink_to(tmp_path / "itemsets")
+    assert FPGrowth(max_len=1).export(frame, f"file:{tmp_path}/latest", overwrite=True) == 2
     assert len(read_folder(tmp_path / "itemsets")) == 2
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["itemsets", "sales"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["itemsets", "latest", "sales"]
 
 
 def test_a_stream_of_micro_batches(spark, spark_context, backend, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from ufpm.core.urls import full_url, is_url
+from ufpm.core.urls import full_url, is_url, local_path
 
 
 @pytest.mark.parametrize(
@@ -15,4 +15,11 @@ def test_a_url_may_have_one_slash(url, full):
 @pytest.mark.parametrize("path", ["C:/sales", "sales:may.csv", "./file:/x", "/data/http://x", "-"])
 def test_local_paths(path):
     assert not is_url(path)
-    assert full_url(path) == path
+    assert full_url(path) == local_path(path) == path
+
+
+@pytest.mark.parametrize(
+    ("url", "path"), [("file:/x", "/x"), ("file:///a%20b", "/a b"), ("file://host/x", None), ("hdfs:///x", None)]
+)
+def test_only_a_file_url_is_local(url, path):
+    assert local_path(url) == path

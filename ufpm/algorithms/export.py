@@ -35,8 +35,9 @@ class Destination(NamedTuple):
     def check(self, engine: Engine) -> None:
         """Refuse a folder that cannot be written, before any work is spent."""
         if self.replaces(engine):
-            check_is_export(engine.folders(self.folder), self.folder)
-            engine.check_new(hidden_beside(self.folder))
+            folders = engine.folders(self.folder)
+            check_is_export(folders, self.folder)
+            engine.check_new(hidden_beside(folders, self.folder))
         else:
             engine.check_new(self.folder)
 

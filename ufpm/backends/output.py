@@ -10,7 +10,7 @@ from typing import Protocol
 
 import pyarrow as pa
 
-from ufpm.core.urls import full_url, is_url
+from ufpm.core.urls import full_url, local_path
 
 SUCCESS = "_SUCCESS"
 _DRAFTS = "_temporary"  # as in Hadoop; readers pass over names that start with an underscore
@@ -25,6 +25,9 @@ class Folders(Protocol):
     """What the driver does with the file system that an export goes to. Each method takes local paths or URLs."""
 
     def exists(self, path: str) -> bool: ...
+
+    def resolved(self, folder: str) -> str:
+        """The name without a slash at its end and, on this machine's disk, with every link followed."""
 
     def names(self, folder: str) -> list[str]:
         """What lies directly in the folder. A file holds nothing."""
@@ -65,7 +68,10 @@ def check_row_count(n_due: int, n_written: int) -> None:
 
 @contextmanager
 def creating(folders: Folders, folder: str) -> Iterator[None]:
-    """For a block that writes a new folder. Afterwards mark the folder as finished or, on any failure, remove it."""
+    """For a block that starts by making the folder, and raises FileExistsError if that is there.
+
+    Afterwards mark the folder as finished or, on any other failure, remove it.
+    """
     check_absent(folders, folder)
     try:
         yield
@@ -79,11 +85,37 @@ def creating(folders: Folders, folder: str) -> Iterator[None]:
 
 
 @contextmanager
+def creating_beside(folders: Folders, folder: str) -> Iterator[str]:
+    """As `creating`, for a job that makes its folder late, and whose failure does not tell whether it has.
+
+    By then the name may be another program's. So the block is given a hidden name to write to, which is moved later.
+    """
+    check_absent(folders, folder)
+    folder = folders.resolved(folder)
+    made = hidden_beside(folders, folder)  # what a failure removes
+    try:
+        yield made
+        check_absent(folders, folder)
+        folders.rename(made, folder)
+        # If the folder has appeared since even that check, Hadoop has moved ours into it.
+        inside = f"{folder}/{os.path.basename(made)}"
+        if folders.exists(inside):
+            made = inside
+            raise folder_exists_error(folder)
+        made = folder
+        folders.mark_finished(folder)
+    except BaseException:
+        with suppress(Exception):  # the first error is the one to see
+            folders.remove(made)
+        raise
+
+
+@contextmanager
 def replacing(folders: Folders, folder: str) -> Iterator[str]:
     """Give a hidden name beside an earlier export, for the block to write to. Afterwards that takes its place."""
-    folder = _resolved(folder)
-    new = hidden_beside(folder)
-    old = hidden_beside(folder)
+    folder = folders.resolved(folder)  # a link must go on leading to the export, so its target is replaced
+    new = hidden_beside(folders, folder)
+    old = hidden_beside(folders, folder)
     try:
         yield new
         check_is_export(folders, folder)  # as late as can be, since files may have been put there meanwhile
@@ -107,15 +139,11 @@ def _undo_replacing(folders: Folders, folder: str, old: str, new: str) -> None:
         folders.remove(old)
 
 
-def hidden_beside(folder: str) -> str:
+def hidden_beside(folders: Folders, folder: str) -> str:
     """A new name in the same parent folder, which readers of that pass over."""
-    parent, name = os.path.split(_resolved(folder))
-    return os.path.join(parent, f".{name}.{secrets.token_hex(4)}")
-
-
-def _resolved(folder: str) -> str:
-    """A link must go on leading to the export, so it is its target that gets replaced."""
-    return folder.rstrip("/") if is_url(folder) else os.path.realpath(folder)
+    folder = folders.resolved(folder)
+    name = os.path.basename(folder)
+    return f"{folder.removesuffix(name)}.{name}.{secrets.token_hex(4)}"
 
 
 def check_is_export(folders: Folders, folder: str) -> None:
@@ -171,9 +199,10 @@ def json_columns(first_line: bytes) -> list[str] | None:
 def _locate(name: str) -> tuple["pa.fs.FileSystem", str]:
     from pyarrow import fs
 
-    if is_url(name):
+    path = local_path(name)
+    if path is None:
         return fs.FileSystem.from_uri(full_url(name))
-    return fs.LocalFileSystem(), os.path.realpath(name)
+    return fs.LocalFileSystem(), os.path.realpath(path)
 
 
 class ArrowFolders:
@@ -182,6 +211,10 @@ class ArrowFolders:
     def exists(self, path: str) -> bool:
         files, path = _locate(path)
         return files.get_file_info(path).type != pa.fs.FileType.NotFound
+
+    def resolved(self, folder: str) -> str:
+        path = local_path(folder)
+        return folder.rstrip("/") if path is None else os.path.realpath(path)
 
     def names(self, folder: str) -> list[str]:
         files, path = _locate(folder)
@@ -201,10 +234,6 @@ class ArrowFolders:
         except (OSError, pa.ArrowInvalid):
             return []
         return json_columns(first_line + line_end)
-
-    def create(self, folder: str) -> None:
-        files, path = _locate(folder)
-        files.create_dir(path)
 
     def mark_finished(self, folder: str) -> None:
         files, path = _locate(folder)
@@ -246,6 +275,8 @@ class PartsFolder:
     @contextmanager
     def creating(self) -> Iterator[None]:
         with creating(ArrowFolders(), self._name):
+            if self._files.type_name == "local":
+                os.makedirs(self._path)  # which, unlike Arrow, refuses a folder that is there
             self._files.create_dir(f"{self._path}/{_DRAFTS}")
             yield
             self._files.delete_dir(f"{self._path}/{_DRAFTS}")

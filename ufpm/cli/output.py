@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TypeGuard
 
-from ufpm.core.urls import is_url
+from ufpm.core.urls import is_url, local_path
 from ufpm.io import list_files
 from ufpm.results.files import export, storage, workbook
 from ufpm.results.itemsets import Itemsets
@@ -52,8 +52,8 @@ def _check_destination(flag: str, path: Path, suffixes: Collection[str], sources
         raise ValueError(f"{flag} {path} must end in one of {', '.join(suffixes)}.")
     if target.is_dir() or not target.parent.is_dir():
         raise ValueError(f"{flag} {path} must be a file in a folder that exists.")
-    for source in sources:
-        if source == "-" or is_url(source):
+    for source in map(local_path, sources):
+        if source is None or source == "-":
             continue
         if target.exists() and any(map(target.samefile, list_files(source))):
             raise ValueError(f"{flag} {path} is the input; choose another name.")

@@ -2,6 +2,7 @@
 
 import re
 from typing import TypeGuard
+from urllib.parse import unquote, urlsplit
 
 # Hadoop writes file:/x and hdfs:/x with one slash. A scheme of one letter would be a drive of Windows.
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?=/)")
@@ -9,6 +10,15 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:(?=/)")
 
 def is_url(path: object) -> TypeGuard[str]:
     return isinstance(path, str) and _SCHEME.match(path) is not None
+
+
+def local_path(name: str) -> str | None:
+    """The path on this machine that a plain path or a ``file:`` URL names. None for any other URL."""
+    if not is_url(name):
+        return name
+    url = urlsplit(name)
+    is_here = url.scheme == "file" and url.netloc in ("", "localhost")
+    return unquote(url.path) if is_here else None
 
 
 def full_url(path: str) -> str:

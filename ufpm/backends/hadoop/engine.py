@@ -13,7 +13,6 @@ from itertools import count
 from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 from mrjob.step import StepFailedException
@@ -23,10 +22,10 @@ from ufpm.backends import splits
 from ufpm.backends.hadoop import records
 from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles, filling
 from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
-from ufpm.backends.output import ArrowFolders, Folders, check_row_count, creating
+from ufpm.backends.output import ArrowFolders, Folders, check_row_count, creating, creating_beside
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.worker import pack
-from ufpm.core.urls import full_url, is_url
+from ufpm.core.urls import full_url, is_url, local_path
 from ufpm.pool import Pool
 
 MAX_FILTERED_BYTES = 2**29
@@ -146,22 +145,25 @@ class HadoopEngine(Engine):
         return self._blocks(dataset, only_part=part)
 
     def folders(self, folder: str) -> Folders:
-        return self.cluster_files(folder) if _local_path(folder) is None else ArrowFolders()
+        return self.cluster_files(folder) if local_path(folder) is None else ArrowFolders()
 
     def write(
         self, dataset: BlockFolder, mapper: Stage, folder: str | os.PathLike[str], schema: pa.Schema, n_rows: int
     ) -> None:
         """As JSON Lines, which are a job's own output: Hadoop's committer keeps one attempt at each part."""
         name = os.fspath(folder)
-        local_path = _local_path(name)
-        with creating(self.folders(name), name):
-            if local_path is None:
-                self._write_table(dataset, mapper, full_url(name), n_rows)
-            else:
-                local_path.mkdir(parents=True)
-                output = self._new_output()
+        folders = self.folders(name)
+        if local_path(name) is None:
+            with creating_beside(folders, full_url(name)) as output:
                 self._write_table(dataset, mapper, output, n_rows)
-                self._files.bring_parts(output, local_path)
+            return
+        # A folder of this machine gets its parts through the driver: other hosts would write them to their own disks.
+        destination = Path(folders.resolved(name))
+        with creating(folders, name):
+            destination.mkdir(parents=True)
+            output = self._new_output()
+            self._write_table(dataset, mapper, output, n_rows)
+            self._files.bring_parts(output, destination)
 
     def _write_table(self, dataset: BlockFolder, mapper: Stage, output: str, n_rows: int) -> None:
         plan = Plan(mapper, None, 1, self._n_jobs, dataset.text)
@@ -202,14 +204,6 @@ class HadoopEngine(Engine):
 
     def _new_output(self) -> str:
         return f"{self._files.root}/{next(self._names)}"
-
-
-def _local_path(name: str) -> Path | None:
-    """A folder of this machine gets its parts through the driver: other hosts would write them to their own disks."""
-    if not is_url(name):
-        return Path(name).resolve()
-    url = urlsplit(name)
-    return Path(unquote(url.path)) if url.scheme == "file" else None
 
 
 def _as_options(settings: dict[str, str]) -> list[str]:

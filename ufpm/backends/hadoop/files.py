@@ -109,6 +109,9 @@ class HadoopFiles:
     def exists(self, url: str) -> bool:
         return self._fs.exists(literal(full_url(url)))
 
+    def resolved(self, url: str) -> str:
+        return url.rstrip("/")
+
     def names(self, url: str) -> list[str]:
         paths = self._hadoop("fs", "-ls", "-C", literal(url)).splitlines()
         return [posixpath.basename(path) for path in paths]

@@ -37,6 +37,10 @@ class SparkFolders:
             raise
         return True
 
+    def resolved(self, folder: str) -> str:
+        path = self.local_path(folder)
+        return folder.rstrip("/") if path is None else f"file:{path.resolve()}"
+
     def names(self, folder: str) -> list[str]:
         files, path = self._locate(folder)
         if not files.getFileStatus(path).isDirectory():
