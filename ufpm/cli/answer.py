@@ -79,7 +79,7 @@ def _rules(arguments: argparse.Namespace) -> Answer:
             raise ValueError("--data goes with a file of saved itemsets, and the input is not one.")
         fit = _fit(arguments, parameters)
         itemsets, data = fit.itemsets, fit.data
-        if _needs_data(fit, options):
+        if _needs_recounting(fit, options):
             options["data"] = fit.data
         if not np.any(itemsets.length > 1):
             remark = why_no_itemsets(fit.data, fit.parameters, "rules")
@@ -107,7 +107,7 @@ def _is_saved(files: list[str]) -> bool:
     return len(files) == 1 and os.path.isfile(path) and storage.is_saved(path)
 
 
-def _needs_data(fit: _Fit, options: dict[str, Any]) -> bool:
+def _needs_recounting(fit: _Fit, options: dict[str, Any]) -> bool:
     """Whether rules need counts that the fit left out, counts by group, or exact ones where it sampled."""
     parameters = fit.parameters
     lacks_subsets = parameters.get("kind", "all") != "all" or "any_of" in parameters or "top_k_per_item" in parameters

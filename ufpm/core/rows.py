@@ -33,12 +33,16 @@ class Rows(NamedTuple):
         return float(self.n_rows if self.weights is None else self.weights.sum())
 
     @property
+    def entry_rows(self) -> np.ndarray:
+        """The row that each entry is in."""
+        return np.repeat(np.arange(self.n_rows), np.diff(self.indptr))
+
+    @property
     def sizes(self) -> np.ndarray:
         """The expected number of items in each row."""
-        lengths = np.diff(self.indptr)
         if self.probabilities is None:
-            return lengths
-        return np.bincount(np.repeat(np.arange(self.n_rows), lengths), self.probabilities, self.n_rows)
+            return np.diff(self.indptr)
+        return np.bincount(self.entry_rows, self.probabilities, self.n_rows)
 
     def between(self, start: int, stop: int) -> "Rows":
         """A run of the rows, sharing their memory."""

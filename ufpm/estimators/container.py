@@ -1,4 +1,4 @@
-"""`set_output` for transformers whose plain output is not a dense array."""
+"""What all the transformers share, such as `set_output`, though their plain output is not a dense array."""
 
 from typing import Self
 
@@ -33,6 +33,13 @@ class ContainerAwareTransformer(TransformerMixin, BaseEstimator):
     @property
     def _container(self) -> str:
         return self._chosen_container or sklearn.get_config()["transform_output"]
+
+    def _check_width(self, n_columns: int) -> None:
+        if n_columns != getattr(self, "n_features_in_", n_columns):
+            raise ValueError(
+                f"X has {n_columns} features, but {type(self).__name__} is expecting {self.n_features_in_} features as "
+                "input."
+            )
 
     def _forget(self) -> None:
         """Drop all that a fit has learned, so that a fit that fails leaves nothing of an earlier one."""

@@ -125,11 +125,7 @@ class ItemsetTransformer(ContainerAwareTransformer):
         only_these_are_named = self._column_names_ is None and transactions.labels.dtype == object
         if not transactions.by_position and not only_these_are_named:
             return transactions
-        if transactions.n_columns != self.n_features_in_:
-            raise ValueError(
-                f"X has {transactions.n_columns} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
+        self._check_width(transactions.n_columns)
         if only_these_are_named:
             return replace(transactions, labels=np.arange(self.n_features_in_), by_position=True, from_text=False)
         if self._column_names_ is None:

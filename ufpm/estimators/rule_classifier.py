@@ -18,7 +18,7 @@ from ufpm.results.coefficient_table import CoefficientTable
 from ufpm.targets import inputs
 from ufpm.targets.boosting import Boosting
 from ufpm.targets.cases import LocalCases
-from ufpm.targets.findings import Findings
+from ufpm.targets.findings import TargetFindings
 from ufpm.targets.logistic import probabilities
 
 
@@ -111,7 +111,7 @@ class RuleClassifier(ClassifierMixin, FindingsTransformer):
         with advising_on_memory(), open_session(transactions, self.backend, self.n_jobs, discard) as session:
             model = Boosting(session, plain(self.max_rules), plain(self.max_len)).fit(cases, conditions)
 
-        findings = Findings.of(model.members, transactions, conditions)
+        findings = TargetFindings.of(model.members, transactions, conditions)
         self._logistic_ = model.logistic
         self.intercept_ = model.logistic.intercepts
         self.rules_ = CoefficientTable(

@@ -126,7 +126,7 @@ class TableEncoder(TableTransformer):
         if self._container == "default":
             return Transactions(rows.indptr, rows.items, None, self.labels_)
         cells = np.zeros((rows.n_rows, len(self.labels_)), bool)
-        cells[np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr)), rows.items] = True
+        cells[rows.entry_rows, rows.items] = True
         return cells
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

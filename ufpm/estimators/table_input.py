@@ -10,7 +10,7 @@ from ufpm.estimators.container import ContainerAwareTransformer
 from ufpm.io.transactions import Transactions
 from ufpm.targets import inputs
 from ufpm.targets.conditions import Table
-from ufpm.targets.findings import Findings
+from ufpm.targets.findings import TargetFindings
 
 
 class TableTransformer(ContainerAwareTransformer):
@@ -49,18 +49,11 @@ class TableTransformer(ContainerAwareTransformer):
         self._check_width(len(table))
         return dict(zip(self._column_names_, table.values(), strict=True))
 
-    def _check_width(self, n_columns: int) -> None:
-        if n_columns != getattr(self, "n_features_in_", n_columns):
-            raise ValueError(
-                f"X has {n_columns} features, but {type(self).__name__} is expecting {self.n_features_in_} features as "
-                "input."
-            )
-
 
 class FindingsTransformer(TableTransformer):
     """A subclass has a `fit` that sets `_findings_`."""
 
-    _findings_: Findings
+    _findings_: TargetFindings
 
     def transform(self, X: Any) -> Any:
         """The probability that each row meets each finding. For a table or precise transactions it is 0 or 1.

@@ -2,11 +2,10 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator
 
 from ufpm.core.validation import check, whole
 from ufpm.plot.named_rows import add_column, named_rows
-from ufpm.plot.style import ACCENT, FAINT, INK, LABEL_POINTS, check_drawable, nothing
+from ufpm.plot.style import ACCENT, FAINT, INK, LABEL_POINTS, check_drawable, make_logarithmic, nothing
 from ufpm.results.sets import Sets
 from ufpm.results.trust.auditing import Audit
 
@@ -57,7 +56,7 @@ def audit(audit: Audit, n: int = 20, ax: Axes | None = None) -> Axes:
         ax.axvline(1, color=FAINT, zorder=0)
         add_column(ax, "confirmed", ["yes" if each else "no" for each in shown.confirmed], middles, right_edge=50)
 
-    ax.set(xscale="log", xlim=(left, right), xlabel=measure)
-    ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
+    make_logarithmic(ax)
+    ax.set(xlim=(left, right), xlabel=measure)
     ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, fontsize=LABEL_POINTS, borderaxespad=0)
     return ax

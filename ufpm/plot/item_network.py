@@ -54,7 +54,7 @@ def network(itemsets: Itemsets | Rules, n: int = 40, ax: Axes | None = None) -> 
     shares = top.support / (top.support.max() or 1)
     _draw_links(ax, points, np.split(sets.items, sets.indptr[1:-1]), shares)
 
-    strengths = np.bincount(sets.items, np.repeat(shares, np.diff(sets.indptr)))
+    strengths = np.bincount(sets.items, shares[sets.rows.entry_rows])
     areas = 30 + 170 * strengths / (strengths.max() or 1)
     ax.scatter(points[:, 0], points[:, 1], areas, INK, edgecolors="white", zorder=3)
     for name, (x, y) in zip(names, points, strict=True):

@@ -10,7 +10,7 @@ from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, axes, caption, inches_wid
 from ufpm.results.wording import number
 from ufpm.tree import Tree
 
-MAX_NODES = 200
+MOST_NODES_DRAWN = 200
 _HEADER_COLUMN = -1.5  # the leaves are in columns 0, 1, 2 and so on
 _LEVEL_INCHES = 0.7
 _HEADER_ROW_INCHES = 0.33
@@ -33,10 +33,10 @@ def tree(X: Any, min_count: float = 1, ax: Axes | None = None) -> Axes:
     Axes
     """
     built = X if isinstance(X, Tree) else Tree.build(X, min_count)
-    if len(built) > MAX_NODES:
+    if len(built) > MOST_NODES_DRAWN:
         raise ValueError(
-            f"The tree has {len(built):,} nodes, and a picture holds {MAX_NODES}. Pass fewer transactions, or raise "
-            "min_count."
+            f"The tree has {len(built):,} nodes, and a picture holds {MOST_NODES_DRAWN}. Pass fewer transactions, "
+            "or raise min_count."
         )
     if len(built) == 0:
         return nothing(ax, "frequent items")

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator
 
 from ufpm.core.validation import check, whole
 from ufpm.plot.named_rows import add_column, named_rows
-from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, check_drawable, nothing
+from ufpm.plot.style import ACCENT, INK, LABEL_POINTS, LIFT_COLOURS, axes, check_drawable, make_logarithmic, nothing
 from ufpm.results.rules import LEFT, RIGHT, Rules
 from ufpm.results.trust.intervals import DEFAULT_LEVEL
 from ufpm.results.trust.testability import is_testable
@@ -48,8 +47,7 @@ def rules(rules: Rules, ax: Axes | None = None) -> Axes:
     ax.figure.colorbar(dots, ax=ax, label="lift")
     ax.set(xlabel="support", ylabel="confidence")
     if support.max() > _WIDEST_LINEAR_RANGE * support.min() > 0:
-        ax.set_xscale("log")
-        ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
+        make_logarithmic(ax)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 

@@ -31,7 +31,7 @@ def draw_rules(rules: Rules, ax: Axes | None) -> Axes:
     # A line has the colour of its rule, so that the eye can follow it through the others.
     colours = dots.to_rgba(rules.lift)
     for x, side, side_names, heights in zip((-1, 1), sides, names, item_heights, strict=True):
-        for rule, item in zip(_rule_of_each_entry(side), side.items, strict=True):
+        for rule, item in zip(side.rows.entry_rows, side.items, strict=True):
             start, end = rule_heights[rule], heights[item]
             points = [(0, start), (x / 2, start), (x / 2, end), (x, end)]
             curve = Path(points, [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4])
@@ -52,7 +52,7 @@ def _untangled(sides: list[Sets]) -> tuple[np.ndarray, list[np.ndarray]]:
 
     Each column in turn is ordered by the mean height of what it is joined to, so that few lines cross.
     """
-    joined_rules = [_rule_of_each_entry(side) for side in sides]
+    joined_rules = [side.rows.entry_rows for side in sides]
     rule_heights = _spread(np.arange(sides[0].rows.n_rows))
     for _ in range(_N_SWEEPS):
         item_heights = [
@@ -61,10 +61,6 @@ def _untangled(sides: list[Sets]) -> tuple[np.ndarray, list[np.ndarray]]:
         pulls = [heights[side.items] for side, heights in zip(sides, item_heights, strict=True)]
         rule_heights = _spread(_means(np.concatenate(joined_rules), np.concatenate(pulls)))
     return rule_heights, item_heights
-
-
-def _rule_of_each_entry(side: Sets) -> np.ndarray:
-    return np.repeat(np.arange(side.rows.n_rows), np.diff(side.indptr))
 
 
 def _means(groups: np.ndarray, values: np.ndarray) -> np.ndarray:

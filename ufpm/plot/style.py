@@ -11,6 +11,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.textpath import text_to_path
+from matplotlib.ticker import LogLocator
 
 from ufpm.core.validation import Allowed, check
 from ufpm.results.wording import printable
@@ -38,6 +39,12 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
         layout = ConstrainedLayoutEngine(w_pad=_MARGIN_INCHES, h_pad=_MARGIN_INCHES)
         _, ax = plt.subplots(figsize=(width, height), layout=layout)
     return ax
+
+
+def make_logarithmic(ax: Axes) -> None:
+    """The x axis, with plain numbers such as 0.2 and 0.5 for its ticks."""
+    ax.set_xscale("log")
+    ax.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
 
 
 def caption(label: Any) -> str:

@@ -6,13 +6,14 @@ from ufpm.core.validation import check, whole
 from ufpm.plot.named_rows import add_column, joined_lines, rows_with_names
 from ufpm.plot.style import ACCENT, FAINT, INK, LABEL_POINTS, check_drawable, nothing
 from ufpm.results.subgroup_table import SubgroupTable
+from ufpm.results.trust.intervals import DEFAULT_LEVEL
 from ufpm.results.wording import number, printable
 
 _LONGEST_CONDITION = 70
 _CHART_INCHES = 4.8
 
 
-def subgroups(subgroups: SubgroupTable, n: int = 20, level: float = 0.95, ax: Axes | None = None) -> Axes:
+def subgroups(subgroups: SubgroupTable, n: int = 20, level: float = DEFAULT_LEVEL, ax: Axes | None = None) -> Axes:
     """The mean of the target in each subgroup, with its interval, beside a line at the mean of all the rows.
 
     Parameters

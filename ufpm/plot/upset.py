@@ -69,7 +69,7 @@ def _draw_dots(ax: Axes, sets: Sets, rows: np.ndarray, row_height: float) -> Non
     grid_x, grid_y = np.meshgrid(columns, rows)
     ax.scatter(grid_x, grid_y, s=45, color=FAINT, linewidths=0)
     held = rows[sets.items]
-    ax.scatter(np.repeat(columns, np.diff(sets.indptr)), held, s=55, color=INK, linewidths=0, zorder=3)
+    ax.scatter(sets.rows.entry_rows, held, s=55, color=INK, linewidths=0, zorder=3)
     firsts = held[sets.indptr[:-1]]
     lasts = held[sets.indptr[1:] - 1]
     ax.vlines(columns, firsts, lasts, color=INK, linewidth=1.6)

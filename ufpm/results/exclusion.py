@@ -27,8 +27,8 @@ def is_ruled_out(transactions: Transactions, candidates: Sets, groups: list[list
     """A mask of the candidates, a set for each transaction, whose group's other labels add up to 1 there."""
     rows = transactions.rows
     probabilities = np.ones(len(rows.items)) if rows.probabilities is None else rows.probabilities
-    entry_rows = np.repeat(np.arange(rows.n_rows), np.diff(rows.indptr))
-    candidate_rows = np.repeat(np.arange(rows.n_rows), np.diff(candidates.indptr))
+    entry_rows = rows.entry_rows
+    candidate_rows = candidates.rows.entry_rows
 
     ruled_out = np.zeros(len(candidates.items), bool)
     for members in groups:

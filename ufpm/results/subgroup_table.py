@@ -10,10 +10,10 @@ from ufpm.core.validation import OPEN_FRACTION, check
 from ufpm.results.page.outline import Outline
 from ufpm.results.sets import ResultColumns
 from ufpm.results.table import ColumnTable
+from ufpm.results.trust.intervals import DEFAULT_LEVEL
 from ufpm.results.wording import number
 
 _SHOWN = ("count", "support", "mean", "quality", "p_value", "subgroup")
-_P_VALUE_MEANING = "At most how often chance alone would give so extreme a mean, before any allowance for the search."
 
 
 class SubgroupTable(ColumnTable):
@@ -32,7 +32,7 @@ class SubgroupTable(ColumnTable):
         self.whole_mean = whole_mean
         self._extremes = extremes
 
-    def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+    def interval(self, level: float = DEFAULT_LEVEL) -> tuple[np.ndarray, np.ndarray]:
         """Low and high bounds on each subgroup's mean in the population that the rows come from.
 
         They rest on the normal approximation, and do not allow for the search: the best of many subgroups is
@@ -49,7 +49,7 @@ class SubgroupTable(ColumnTable):
 
     def _outline(self) -> Outline:
         outline = super()._outline()
-        low, high = self.interval(level=0.95)
+        low, high = self.interval()
         sentence = (
             "Where {subgroup}, the mean is {mean}{mean:interval}, against " + number(self.whole_mean) + " in all the "
             "rows. The subgroup is {support} of them, a count of {count}."
@@ -58,7 +58,6 @@ class SubgroupTable(ColumnTable):
             outline,
             columns=outline.columns | {"mean_low": low, "mean_high": high},
             sentence=sentence,
-            interval_name="95% interval",
-            meanings={"p_value": _P_VALUE_MEANING},
+            interval_name=f"{DEFAULT_LEVEL:.0%} interval",
             axes=["support", "mean", "quality"],
         )

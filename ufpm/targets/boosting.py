@@ -12,7 +12,7 @@ import numpy as np
 
 from ufpm.io.transactions import Transactions
 from ufpm.mining.session import Session
-from ufpm.targets.candidates import CandidateFinder, without_rounding
+from ufpm.targets.candidates import CandidateFinder, padded, without_rounding
 from ufpm.targets.cases import LocalCases
 from ufpm.targets.conditions import Conditions
 from ufpm.targets.findings import containment, exclusive_items
@@ -22,12 +22,14 @@ from ufpm.targets.population import Population
 N_ROUNDS = 5
 MOST_ROWS_TO_CHOOSE_BY = 30_000  # the coefficients come from all the rows
 MOST_ROWS_TO_SEARCH = 4000
-MOST_CANDIDATES = 10_000  # of one length, in one search
+MOST_CANDIDATES_PER_SEARCH = 10_000  # of one length
 PROPOSALS_PER_LENGTH = 20
 LEAST_SHARE_OF_BEST = 0.3  # of the best quality so far: weaker subgroups are not looked for
 # What a rule must gain in deviance. It has more chances to fit noise for each further condition, and so pays for each.
 PRICE_OF_RULE = 1
 PRICE_OF_CONDITION = 2  # times the logarithm of the number of conditions
+_SIZE_EXPONENT = 0.5  # with which the square of a subgroup's quality is about what it would gain as a rule
+_LEAST_GAIN = 1e-9  # in quality; a smaller one is rounding
 
 
 class RuleModel(NamedTuple):
@@ -83,7 +85,7 @@ class Boosting:
         return rules
 
     def _propose(self, cases: LocalCases, residuals: np.ndarray, exclusive: list[np.ndarray]) -> np.ndarray:
-        """Under the weights |residual|, a subgroup's quality is about the root of what it would gain as a rule."""
+        """The best subgroups of each length and in each direction, where a row weighs as much as its residual."""
         in_class = (residuals > 0).astype(float)
         wrong = LocalCases.of(cases.transactions, in_class, cases.weights * np.abs(residuals))
         wrong = _thinned(wrong, np.ones(len(wrong.weights)), MOST_ROWS_TO_SEARCH)
@@ -91,16 +93,17 @@ class Boosting:
         if len(np.unique(wrong.targets)) < 2:
             return proposals[0]
         for direction in ("high", "low"):
-            finder = CandidateFinder(Population(self.session, wrong, direction), 0.5, exclusive)
+            finder = CandidateFinder(Population(self.session, wrong, direction), _SIZE_EXPONENT, exclusive)
             best_quality = 0.0
             for length in range(1, self.max_len + 1):
-                candidates = finder.find_promising(length, LEAST_SHARE_OF_BEST * best_quality, MOST_CANDIDATES)
+                least_quality = LEAST_SHARE_OF_BEST * best_quality
+                candidates = finder.find_promising(length, least_quality, MOST_CANDIDATES_PER_SEARCH)
                 best_quality = finder.quality(candidates.sums).max(initial=best_quality)
                 gains = without_rounding(finder.gains(candidates).min(axis=1))  # so that no condition is idle
                 members = np.sort(candidates.members, axis=1)
                 best = np.lexsort((*members.T, -gains))[:PROPOSALS_PER_LENGTH]
-                best = best[gains[best] > 1e-9]
-                proposals.append(np.pad(members[best], ((0, 0), (0, self.max_len - length)), constant_values=-1))
+                best = best[gains[best] > _LEAST_GAIN]
+                proposals.append(padded(members[best], self.max_len))
         return np.concatenate(proposals)
 
 

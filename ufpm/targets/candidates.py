@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufpm.core.flist import ranks_by_position
 from ufpm.core.goal import ANY_COUNT, Goal
 from ufpm.mining.partitioning import Partitioning, grow
 from ufpm.mining.ranking import ItemChoice, constrain, rank_items
@@ -85,6 +86,7 @@ class CandidateFinder:
         """The same, of only as many items as can give no more than `most`: those that added most to shorter ones."""
         n_items = len(self._promise)
         if length > 1:
+            # n items have no more subsets of any one length than of n // 2.
             n_items = bisect_right(range(n_items + 1), most, key=lambda n: math.comb(n, min(length, n // 2))) - 1
         allowed = np.zeros(len(self._promise), bool)
         allowed[np.argsort(-without_rounding(self._promise), kind="stable")[:n_items]] = True
@@ -108,8 +110,7 @@ class CandidateFinder:
 
     def _frequent(self, goal: Goal, allowed: np.ndarray) -> Conjunctions:
         data, items = self._bounds
-        own_positions = np.full(len(allowed), -1)
-        own_positions[items] = np.arange(len(items))
+        own_positions = ranks_by_position(items, len(allowed))
         groups = [own_positions[group] for group in self._exclusive]
         choice = ItemChoice(~allowed[items], None, [group[group >= 0] for group in groups])
         flist = rank_items(data.census, goal.threshold, choice)
@@ -125,6 +126,11 @@ def sums_in(population: Population, conjunctions: Conjunctions, totals: np.ndarr
     if totals is None:
         totals = population.sums(population.by_target, conjunctions)
     return Sums(np.append(counts, population.by_weight.total), np.append(totals, population.by_target.total))
+
+
+def padded(members: np.ndarray, max_len: int) -> np.ndarray:
+    """Rows of items, filled up with -1, so that conjunctions of different lengths fit in one array."""
+    return np.pad(members, ((0, 0), (0, max_len - members.shape[1])), constant_values=-1)
 
 
 def without_rounding(numbers: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from ufpm.results.wording import number
 from ufpm.targets import inputs
 from ufpm.targets.cases import Cases, LocalCases
 from ufpm.targets.conditions import Conditions
-from ufpm.targets.findings import Findings, exclusive_items
+from ufpm.targets.findings import TargetFindings, exclusive_items
 from ufpm.targets.population import Population
 from ufpm.targets.subgroups import SubgroupGoal, SubgroupRanking, Subgroups
 
@@ -40,7 +40,7 @@ _ALLOWED = {
 
 class Discovery(NamedTuple):
     table: SubgroupTable
-    findings: Findings
+    findings: TargetFindings
     report: Report
 
 
@@ -78,7 +78,7 @@ class SubgroupMiner(SubgroupGoal):
             exclusive = exclusive_items(population, conditions)
             best = SubgroupRanking(self, population, evidence, exclusive, n_possible).best()
             std_errors = _standard_errors(population, best, weights_are_rows=unweighted is None)
-        findings = Findings.of(best.members, population.by_weight.data.census.heading, conditions)
+        findings = TargetFindings.of(best.members, population.by_weight.data.census.heading, conditions)
         return Discovery(_table(population, best, findings, std_errors), findings, report)
 
     @contextmanager
@@ -118,7 +118,7 @@ def _standard_errors(population: Population, best: Subgroups, weights_are_rows: 
     return np.sqrt(pooled / (n_effective_rows + _ROWS_OF_THE_WHOLE) / n_effective_rows)
 
 
-def _table(population: Population, best: Subgroups, findings: Findings, std_errors: np.ndarray) -> SubgroupTable:
+def _table(population: Population, best: Subgroups, findings: TargetFindings, std_errors: np.ndarray) -> SubgroupTable:
     span = abs(population.end - population.start)
     whole_mean = population.unscaled(population.mean)
     n_rows = population.by_weight.data.census.n_rows

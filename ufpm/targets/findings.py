@@ -1,4 +1,4 @@
-"""Findings: conjunctions that can be put into words, and looked for in new data."""
+"""Subgroups or a classifier's rules: conjunctions that can be put into words, and looked for in new data."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ from ufpm.targets.population import Population
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class TargetFindings:
     members: np.ndarray
     """A row for each finding, with positions in `labels`, padded with -1."""
     labels: np.ndarray
@@ -25,11 +25,11 @@ class Findings:
     """If the findings are about a table. The labels are then positions among these."""
 
     @staticmethod
-    def of(members: np.ndarray, heading: Transactions, conditions: Conditions | None) -> "Findings":
+    def of(members: np.ndarray, heading: Transactions, conditions: Conditions | None) -> "TargetFindings":
         """From items of some data. Only the labels that the findings hold are kept."""
         items = np.unique(members[members >= 0])
         own_members = np.where(members < 0, -1, np.searchsorted(items, members))
-        return Findings(own_members, heading.labels[items], heading.from_text, conditions)
+        return TargetFindings(own_members, heading.labels[items], heading.from_text, conditions)
 
     def phrases(self) -> np.ndarray:
         """Each as a person would write it."""

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ufpm.core.flist import ranks_by_position
 from ufpm.core.labels import find_labels
+from ufpm.core.rows import offsets
 from ufpm.core.trie import Trie
 from ufpm.mining.counting import count
 from ufpm.mining.data import Data
@@ -70,8 +72,7 @@ class Population:
 
     def sums(self, weighting: Weighting, conjunctions: Conjunctions, wanted: np.ndarray | None = None) -> np.ndarray:
         """The weight of the rows of each conjunction, or of those in a mask."""
-        ranks = np.full(len(self.labels), -1, np.int32)
-        ranks[conjunctions.items] = np.arange(len(conjunctions.items))
+        ranks = ranks_by_position(conjunctions.items, len(self.labels))
         return count(weighting.data, ranks[weighting.items], conjunctions.trie, wanted)
 
     def sums_of_members(self, weighting: Weighting, members: np.ndarray) -> np.ndarray:
@@ -79,7 +80,7 @@ class Population:
         members = np.sort(members, axis=1)
         is_member = np.diff(members, axis=1, prepend=-1) > 0
         items, own_items = np.unique(members[is_member], return_inverse=True)
-        indptr = np.append(0, np.cumsum(is_member.sum(axis=1)))
+        indptr = offsets(is_member.sum(axis=1))
         trie, nodes = Trie.from_rows(indptr, own_items.astype(np.int32), np.zeros(len(members)))
         wanted = trie.mask_of(nodes)
         trie.counts[wanted] = self.sums(weighting, Conjunctions(trie, items), wanted)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ufpm.core.limits import TooManyItemsetsError, reaches
 from ufpm.progress.events import PlanChanged
-from ufpm.targets.candidates import CandidateFinder, Candidates, Sums, sums_in, without_rounding
+from ufpm.targets.candidates import CandidateFinder, Candidates, Sums, padded, sums_in, without_rounding
 from ufpm.targets.overlap import distinct
 from ufpm.targets.population import Population
 
@@ -121,8 +121,7 @@ class SubgroupRanking:
             kept = kept[passes]
             p_values = p_values[passes]
 
-        length = candidates.members.shape[1]
-        members = np.pad(candidates.members[kept], ((0, 0), (0, goal.max_len - length)), constant_values=-1)
+        members = padded(candidates.members[kept], goal.max_len)
         own = own.take(kept)
         return Subgroups(members, own.size, own.mean, self._finder.quality(own), p_values)
 

@@ -21,7 +21,7 @@ import ufpm
 from ufpm.backends import splits
 from ufpm.backends.hadoop import records
 from ufpm.backends.hadoop.files import HadoopFiles, LocalFiles, filling
-from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, Plan, StageJob, Text
+from ufpm.backends.hadoop.job import LOSSLESS_SETTINGS, ROWS_COUNTER, JobPlan, StageJob, Text
 from ufpm.backends.output import ArrowFolders, Folders, check_row_count, creating, creating_beside
 from ufpm.backends.protocol import Block, Engine, Input, Stage
 from ufpm.backends.worker import pack
@@ -132,7 +132,7 @@ class HadoopEngine(Engine):
         if reducer is not None:
             options += ["--reduces", "-D", f"mapreduce.job.reduces={n_parts}"]
         output = self._new_output()
-        plan = Plan(mapper, reducer, n_parts, self._n_jobs, dataset.text)
+        plan = JobPlan(mapper, reducer, n_parts, self._n_jobs, dataset.text)
         counters = self._run_job(plan, dataset.path, output, options)
         return BlockFolder(output, n_bytes=counters.get(_BYTES_COUNTER, 0))
 
@@ -166,11 +166,11 @@ class HadoopEngine(Engine):
             self._files.bring_parts(output, destination)
 
     def _write_table(self, dataset: BlockFolder, mapper: Stage, output: str, n_rows: int) -> None:
-        plan = Plan(mapper, None, 1, self._n_jobs, dataset.text)
+        plan = JobPlan(mapper, None, 1, self._n_jobs, dataset.text)
         counters = self._run_job(plan, dataset.path, output, ["--writes-table", *_as_options(_TABLE_SETTINGS)])
         check_row_count(n_rows, counters.get(ROWS_COUNTER, 0))
 
-    def _run_job(self, plan: Plan, input: str, output: str, options: list[str]) -> Counters:
+    def _run_job(self, plan: JobPlan, input: str, output: str, options: list[str]) -> Counters:
         plan_file = self._scratch / f"{next(self._names)}.plan"
         with filling(self._scratch):
             plan_file.write_bytes(pickle.dumps(plan, pickle.HIGHEST_PROTOCOL))

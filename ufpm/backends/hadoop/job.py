@@ -46,7 +46,7 @@ class Text(NamedTuple):
     """The user's name for each file that was copied, by the name of its copy."""
 
 
-class Plan(NamedTuple):
+class JobPlan(NamedTuple):
     """All that the tasks of one job need to know."""
 
     mapper: Stage
@@ -97,7 +97,7 @@ class StageJob(MRJob):
         return [MRStep(mapper=self.map_pairs, reducer=self.reduce_pairs if self.options.reduces else None)]
 
     @cached_property
-    def plan(self) -> Plan:
+    def plan(self) -> JobPlan:
         with open(self.options.plan, "rb") as file:
             return pickle.load(file)
 

@@ -38,8 +38,7 @@ CONDITION_MEANINGS = {
     "count": "How many rows of the data meet the conditions.",
     "mean": "The average of the target in the subgroup.",
     "quality": "How far that average is from the overall one, weighed by the size of the subgroup.",
-    "coefficient": "What the rule adds to the log-odds where it applies.",
-    "p_value": MEANINGS["p_value"],
+    "p_value": "At most how often chance alone would give so extreme a mean, before any allowance for the search.",
 }
 COMPARISON_MEANINGS = {
     "support": "How common it is: the share of the group's transactions that have all the items.",
