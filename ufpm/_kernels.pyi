@@ -248,6 +248,9 @@ def split_suffix(cell: str, /) -> tuple[str, str] | None:
 def encode_plain_baskets(baskets: list, /) -> tuple[ndarray, ndarray, list] | None:
     """The indptr, items and labels of baskets, if all are lists, tuples or sets of strings and small integers."""
 
+def frozensets(rows: _Rows, labels: tuple, /) -> list[frozenset]:
+    """The labels of each row's items."""
+
 def first_seen(codes: ndarray, n_codes: int, /) -> ndarray:
     """The codes that occur, in order of first appearance."""
 

@@ -144,7 +144,7 @@ class Itemsets(TrieTable):
 
     def __iter__(self) -> Iterator[frozenset[Any]]:
         for batch in self._batches():
-            yield from map(frozenset, batch._sets().lists())
+            yield from batch._sets().frozensets()
 
     @property
     def count(self) -> np.ndarray:

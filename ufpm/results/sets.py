@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ufpm.core.collector import collector_paused
+from ufpm import _kernels
 from ufpm.core.lines import quoted
 from ufpm.core.rows import Rows
 
@@ -38,10 +38,14 @@ class Sets(NamedTuple):
 
     def frozensets(self) -> np.ndarray:
         if self.nodes is not None:  # equal sets share one object
-            _, firsts, positions = np.unique(self.nodes, return_index=True, return_inverse=True)
-            return self._replace(nodes=None).take(firsts).frozensets()[positions]
-        with collector_paused():
-            return np.fromiter(map(frozenset, self.lists()), object, len(self.indptr) - 1)
+            distinct = pa.array(self.nodes).dictionary_encode()
+            positions = distinct.indices.to_numpy()
+            examples = np.empty(len(distinct.dictionary), np.int64)
+            examples[positions] = np.arange(len(positions))
+            return self._replace(nodes=None).take(examples).frozensets()[positions]
+        used = self.with_own_labels() if len(self.items) < len(self.labels) else self
+        sets = _kernels.frozensets(used.rows, tuple(used.labels.tolist()))
+        return np.fromiter(sets, object, len(sets))
 
     def to_arrow(self, labels: pa.Array | None = None) -> pa.ChunkedArray:
         """Plain lists, which Spark takes where it refuses large ones. `labels` stand in for the sets' own."""
