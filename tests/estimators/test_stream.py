@@ -40,8 +40,9 @@ def drifting_batch(rng, day, uncertain):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_against_a_fit_of_the_window(seed, summaries_always):
+def test_against_a_fit_of_the_window(seed, summaries_always, monkeypatch):
     window, decay = MODELS[seed // 2 % len(MODELS)]
+    monkeypatch.setattr("ufpm.mining.stream.window.FEWEST_ENTRIES_APART", [0, 60, 2**20][seed % 3])
     rng = random.Random(seed)
     uncertain = seed % 2
     options = rng.choice([{"min_support": 0.08}, {"min_count": 2.6}])
@@ -91,6 +92,13 @@ def test_an_update_mines_only_the_new_batch(monkeypatch):
     for first in range(0, 20_000, 2000):
         assert "grow" not in stream.partial_fit(data[first : first + 2000]).miner_.report_.stages
     assert len(mined) == 10
+
+
+def test_small_batches_are_mined_as_one_block():
+    stream = StreamMiner(FPGrowth(min_count=2), decay=0.99)
+    for _ in range(30):
+        stream.partial_fit([["tea", "jam"], ["tea"]])
+    assert [task.stage for task in stream.miner_.report_.tasks].count("shard") == 1
 
 
 def test_batches_that_explode_alone_give_way_to_the_window(summaries_always):

@@ -75,6 +75,13 @@ class Rows(NamedTuple):
         kept_before = offsets(kept)
         return Rows(kept_before[self.indptr], self.items[kept], _part(self.probabilities, kept), self.weights)
 
+    def scaled(self, factor: float) -> "Rows":
+        """The same rows, with their weights multiplied."""
+        if factor == 1:
+            return self
+        weights = np.ones(self.n_rows) if self.weights is None else self.weights
+        return self._replace(weights=weights * factor)
+
     def rounded(self, decimals: int | None) -> "Rows":
         if decimals is None or self.probabilities is None:
             return self

@@ -51,11 +51,7 @@ class RowRun:
 
     @property
     def rows(self) -> Rows:
-        rows = self.whole.between(self.start, self.stop)
-        if self.scale == 1:
-            return rows
-        weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
-        return rows._replace(weights=weights * self.scale)
+        return self.whole.between(self.start, self.stop).scaled(self.scale)
 
     @property
     def n_entries(self) -> int:

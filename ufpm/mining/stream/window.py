@@ -1,7 +1,9 @@
 """The batches that a stream holds. A window is never changed, so a failed update leaves the old one whole."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from ufpm.stages.count import BlockCount, count_block, heading_of
 from ufpm.stages.source import RowRun, blocks_of
 
 LEAST_LIVE_SHARE = 0.5  # once a smaller share of the known labels is still in the window, the others are forgotten
+
+FEWEST_ENTRIES_APART = 2**13  # a smaller batch is counted again in less time than every stage spends on a block
 
 
 @dataclass(frozen=True)
@@ -128,15 +132,26 @@ class Window:
         return replace(self, heading=heading, batches=batches), old_positions
 
     def as_data(self, session: Session, decimals: int | None) -> Data:
-        """The batches as the weighted data of a fit, with a census that reads none of them again."""
+        """The batches as the weighted data of a fit, with a census that reads none of the large ones again."""
         assert self.heading is not None
         blocks = []
         counts = {}
-        for number, (batch, fading) in enumerate(zip(self.batches, self.fadings, strict=True)):
+        for number, (batch, fading) in enumerate(self._with_small_ones_joined(session, decimals)):
             for place, (run, count) in enumerate(zip(batch.runs, batch.counts, strict=True)):
                 blocks.append(Block(0, (number, place), replace(run, scale=fading)))
                 counts[number, place] = count.scaled(fading)
         return Data(session, session.place(blocks), Census(self.heading, counts), decimals, is_window=True)
+
+    def _with_small_ones_joined(self, session: Session, decimals: int | None) -> Iterator[tuple[Batch, float]]:
+        """The batches and their fadings, in order. Small neighbours become one batch, whose weights have faded."""
+        assert self.heading is not None
+        pairs = zip(self.batches, self.fadings, strict=True)
+        for are_small, neighbours in groupby(pairs, lambda pair: len(pair[0].rows.items) < FEWEST_ENTRIES_APART):
+            if not are_small:
+                yield from neighbours
+                continue
+            rows = Rows.concatenate([batch.rows.scaled(fading) for batch, fading in neighbours])
+            yield Batch.of(self.heading, rows, len(self.heading.labels), session, decimals), 1
 
 
 def _detached(transactions: Transactions) -> tuple[Transactions, Rows]:
