@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from benchmarks.clicks import N_ROWS, make_clicks
 from benchmarks.simulation import SimulatedCluster
 from benchmarks.suite import Suite, best_time, summary
-from ufpm import FPGrowth, _kernels
+from ufpm import UFGrowth, _kernels
 from ufpm.algorithms.exact import FPGrowthMiner
 from ufpm.core.goal import Goal
 from ufpm.mining.by_items import count_by_items
@@ -21,11 +21,15 @@ from ufpm.stages.roots import build_roots
 from ufpm.stages.task import Task, TaskRunner
 from ufpm.tree import Tree
 
-N_WORKERS = 160  # the paper's
-FIRST_CLICKS_COUNT = 360
-LOWERING = 0.95  # of the count, from one try to the next
-SHORTEST_SEARCH = 120  # seconds on one thread
-MOST_TRIES = 20
+N_USUAL_WORKERS = 32
+DEEP_SEARCHES: dict[str, dict[str, Any]] = {
+    "connect": {"min_count": 400},
+    "BMS-WebView-1": {"min_count": 2, "kind": "maximal"},
+}
+N_WORKERS_OF_PAPER = 160
+# At these counts, one thread searches the clicks for over two minutes.
+MAXIMAL_COUNT = 300
+BEST_FOR_EACH_COUNT = 300
 SPARK_START_UP = 0.15  # seconds, for a wave of tasks that have nothing to do
 N_TASKS_PREDICTED = 150
 PREDICTORS = ["depth", "nodes", "header size", "ufpm's estimate", "best possible"]
@@ -73,35 +77,47 @@ def _measure_items(tree: Tree, goal: Goal, precise: bool) -> tuple[np.ndarray, l
     return times, predictions
 
 
-def children(suite: Suite) -> None:
-    """Long searches with and without children, simulated on data of Kosarak's shape."""
-    X = make_clicks(suite.rows(N_ROWS))
+def deep(suite: Suite) -> None:
+    """Searches of some seconds in public data, simulated on a cluster of a usual size."""
     rows = []
-    for name, search in [("maximal", _count_maximal), ("50 best for each item", _best_for_each_item)]:
-        min_count, alone, answer = _long_enough(partial(search, X), X.shape[0])
-        row = {"search": name, "count": min_count, "one thread": alone}
-        for method, budget in [("plain PFP", math.inf), ("children", None)]:
-            cluster = SimulatedCluster(N_WORKERS, SPARK_START_UP)
-            found = search(X, min_count=min_count, backend=cluster, task_budget=budget)
-            if not np.allclose(found, answer, rtol=1e-9):
-                raise AssertionError(f"{method} gave another answer")
-            row[method] = cluster.seconds()
-        row["PFP / children"] = row["plain PFP"] / row["children"]
-        rows.append(row)
+    for case in suite.cases:
+        if suite.data and case.name not in DEEP_SEARCHES:
+            continue
+        options = DEEP_SEARCHES.get(case.name, {"min_count": case.uncertain})
+        X = suite.matrix(case, uncertain="kind" not in options)
+        title = f"{case.name}, {options.get('kind', 'uncertain')}"
+        rows.append(_simulate(title, partial(_fit, X), options, N_USUAL_WORKERS))
+    suite.table("deep", rows)
+
+
+def children(suite: Suite) -> None:
+    """Searches of some minutes, simulated on the paper's cluster and on data of Kosarak's shape."""
+    X = make_clicks(suite.rows(N_ROWS))
+    searches = [
+        ("maximal", _count_maximal, {"min_count": MAXIMAL_COUNT}),
+        ("50 best for each item", _fit, {"min_count": BEST_FOR_EACH_COUNT, "top_k_per_item": 50}),
+    ]
+    rows = []
+    for title, search, options in searches:
+        if suite.tiny:
+            options["min_count"] = X.shape[0] // 20
+        rows.append(_simulate(title, partial(search, X), options, N_WORKERS_OF_PAPER))
     suite.table("children", rows)
 
 
-def _long_enough(search: Callable[..., Any], n_rows: int) -> tuple[int, float, Any]:
-    """Lower the count until one thread takes minutes. Returns that count, the seconds and the answer."""
-    is_tiny = n_rows < N_ROWS
-    min_count = n_rows // 20 if is_tiny else FIRST_CLICKS_COUNT
-    for n_tries_left in reversed(range(MOST_TRIES)):
-        seconds, answer = best_time(partial(search, min_count=min_count, backend="serial"), 1)
-        if is_tiny or seconds >= SHORTEST_SEARCH or not n_tries_left:
-            break
-        # A search that is far too short can take larger steps.
-        min_count = max(int(min_count * LOWERING ** (4 if seconds < SHORTEST_SEARCH / 16 else 1)), 2)
-    return min_count, seconds, answer
+def _simulate(title: str, search: Callable[..., Any], options: dict[str, Any], n_workers: int) -> dict[str, Any]:
+    """A row of seconds: on one thread, and on a cluster without children and with them."""
+    alone, answer = best_time(partial(search, backend="serial", **options), 1)
+    row = {"search": title, "count": f"{options['min_count']:g}", "one thread": alone}
+    for method, budget in [("plain PFP", math.inf), ("children", None)]:
+        cluster = SimulatedCluster(n_workers, SPARK_START_UP)
+        if not np.allclose(search(backend=cluster, task_budget=budget, **options), answer, rtol=1e-9):
+            raise AssertionError(f"{method} gave another answer")
+        row[method] = cluster.seconds()
+    return row | {
+        "one thread / children": alone / row["children"],
+        "PFP / children": row["plain PFP"] / row["children"],
+    }
 
 
 def _count_maximal(X: Any, **parameters: Any) -> int:
@@ -112,6 +128,5 @@ def _count_maximal(X: Any, **parameters: Any) -> int:
         return count_by_items(data, plan.flist, plan.search_goal, plan.partitioning.items).n_itemsets
 
 
-def _best_for_each_item(X: Any, **parameters: Any) -> Any:
-    """The paper's own setting."""
-    return summary(FPGrowth(top_k_per_item=50, partition="items", **parameters).fit(X).itemsets_)
+def _fit(X: Any, **parameters: Any) -> tuple[int, float]:
+    return summary(UFGrowth(partition="items", **parameters).fit(X).itemsets_)

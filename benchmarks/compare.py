@@ -2,9 +2,15 @@
 
 from importlib.util import find_spec
 
+import numpy as np
+from scipy import sparse
+
 from benchmarks import peers
 from benchmarks.suite import Suite, best_time, check_agree, summary, time_fit
 from ufpm import FPGrowth, UApriori, UFGrowth
+
+FEWEST_ANSWERS = 100
+TINY_SUPPORT = 0.25
 
 
 def _ratio(theirs: list[float | str], ours: float) -> float | str:
@@ -26,6 +32,22 @@ def precise(suite: Suite) -> None:
             | {"fastest / ufpm": _ratio(others, seconds), "ufpm, `to_pandas`": with_frame, "pyfim, counting": counting}
         )
     suite.table("precise", rows)
+
+
+def dense(suite: Suite) -> None:
+    """Generated questionnaires, of hundreds of items that are each in 2% to 40% of the rows."""
+    rng = np.random.default_rng(0)
+    rows = []
+    for n_rows, n_items, support in [(20_000, 200, 0.02), (10_000, 800, 0.04), (400_000, 80, 0.015)]:
+        n_rows = max(suite.rows(n_rows), FEWEST_ANSWERS)
+        X = sparse.csr_array(rng.random((n_rows, n_items)) < rng.uniform(0.02, 0.4, n_items))
+        count = round(n_rows * (TINY_SUPPORT if suite.tiny else support))
+        seconds, itemsets = time_fit(FPGrowth(min_count=count, backend="serial"), X)
+        rivals = {"pyfim, counting": peers.pyfim_counting, "rusket": peers.rusket}
+        theirs = {name: peers.race(peer, itemsets, suite.limit, X, count) for name, peer in rivals.items()}
+        row = {"rows": n_rows, "items": n_items, "count": count, "itemsets": len(itemsets), "ufpm": seconds}
+        rows.append(row | theirs | {"fastest / ufpm": _ratio(list(theirs.values()), seconds)})
+    suite.table("dense", rows)
 
 
 def condensed(suite: Suite) -> None:

@@ -1,17 +1,19 @@
 """Whether more machines, larger files and streams pay. All use the workload of the thesis's experiment 5.3."""
 
 import os
+from functools import partial
 from importlib.util import find_spec
+from statistics import median
 from typing import Any
 
-import ufpm
 from benchmarks.simulation import SimulatedCluster
-from benchmarks.suite import Suite, best_time, check_agree, summary, time_fit
-from ufpm import FPGrowth, StreamMiner, UFGrowth
+from benchmarks.suite import Suite, best_time, check_agree, make_workload, summary, time_fit
+from ufpm import FPGrowth, StreamMiner, Transactions, UFGrowth
 from ufpm.backends import HadoopBackend
 
 PARTITIONS = ("rows", "items")
 BYTES_PER_ENTRY = 12
+N_UPDATES = 5
 
 
 def workers(suite: Suite) -> None:
@@ -55,18 +57,20 @@ def engines(suite: Suite) -> None:
 
 
 def streams(suite: Suite) -> None:
-    """One more batch of 100,000 transactions, against a new fit of the window's 20."""
-    n_held = 20
-    n_updates = 5
-    X = suite.quest((n_held + n_updates) * 100_000)
-    size = len(X) // (n_held + n_updates)
-    batches = [X[first : first + size] for first in range(0, len(X), size)]
-    miner = UFGrowth(suite.quest_support)
+    """One more batch, against a new fit of the whole window: for large batches, and for small ones."""
+    shapes = [(suite.rows(100_000), 20, suite.quest_support), (100, 20, 0.02), (100, 30 if suite.tiny else 500, 0.02)]
+    suite.table("streams", [_slide(*shape) for shape in shapes])
+
+
+def _slide(batch_rows: int, n_held: int, support: float) -> dict[str, Any]:
+    X = make_workload((n_held + N_UPDATES) * batch_rows)
+    batches = [X[first : first + batch_rows] for first in range(0, len(X), batch_rows)]
+    miner = UFGrowth(support)
     stream = StreamMiner(miner, window=n_held)
     for batch in batches[:n_held]:
         stream.partial_fit(batch)
-    updates = [best_time(lambda batch=batch: stream.partial_fit(batch), 1)[0] for batch in batches[n_held:]]
-    update = sum(updates) / len(updates)
-    refit, itemsets = time_fit(miner, ufpm.Transactions.concatenate(batches[-n_held:]))
+    update = median(best_time(partial(stream.partial_fit, batch), 1)[0] for batch in batches[n_held:])
+    refit, itemsets = time_fit(miner, Transactions.concatenate(batches[-n_held:]))
     check_agree("the stream", summary(stream.itemsets_), itemsets)
-    suite.table("streams", [{"itemsets": len(itemsets), "update": update, "new fit": refit, "ratio": refit / update}])
+    row = {"rows in a batch": batch_rows, "batches held": n_held, "itemsets": len(itemsets)}
+    return row | {"update": update, "new fit": refit, "new fit / update": refit / update}

@@ -62,8 +62,7 @@ class Suite:
         return n_rows // TINY_SHARE if self.tiny else n_rows
 
     def quest(self, n_rows: int) -> ufpm.Transactions:
-        """The thesis's workload."""
-        return ufpm.datasets.make_quest(self.rows(n_rows), avg_length=10, n_items=150, uncertain=True, random_state=0)
+        return make_workload(self.rows(n_rows))
 
     @property
     def quest_support(self) -> float:
@@ -87,6 +86,11 @@ class Suite:
 
     def figure(self, name: str, figure: Figure) -> None:
         figure.savefig(self.out / f"{name}.png", dpi=110)
+
+
+def make_workload(n_rows: int) -> ufpm.Transactions:
+    """The thesis's."""
+    return ufpm.datasets.make_quest(n_rows, avg_length=10, n_items=150, uncertain=True, random_state=0)
 
 
 @cache
