@@ -186,3 +186,13 @@ def test_an_empty_result_works_everywhere(options, tmp_path):
         assert repr(result).startswith("0 ") and "<table" in result._repr_html_()
     assert itemsets.rules().recommend([["a"]]) == [[]]
     assert miner.transform([["a"]]).shape == (1, 0) and np.size(miner.get_feature_names_out()) == 0
+
+
+def test_the_collector_watches_only_sets_that_could_be_in_a_cycle():
+    class Product:
+        pass
+
+    [of_strings] = FPGrowth().fit([["tea"]]).itemsets_.to_pandas().itemsets
+    [of_objects] = FPGrowth().fit([[Product()]]).itemsets_.to_pandas().itemsets
+    assert not gc.is_tracked(of_strings)
+    assert gc.is_tracked(of_objects)

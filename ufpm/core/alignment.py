@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.labels import find_labels, label_array, shown
+from ufpm.core.labels import find_ids, shown
 
 
 def per_transaction(name: str, given: Any, n_transactions: int, ids: np.ndarray | None) -> np.ndarray:
@@ -46,8 +46,7 @@ def _positions_in(index: Any, ids: np.ndarray, name: str) -> np.ndarray:
     wanted = ids.tolist()
     if keys == wanted:
         return np.arange(len(ids))
-    # Ids are matched as text too, since a file's 7 may be a data frame's "7".
-    positions = find_labels(wanted, label_array(keys), from_text=True)
+    positions = find_ids(ids, index)
     if index.name is None and keys == list(range(len(keys))):
         doubt = "its index may only number its rows"
     elif not index.is_unique:

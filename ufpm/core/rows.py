@@ -64,9 +64,13 @@ class Rows(NamedTuple):
         """Up to so many runs of rows with about equally many entries."""
         if n_pieces <= 1:
             return [self]
+        return [self.between(start, stop) for start, stop in self.spans(n_pieces)]
+
+    def spans(self, n_pieces: int) -> list[tuple[int, int]]:
+        """The rows at which those runs start and stop."""
         entries_before = np.arange(1, n_pieces) * len(self.items) // n_pieces
-        cuts = np.unique([0, *np.searchsorted(self.indptr, entries_before), self.n_rows])
-        return [self.between(start, stop) for start, stop in pairwise(cuts)]
+        inner_cuts = np.searchsorted(self.indptr, entries_before)
+        return list(pairwise(sorted({0, *inner_cuts.tolist(), self.n_rows})))
 
     def filter(self, kept: np.ndarray) -> "Rows":
         """The same rows with only the entries of a mask."""
@@ -74,6 +78,11 @@ class Rows(NamedTuple):
             return self
         kept_before = offsets(kept)
         return Rows(kept_before[self.indptr], self.items[kept], _part(self.probabilities, kept), self.weights)
+
+    def renumbered(self, numbers: np.ndarray) -> "Rows":
+        """The same rows with a new number for each item, and without the items whose number is -1."""
+        items = numbers[self.items]
+        return self._replace(items=items).filter(items >= 0)
 
     def scaled(self, factor: float) -> "Rows":
         """The same rows, with their weights multiplied."""

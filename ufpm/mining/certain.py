@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ufpm.core.flist import ranks_by_position
 from ufpm.core.goal import Found, Goal
 from ufpm.core.limits import TOLERANCE, reaches
 from ufpm.core.rows import offsets
@@ -54,8 +55,7 @@ def _meet_any_of(is_certain: np.ndarray, goal: Goal) -> bool:
 def _without(is_certain: np.ndarray, flist: FList, goal: Goal) -> tuple[FList, Goal]:
     """The F-list of the other items, and the goal for it. Its `max_len` is the first length that would not fit."""
     others = np.flatnonzero(~is_certain)
-    new_ranks = np.full(flist.n_items + 1, -1, np.int32)  # the last cell is for the rank -1
-    new_ranks[others] = np.arange(len(others))
+    new_ranks = ranks_by_position(others, flist.n_items + 1)  # the last cell is for the rank -1
     flist_of_others = FList(flist.labels[others], flist.counts[others], flist.sizes[others], new_ranks[flist.ranks])
     goal_of_others = replace(
         goal.candidates(kind=goal.kind),

@@ -24,8 +24,7 @@ def propose_groups(sample: Rows) -> list[ClassGroup]:
     """The groups of items that add up to 1 in each of these rows."""
     items, columns = np.unique(sample.items, return_inverse=True)
     table = np.zeros((sample.n_rows, len(items)))
-    row_of_entry = np.repeat(np.arange(sample.n_rows), np.diff(sample.indptr))
-    table[row_of_entry, columns] = 1 if sample.probabilities is None else sample.probabilities
+    table[sample.entry_rows, columns] = 1 if sample.probabilities is None else sample.probabilities
 
     groups: dict[bytes, ClassGroup] = {}
     placed = np.zeros(len(items), bool)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ufpm.core.alignment import per_transaction
+from ufpm.core.alignment import check_order, per_transaction
 from ufpm.core.spark_frames import is_spark_frame, with_strata
-from ufpm.core.strata import Key, Strata, crossed
+from ufpm.core.strata import Key, Strata, crossed, unzipped
 from ufpm.core.trie import Trie
 from ufpm.core.urls import is_url
 from ufpm.io import as_transactions
@@ -56,7 +56,8 @@ def open_stratified(
     That is "size", a value for each transaction, a column of a Spark DataFrame, or a list of these. Such a column is
     no item, unless it is among the `labels` that will be counted.
     """
-    criteria = _listed(by, names_columns=is_spark_frame(X))
+    check_order(X, sample_weight=sample_weight)  # while X still has its index
+    criteria = _listed(unzipped(by), names_columns=is_spark_frame(X))
     by_size = any(map(_is_size, criteria))
     others = [criterion for criterion in criteria if not _is_size(criterion)]
     ids = None

@@ -176,6 +176,7 @@ class TrieTable(ResultTable):
             The scores of the transactions that were checked. They must have been drawn at random from those mined.
         truth : baskets, matrix, table, Transactions or path
             What those really held. The two are matched by ids where both have them, and otherwise by position.
+            Beside other ids, a default pandas index is an error, since it could mean either.
         level : float, default=0.95
             The probability that an interval holds the true value, and that no rule is wrongly `confirmed`.
 

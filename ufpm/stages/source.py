@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -72,9 +71,7 @@ def blocks_of(rows: Rows, n_slots: int) -> list[Block]:
     n_entries = len(rows.items)
     blocks_per_slot = math.ceil(n_entries / (n_slots * MAX_BLOCK_ENTRIES))
     n_blocks = max(min(n_slots * blocks_per_slot, n_entries // MIN_BLOCK_ENTRIES), 1)
-    inner_cuts = np.searchsorted(rows.indptr, np.arange(1, n_blocks) * n_entries // n_blocks)
-    cuts = sorted({0, *inner_cuts.tolist(), rows.n_rows})
-    return [Block(0, (number,), RowRun(rows, *run)) for number, run in enumerate(pairwise(cuts))]
+    return [Block(0, (number,), RowRun(rows, *span)) for number, span in enumerate(rows.spans(n_blocks))]
 
 
 @dataclass(frozen=True)
@@ -111,8 +108,7 @@ class Reader:
     def ranked_rows(self, block: Block) -> Rows:
         """The rows with ranks for items, and without the items that have none."""
         [rows], ranks = self.read(block)
-        rows = rows._replace(items=ranks[rows.items])
-        return rows.filter(rows.items >= 0)
+        return rows.renumbered(ranks)
 
 
 @dataclass(frozen=True)

@@ -143,6 +143,14 @@ def test_a_series_follows_the_ids():
         TEA.compare(orders, sales.shop)
 
 
+def test_weights_in_another_order_are_refused_beside_a_series_of_groups():
+    table = pd.DataFrame({"tea": [True, False, True]}, index=[7, 8, 9])
+    groups = pd.Series(["a", "a", "b"], index=table.index)
+    weights = pd.Series([1, 5, 200], index=table.index)[::-1]
+    with pytest.raises(ValueError, match="in another order"):
+        FPGrowth(min_count=1).fit(table).itemsets_.compare(table, groups, sample_weight=weights)
+
+
 def test_bad_groups_are_refused(monkeypatch):
     with pytest.raises(ValueError, match="each of the 2 transactions"):
         TEA.compare([["tea"], []], [1, 2, 3])

@@ -8,6 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from ufpm.backends.protocol import Block
+from ufpm.core.flist import ranks_by_position
 from ufpm.core.labels import find_labels, typed_labels
 from ufpm.core.limits import TOLERANCE
 from ufpm.core.rows import Rows
@@ -49,7 +50,7 @@ class Batch:
         return sum(count.total_weight for count in self.counts)
 
     def renumbered(self, new_numbers: np.ndarray) -> "Batch":
-        rows = self.rows._replace(items=new_numbers[self.rows.items])
+        rows = self.rows.renumbered(new_numbers)
         return replace(self, rows=rows, counts=[renumbered(count, new_numbers) for count in self.counts])
 
 
@@ -126,8 +127,7 @@ class Window:
         distinct_headings = list(dict.fromkeys(batch.heading for batch in self.batches))
         heading = Transactions.concatenate(distinct_headings)
         old_positions = find_labels(heading.labels.tolist(), self.heading.labels, self.heading.from_text)
-        new_positions = np.full(len(self.heading.labels), -1, np.int32)
-        new_positions[old_positions] = np.arange(len(old_positions))
+        new_positions = ranks_by_position(old_positions, len(self.heading.labels))
         batches = tuple(batch.renumbered(new_positions) for batch in self.batches)
         return replace(self, heading=heading, batches=batches), old_positions
 

@@ -54,8 +54,8 @@ def checked_rows(findings: Findings, X: Any, truth: Any) -> CheckedRows:
     true_items = used_items[ranks_in(known, true, origin.from_text)]
     true_positions = _matching_rows(X, scored, truth, true)
     rows = CheckedRows(
-        renumbered(scored.rows.rounded(origin.parameters.get("decimals")), score_items),
-        renumbered(true.rows, true_items).take(true_positions),
+        scored.rows.rounded(origin.parameters.get("decimals")).renumbered(score_items),
+        true.rows.renumbered(true_items).take(true_positions),
         len(is_used),
     )
     expected = np.bincount(rows.scores.items, rows.scores.probabilities, len(is_used))
@@ -64,12 +64,6 @@ def checked_rows(findings: Findings, X: Any, truth: Any) -> CheckedRows:
     _check_named(findings.labels[must_be_named & ~np.isin(np.arange(len(is_used)), true_items)].tolist())
     _check_random(findings, expected, is_used, len(scored))
     return rows
-
-
-def renumbered(rows: Rows, numbers: np.ndarray) -> Rows:
-    """The rows with a new number for each item, and without those whose number is -1."""
-    items = numbers[rows.items]
-    return rows._replace(items=items).filter(items >= 0)
 
 
 def _check_precise(truth: Transactions) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.labels import label_array
 from ufpm.core.limits import TOLERANCE
-from ufpm.core.strata import unzipped
 from ufpm.mining.strata import open_stratified
 from ufpm.results.display import Preview
 from ufpm.results.exclusion import is_impossible
@@ -28,7 +27,7 @@ MAX_ROWS = 100_000_000  # each takes up to 32 bytes, in its number and its three
 
 def compare(findings: Findings, X: Any, by: Any, sample_weight: Any) -> "Comparison":
     part = findings.trie.subtrie(findings.trie.mask_of(findings.nodes))
-    with open_stratified(X, "by", unzipped(by), findings.labels.tolist(), sample_weight) as strata:
+    with open_stratified(X, "by", by, findings.labels.tolist(), sample_weight) as strata:
         if len(findings) * len(strata.keys) > MAX_ROWS:
             raise ValueError(
                 f"{plural(len(findings), findings.noun)} in {len(strata.keys):,} groups would make over {MAX_ROWS:,} "

@@ -14,7 +14,7 @@ from ufpm.core.flist import ranks_by_position
 from ufpm.core.rows import Rows
 from ufpm.core.trie import Trie
 from ufpm.results.exclusion import is_impossible
-from ufpm.results.trust.checked import CheckedRows, renumbered
+from ufpm.results.trust.checked import CheckedRows
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE, Findings
 from ufpm.stages.match import count_nodes
 
@@ -149,7 +149,7 @@ def _pair_moments(checked: CheckedRows, lefts: Rows, rights: Rows) -> np.ndarray
     # The kernel lays out a column for each item, so the items are numbered anew, and the rows go in runs.
     used = np.flatnonzero(np.bincount(np.concatenate([lefts.items, rights.items])))
     places = ranks_by_position(used, checked.n_items)
-    scores, truth, lefts, rights = (renumbered(rows, places) for rows in (checked.scores, checked.truth, lefts, rights))
+    scores, truth, lefts, rights = (rows.renumbered(places) for rows in (checked.scores, checked.truth, lefts, rights))
 
     def of_run(start: int) -> np.ndarray:
         stop = start + ROWS_AT_ONCE
