@@ -1,4 +1,4 @@
-"""A table's columns. Each is an Arrow array, or an array of Python objects, which may mix types as Arrow cannot."""
+"""A table's columns. Each is an Arrow array, or a NumPy one, whose objects may mix types as Arrow cannot."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -67,7 +67,7 @@ def join_columns(parts: Sequence[Any]) -> Column:
     if len(parts) == 1:
         return parts[0]
     if any(isinstance(part, np.ndarray) for part in parts):
-        return object_array([value for part in parts for value in as_list(part)])
+        return np.concatenate([part if isinstance(part, np.ndarray) else object_array(as_list(part)) for part in parts])
     kinds = {value_type(part) for part in parts} - {pa.null()}
     if len({part.type for part in parts}) > 1:
         if all(map(pa.types.is_integer, kinds)):
@@ -102,18 +102,20 @@ def encode_column(column: Column) -> tuple[np.ndarray, Column]:
     if len(chunks) == 1 and not pa.types.is_dictionary(column.type):
         return _encode_array(chunks[0])
 
-    # Only each chunk's distinct values are hashed again. A stored dictionary may have unused or repeated ones.
-    encoded = list(in_order(_codes_and_dictionary, chunks))
-    used = [_kernels.first_seen(own_codes, len(dictionary)) for own_codes, dictionary in encoded]
-    met = [dictionary.take(to_arrow(some)) for (_, dictionary), some in zip(encoded, used, strict=True)]
-    new_codes, distinct = _encode_array(pa.concat_arrays(met))
-    first_used = offsets([len(some) for some in used])
+    # Only each chunk's distinct values are hashed again.
+    encoded = list(in_order(_encode_chunk, chunks))
+    new_codes, distinct = _encode_array(pa.concat_arrays([values for _, _, values in encoded]))
+    first_used = offsets([len(used) for _, used, _ in encoded])
     first_rows = offsets([len(chunk) for chunk in chunks])
     codes = np.empty(len(column), np.int32)
-    for number, (own_codes, dictionary) in enumerate(encoded):
-        renumbering = np.zeros(len(dictionary), np.int32)
-        renumbering[used[number]] = new_codes[first_used[number] : first_used[number + 1]]
+
+    def renumber(number: int) -> None:
+        own_codes, used, _ = encoded[number]
+        renumbering = np.zeros(used.max(initial=0) + 1, np.int32)
+        renumbering[used] = new_codes[first_used[number] : first_used[number + 1]]
         _kernels.translate(own_codes, renumbering, codes[first_rows[number] : first_rows[number + 1]])
+
+    list(in_order(renumber, range(len(chunks))))
     return codes, distinct
 
 
@@ -127,15 +129,17 @@ def _without_views(values: pa.Array) -> pa.Array:
     return values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
 
 
-def _codes_and_dictionary(chunk: pa.Array) -> tuple[np.ndarray, pa.Array]:
+def _encode_chunk(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """Its codes, the distinct ones in order of first appearance, and their values. A dictionary may have more."""
     if not pa.types.is_dictionary(chunk.type):
-        return _encode_array(chunk)
+        chunk = _without_views(chunk).dictionary_encode(null_encoding="encode")
     codes = chunk.indices.cast(pa.int32())
     dictionary = _without_views(chunk.dictionary)
     if codes.null_count:
         codes = pc.fill_null(codes, len(dictionary))
         dictionary = pa.concat_arrays([dictionary, pa.nulls(1, dictionary.type)])
-    return to_numpy(codes), dictionary
+    used = _kernels.first_seen(to_numpy(codes), len(dictionary))
+    return to_numpy(codes), used, dictionary.take(to_arrow(used))
 
 
 def relabel(codes: np.ndarray, new_labels: Sequence[Any]) -> tuple[np.ndarray, list[Any]]:

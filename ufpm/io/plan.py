@@ -30,9 +30,6 @@ class Role(Enum):
 FREE_ROLES = {"baskets": Role.item, "long": Role.drop, "matrix": Role.presence, "table": Role.category}
 """In each layout, the role of a column that no option names."""
 
-WHOLE_COLUMN_ROLES = (Role.transaction, Role.quantity, Role.weight, Role.category)
-"""The columns that are kept beside the items, until all rows are known."""
-
 
 class ColumnUse(NamedTuple):
     role: Role
@@ -78,6 +75,8 @@ class ReadingPlan:
     """Whether a matrix's first rows write absence as 0."""
     has_gaps: bool = False
     """Whether they have empty cells."""
+    items_wait: bool = False
+    """Whether a long table's items stay in their columns until all rows are known. Each label is then made once."""
 
     # The rest may differ between the files of one input.
     columns: tuple[ColumnUse, ...] = ()
@@ -95,6 +94,12 @@ class ReadingPlan:
     def labels_are_text(self) -> bool:
         """Whether the labels have no type yet, and so become integers if all are written as such."""
         return self.dialect is not None or self.nesting != "none"
+
+    @property
+    def whole_roles(self) -> tuple[Role, ...]:
+        """The roles of the columns that are kept until all rows are known."""
+        always = (Role.transaction, Role.quantity, Role.weight, Role.category)
+        return (*always, Role.item, Role.probability) if self.items_wait else always
 
     @property
     def has_a_basket_on_each_line(self) -> bool:
@@ -117,8 +122,8 @@ def column_uses(
         uses[position] = ColumnUse(Role[option], column)
     seen: Counter[Any] = Counter()
     for position, use in enumerate(uses):
-        # Each column of categories has its own cuts, so a repeated name is numbered, as pandas does it.
-        if use.role == Role.category and seen[use.name]:
+        # Columns that are kept whole go by their names, so a repeated one is numbered, as pandas does it.
+        if use.role in (Role.category, Role.item) and seen[use.name]:
             uses[position] = use._replace(name=f"{use.name}.{seen[use.name]}")
         seen[use.name] += 1
     return tuple(uses)

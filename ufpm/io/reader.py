@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
 
 from ufpm.io.columns import Column
-from ufpm.io.convert.parts import Part, join_parts
-from ufpm.io.convert.tables import Batch, TypedTable
+from ufpm.io.convert.parts import Block, Part, converted, join_parts
+from ufpm.io.convert.tables import Batch, Columns, TypedTable
 from ufpm.io.errors import LayoutError, about
 from ufpm.io.files.listing import partition_values
 from ufpm.io.files.sources import InputFile, clean, join_lines, open_sources
-from ufpm.io.files.tables import open_table, table_parts
+from ufpm.io.files.tables import open_table, table_blocks
 from ufpm.io.files.workbooks import sheets_as_text
 from ufpm.io.guess.advice import tried_advice
 from ufpm.io.guess.edges import check_last_row, plan_for_file
@@ -25,10 +26,10 @@ from ufpm.io.options import DEFAULT_BINS, Options
 from ufpm.io.plan import ReadingPlan, Role
 from ufpm.io.text import cleaning
 from ufpm.io.text.cells import parse_chunk
-from ufpm.io.text.chunks import Chunk, data_chunks, file_chunks, read_head, text_parts
+from ufpm.io.text.chunks import data_chunks, file_chunks, read_head
 from ufpm.io.transactions import Transactions
 
-_TRIAL_PARTS = 42  # a way of reading is tried on this many blocks, about 80 MB, before it is offered
+_TRIAL_BLOCKS = 42  # a way of reading is tried on this many blocks, about 80 MB, before it is offered
 
 
 def read_transactions(
@@ -143,7 +144,7 @@ def read(path: Any, options: Options, spill: bool) -> Transactions:
 def read_columns(path: Any, **keywords: Any) -> dict[Any, Column]:
     """The columns, with their types, of which ``layout="table"`` makes items under these options."""
     _, whole = read_files(*_sources_of(path), replace(Options(**keywords), layout="table"))
-    return {use.name: column for use, column in whole.columns.items() if use.role == Role.category}
+    return {use.name: column for use, column in whole.items() if use.role == Role.category}
 
 
 def _sources_of(path: Any) -> tuple[list[InputFile], str]:
@@ -158,8 +159,8 @@ def _sources_of(path: Any) -> tuple[list[InputFile], str]:
 
 def read_files(
     sources: Sequence[InputFile], name: str, options: Options, spill: bool = False
-) -> tuple[Transactions, Batch]:
-    """The transactions, and the rows and whole columns of which they were made."""
+) -> tuple[Transactions, Columns]:
+    """The transactions, and the whole columns of which they were made."""
     with _advising(sources, name, options):
         return _read(sources, name, options, spill)
 
@@ -169,14 +170,14 @@ def _advising(sources: Sequence[InputFile], name: str, options: Options) -> Iter
     try:
         yield
     except LayoutError as doubt:
-        raise tried_advice(doubt, options, lambda tried: _read(sources, name, tried, False, _TRIAL_PARTS)[0]) from None
+        raise tried_advice(doubt, options, lambda tried: _read(sources, name, tried, False, _TRIAL_BLOCKS)[0]) from None
 
 
 def _read(
-    sources: Sequence[InputFile], name: str, options: Options, spill: bool, n_parts: int | None = None
-) -> tuple[Transactions, Batch]:
-    plan, parts = _open([source for source in sources if not source.is_empty()], name, options)
-    transactions, whole = join_parts(islice(parts, n_parts), plan, name, spill)
+    sources: Sequence[InputFile], name: str, options: Options, spill: bool, n_blocks: int | None = None
+) -> tuple[Transactions, Columns]:
+    plan, blocks = _open([source for source in sources if not source.is_empty()], name, options)
+    transactions, whole = join_parts(converted(islice(blocks, n_blocks)), plan, name, spill)
     if len(transactions) == 0:
         raise ValueError(f"{name} is empty: it has no transactions.")
     if options.present is not None and len(transactions.items) == 0:
@@ -184,7 +185,7 @@ def _read(
     return transactions, whole
 
 
-def _open(sources: Sequence[InputFile], name: str, options: Options) -> tuple[ReadingPlan, Iterator[Part]]:
+def _open(sources: Sequence[InputFile], name: str, options: Options) -> tuple[ReadingPlan, Iterator[Block]]:
     kinds = {source.kind(): source.name for source in reversed(sources)}
     if len(kinds) > 1:
         found = ", and ".join(f"{file} is {kind}" for kind, file in kinds.items())
@@ -195,8 +196,9 @@ def _open(sources: Sequence[InputFile], name: str, options: Options) -> tuple[Re
         options = replace(options, sep="\t", encoding=None)
     if kind in ("text", "workbook"):
         plan = _plan_text(sources, name, options)
-        files = (_planned_chunks(source.name, source.chunks(options.encoding), plan) for source in sources)
-        return plan, text_parts(chain.from_iterable(files))
+        plan = replace(plan, items_wait=plan.layout == "long" and bool(plan.options.keys) and plan.nesting == "none")
+        files = (_text_blocks(source.name, source.chunks(options.encoding), plan) for source in sources)
+        return plan, chain.from_iterable(files)
 
     if options.drop_lines:
         raise ValueError(f"drop_lines= is for text and workbooks, but {name} is {kind}.")
@@ -207,8 +209,8 @@ def _open(sources: Sequence[InputFile], name: str, options: Options) -> tuple[Re
     if first is None:
         return ReadingPlan(options, "baskets"), iter([])
     plan = _plan_table(*first, options)
-    others = ((file, table, _plan_table(file, table, options, plan)) for file, table in tables)
-    return plan, table_parts(chain([(*first, plan)], others))
+    others = (table_blocks(file, table, _plan_table(file, table, options, plan)) for file, table in tables)
+    return plan, chain(table_blocks(*first, plan), chain.from_iterable(others))
 
 
 def _plan_table(file: str, table: TypedTable, options: Options, first: ReadingPlan | None = None) -> ReadingPlan:
@@ -222,18 +224,23 @@ def _plan_text(sources: Sequence[InputFile], name: str, options: Options) -> Rea
         return plan_text(head, options, partition_values(sources[0].name) if sources else {})
 
 
-def _planned_chunks(file: str, content: Iterable[bytes], plan: ReadingPlan) -> Iterator[Chunk]:
+def _text_blocks(file: str, content: Iterable[bytes], plan: ReadingPlan) -> Iterator[Block]:
+    folders = partition_values(file)
     chunks = file_chunks(file, content, plan.options)
     text = next(chunks)
     text = cleaning.blank_start(text, cleaning.top_remarks(text))
     with about(file):
-        own_plan = plan_for_file(text, plan, partition_values(file))
+        own_plan = plan_for_file(text, plan, folders)
     if own_plan is None:
         return
     for number, data in enumerate(data_chunks(text, chunks, own_plan)):
-        yield Chunk(file, number == 0, data, own_plan)
+        yield Block(file, folders, number == 0, partial(_parsed, data, own_plan))
     with about(file):
         check_last_row(data, own_plan)
+
+
+def _parsed(chunk: bytes, plan: ReadingPlan) -> Batch:
+    return parse_chunk(clean(chunk), plan)
 
 
 def plan_of_head(head: Sequence[InputFile], name: str, options: Options | None = None) -> ReadingPlan:
@@ -245,7 +252,7 @@ def plan_of_head(head: Sequence[InputFile], name: str, options: Options | None =
 
 def parse_file(file: str, content: Iterable[bytes], plan: ReadingPlan) -> Iterator[Part]:
     """Parse one whole file of a cluster's input, given as runs of lines in UTF-8."""
-    return text_parts(_planned_chunks(file, content, plan))
+    return converted(_text_blocks(file, content, plan))
 
 
 def parse_baskets(block: pa.Array | pa.ChunkedArray, plan: ReadingPlan, starts_file: bool) -> Transactions:
@@ -256,4 +263,4 @@ def parse_baskets(block: pa.Array | pa.ChunkedArray, plan: ReadingPlan, starts_f
     chunk = clean(join_lines(block))
     if starts_file:
         chunk = cleaning.blank_start(chunk, cleaning.top_remarks(chunk))
-    return parse_chunk(cleaning.standard_csv(chunk, plan.sep), plan, cells_span_lines=False).batch.rows
+    return parse_chunk(cleaning.standard_csv(chunk, plan.sep), plan, cells_span_lines=False).rows

@@ -50,7 +50,7 @@ def _as_integers(texts: pa.Array) -> pa.Array | None:
 
 def numbers_of(column: Column, name: Any, plan: ReadingPlan) -> np.ndarray:
     """A column as float64, with NaN where it has no value. Text is parsed."""
-    has_text_objects = isinstance(column, np.ndarray) and str in set(map(type, column))
+    has_text_objects = isinstance(column, np.ndarray) and column.dtype == object and str in set(map(type, column))
     if not holds_text(column) and not has_text_objects:
         return as_floats(np.asarray(column))
     codes, distinct = encode_column(column)

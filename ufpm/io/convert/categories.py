@@ -12,7 +12,7 @@ import pyarrow as pa
 from ufpm.core.labels import as_text, shown
 from ufpm.core.validation import Allowed, check, whole
 from ufpm.io.columns import Column, as_list, encode_column, is_number, relabel, to_arrow
-from ufpm.io.convert.entries import tidy
+from ufpm.io.convert.entries import row_by_row, tidy
 from ufpm.io.convert.tables import column_of_baskets
 from ufpm.io.options import BINS, DEFAULT_BINS
 from ufpm.io.transactions import Transactions
@@ -48,8 +48,7 @@ def from_categories(table: Mapping[Any, Column], bins: Any) -> Transactions:
         raise ValueError("The table has no columns left to make items of.")
     check_bins(bins, table)
 
-    codes = []
-    labels: list[str | None] = []
+    labelled = []
     edges_used: dict[Any, Edges | None] = {}
     for name, column in table.items():
         if column_of_baskets(column):
@@ -67,10 +66,8 @@ def from_categories(table: Mapping[Any, Column], bins: Any) -> Transactions:
         else:
             ranges, own_labels = range_labels(name, numbers, edges)
             own_codes = ranges[own_codes]
-        codes.append(own_codes + len(labels))
-        labels += own_labels
-    items, labels = relabel(np.stack(codes, axis=1).ravel(), labels)
-    return replace(tidy(np.arange(0, len(items) + 1, len(table)), items, labels), bins=edges_used)
+        labelled.append(relabel(own_codes, own_labels))
+    return replace(tidy(row_by_row(labelled)), bins=edges_used)
 
 
 def is_categorical(column: Column) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ufpm import _kernels
-from ufpm.core.labels import label_array, shown
-from ufpm.core.rows import Rows
-from ufpm.io.columns import translated
+from ufpm.core.labels import as_text, label_array, shown
+from ufpm.core.rows import Rows, offsets, runs
+from ufpm.io.columns import relabel, translated
 from ufpm.io.errors import BadRow
 from ufpm.io.transactions import Transactions, with_rows
 from ufpm.io.values import as_floats, as_probabilities, is_missing
@@ -20,15 +20,55 @@ def row_of(entry: Any, indptr: np.ndarray) -> int:
     return int(np.searchsorted(indptr, entry, side="right")) - 1
 
 
-def tidy(
-    indptr: np.ndarray,
-    items: np.ndarray,
-    labels: Sequence[Any],
-    given: Any = None,
-    repeats: str = "error",
-    missing: str = "error",
-) -> Transactions:
-    """Raw entries, less missing labels, zeros and repeats. `given` is a list or array of their probabilities."""
+class RawEntries(NamedTuple):
+    """Rows as a source gives them, with any missing labels, zeros and repeats."""
+
+    indptr: np.ndarray
+    items: np.ndarray
+    labels: Sequence[Any]
+    probabilities: Any = None
+    """A list or an array, whose values are not yet checked."""
+    one_each: bool = False
+    """Whether each row is known to have just one entry, as in most long tables."""
+
+    def refuse(self, code: int, reason: str, remedies: Sequence[dict[str, Any]] = ()) -> BadRow:
+        """The error for the first row that holds a label."""
+        return BadRow(row_of(np.argmax(self.items == code), self.indptr), reason, remedies=remedies)
+
+    def relabelled(self, labels: Sequence[Any]) -> "RawEntries":
+        if labels == self.labels:
+            return self
+        items, labels = relabel(self.items, labels)
+        return self._replace(items=items, labels=labels)
+
+    def with_row_probabilities(self, of_rows: np.ndarray) -> "RawEntries":
+        return self._replace(probabilities=of_rows if self.one_each else np.repeat(of_rows, np.diff(self.indptr)))
+
+    def expanded(self, starts: np.ndarray, pieces: np.ndarray, labels: Sequence[Any]) -> "RawEntries":
+        """The entries with each label replaced by its run of `pieces`, which are positions in other `labels`."""
+        lengths = np.diff(starts)[self.items]
+        items = pieces[runs(starts[self.items], lengths)]
+        probabilities = None if self.probabilities is None else np.repeat(self.probabilities, lengths)
+        return RawEntries(offsets(lengths)[self.indptr], items, labels, probabilities).trimmed()
+
+    def trimmed(self) -> "RawEntries":
+        """Exports pad their cells, and a table must give the same items whether or not it went through a text file."""
+        return self.relabelled([as_text(label) if isinstance(label, str) else label for label in self.labels])
+
+
+def row_by_row(columns: Sequence[tuple[np.ndarray, list[Any]]]) -> RawEntries:
+    """Every cell as an entry of its row. Each column is given as codes and the labels that they stand for."""
+    items, labels = columns[0]
+    if len(columns) > 1:
+        firsts = offsets([len(own_labels) for _, own_labels in columns]).tolist()
+        cells = np.stack([codes + first for (codes, _), first in zip(columns, firsts, strict=False)], axis=1)
+        items, labels = relabel(cells.ravel(), [label for _, own_labels in columns for label in own_labels])
+    return RawEntries(np.arange(0, len(items) + 1, len(columns)), items, labels, one_each=len(columns) == 1)
+
+
+def tidy(raw: RawEntries, repeats: str = "error", missing: str = "error") -> Transactions:
+    """The entries, less missing labels, zeros and repeats."""
+    indptr, items, labels, given, one_each = raw
     rows = Rows(indptr, items, None if given is None else as_floats(given))
     kept = None
     if not set(map(type, labels)) <= {str, int} or "" in labels:
@@ -50,7 +90,7 @@ def tidy(
 
     probabilities = None if rows.probabilities is None else as_probabilities(rows.probabilities, refuse)
     entries = Transactions(rows.indptr, rows.items, probabilities, label_array(labels))
-    return without_zeros(without_repeats(entries, repeats, rows.indptr))
+    return without_zeros(entries if one_each else without_repeats(entries, repeats, rows.indptr))
 
 
 def without_zeros(entries: Transactions) -> Transactions:

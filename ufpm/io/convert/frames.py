@@ -9,9 +9,9 @@ from ufpm.core.labels import shown
 from ufpm.io.columns import Column, is_number, printed, value_type, without_extension
 from ufpm.io.convert.lists import basket_column, from_lists, holds_baskets
 from ufpm.io.convert.matrix import check_shape, from_wide
-from ufpm.io.convert.objects import from_objects, is_basket
-from ufpm.io.convert.parts import complete, with_weight_column
-from ufpm.io.convert.tables import convert_columns
+from ufpm.io.convert.objects import is_basket
+from ufpm.io.convert.parts import complete
+from ufpm.io.convert.tables import convert_columns, from_baskets
 from ufpm.io.options import Options
 from ufpm.io.plan import FREE_ROLES, ColumnUse, Layout, ReadingPlan, Role, column_uses
 from ufpm.io.transactions import Transactions
@@ -20,14 +20,14 @@ from ufpm.io.transactions import Transactions
 def from_frame_or_column(X: Any) -> Transactions | None:
     """The transactions in a matrix with named columns or in a column of baskets. None if `X` is neither."""
     if _is_column(X):
-        return _from_column(X)
+        return from_baskets(as_column(X), Options())
     named = _named_columns(X)
     if named is None:
         return None
     names, columns = named
     check_shape((len(columns[0]) if columns else len(X), len(columns)))
     if len(columns) == 1 and _holds_baskets(columns[0]):
-        return _from_column(columns[0])
+        return from_baskets(as_column(columns[0]), Options())
     return from_wide(names, columns, Options())
 
 
@@ -44,7 +44,8 @@ def from_frame(table: Any, options: Options) -> Transactions:
     used = [as_column(column) for use, column in zip(uses, columns, strict=True) if use.role != Role.drop]
     if not used or len(used[0]) == 0:
         raise ValueError("The table is empty, or has no columns left, so there are no transactions.")
-    return _convert(used, ReadingPlan(options, layout, columns=uses))
+    plan = ReadingPlan(options, layout, columns=uses)
+    return complete(convert_columns(used, plan), plan)
 
 
 def from_arrow(data: Any, weight: str | None = None, is_file: bool = False) -> Transactions:
@@ -71,7 +72,7 @@ def from_arrow(data: Any, weight: str | None = None, is_file: bool = False) -> T
     if weight is not None:
         uses.append(ColumnUse(Role.weight, weight))
     plan = ReadingPlan(Options(weight=weight), layout, trims_labels=is_file, columns=tuple(uses))
-    return _convert([data[use.name] for use in uses], plan)
+    return complete(convert_columns([data[use.name] for use in uses], plan), plan)
 
 
 def table_columns(X: Any) -> dict[Any, Column] | None:
@@ -81,10 +82,6 @@ def table_columns(X: Any) -> dict[Any, Column] | None:
     names, columns = named
     uses = column_uses(Options(), names, [Role.category] * len(names))
     return {use.name: as_column(column) for use, column in zip(uses, columns, strict=True)}
-
-
-def _convert(columns: list[Column], plan: ReadingPlan) -> Transactions:
-    return complete(with_weight_column(convert_columns(columns, plan), plan), plan)
 
 
 def _is_column(X: Any) -> bool:
@@ -130,8 +127,3 @@ def _holds_baskets(series: Any) -> bool:
         return any(map(is_basket, series))
     first = as_column(series.head(1) if hasattr(series, "head") else series)
     return not isinstance(first, np.ndarray) and holds_baskets(first.type)
-
-
-def _from_column(series: Any) -> Transactions:
-    column = as_column(series)
-    return from_objects(column, integers_are_labels=True) if isinstance(column, np.ndarray) else from_lists(column)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ufpm.core.labels import shown
 from ufpm.core.rows import offsets, runs
 from ufpm.io.columns import as_list, chunks_of, encode_column, holds_text, to_numpy, without_extension
-from ufpm.io.convert.entries import tidy
+from ufpm.io.convert.entries import RawEntries, tidy
 from ufpm.io.convert.matrix import check_indices, from_cells, from_dense, with_empty_rows
 from ufpm.io.errors import BadRow
 from ufpm.io.transactions import Transactions
@@ -69,7 +69,7 @@ def from_lists(column: pa.Array | pa.ChunkedArray, repeats: str = "error", missi
         values, stated = values.flatten()
         probabilities = np.asarray(stated)
     items, labels = encode_column(values)
-    transactions = tidy(offsets(lengths), items, as_list(labels), probabilities, repeats, missing)
+    transactions = tidy(RawEntries(offsets(lengths), items, as_list(labels), probabilities), repeats, missing)
     if len(transactions.labels) == 0 and holds_text(labels):  # so that a result still has a column of strings
         return replace(transactions, labels=np.empty(0, object))
     return transactions

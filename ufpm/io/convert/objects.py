@@ -11,7 +11,7 @@ import numpy as np
 from ufpm import _kernels
 from ufpm.core.labels import encode, shown
 from ufpm.core.rows import offsets
-from ufpm.io.convert.entries import row_of, tidy
+from ufpm.io.convert.entries import RawEntries, row_of, tidy
 from ufpm.io.convert.matrix import from_dense
 from ufpm.io.errors import BadRow
 from ufpm.io.transactions import Transactions
@@ -29,10 +29,10 @@ def from_objects(rows: Iterable[Any], integers_are_labels: bool = False, missing
     """
     baskets = rows if type(rows) is list else list(rows)
     if (encoded := _kernels.encode_plain_baskets(baskets)) is not None:
-        indptr, items, labels = encoded
-        may_be_matrix = len(labels) <= 2 and set(labels) <= {0, 1}  # which _is_matrix settles below
+        raw = RawEntries(*encoded)
+        may_be_matrix = len(raw.labels) <= 2 and set(raw.labels) <= {0, 1}  # which _is_matrix settles below
         if not may_be_matrix:
-            return tidy(indptr, items, labels)
+            return tidy(raw)
     kinds = set(map(type, baskets))
     if not kinds <= _PLAIN_BASKETS:
         baskets = [_as_basket(row, position) for position, row in enumerate(baskets)]
@@ -47,14 +47,14 @@ def from_objects(rows: Iterable[Any], integers_are_labels: bool = False, missing
         raise _unhashable(baskets, indptr) from None
     if dict in kinds:
         values = (basket.values() if type(basket) is dict else [1] * len(basket) for basket in baskets)
-        entries = tidy(indptr, items, labels, list(chain.from_iterable(values)), missing=missing)
+        entries = tidy(RawEntries(indptr, items, labels, list(chain.from_iterable(values))), missing=missing)
         return replace(entries, same_keys=kinds == {dict} and len(items) == len(baskets) * len(labels))
     if set not in kinds and labels and all(map(_is_weighted_pair, labels)):
         raise ValueError(
             f"The baskets hold pairs such as {shown(labels[0])}. Use dict(basket) if those are labels with "
             "probabilities, or set(basket) if each pair is a label."
         )
-    return tidy(indptr, items, labels)
+    return tidy(RawEntries(indptr, items, labels))
 
 
 def is_basket(value: Any) -> bool:

@@ -1,7 +1,6 @@
 """Columns that have types, whether of a file, a data frame or a cluster's block, as one transaction for each row."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,17 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ufpm.core.labels import as_text, label_array
-from ufpm.io.columns import Column, as_list, encode_column, relabel
+from ufpm.io.columns import Column, as_list, encode_column
 from ufpm.io.convert.casting import numbers_of
-from ufpm.io.convert.entries import tidy
+from ufpm.io.convert.entries import RawEntries, row_by_row, tidy
 from ufpm.io.convert.lists import from_lists, holds_baskets
 from ufpm.io.convert.matrix import from_wide, presence
 from ufpm.io.convert.objects import from_objects, is_basket
-from ufpm.io.convert.text_items import RawEntries, from_cells_of_text
+from ufpm.io.convert.text_items import from_cells_of_text
 from ufpm.io.options import Options
-from ufpm.io.plan import WHOLE_COLUMN_ROLES, ColumnUse, ReadingPlan, Role
+from ufpm.io.plan import ColumnUse, ReadingPlan, Role
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import is_missing
+
+Columns = dict[ColumnUse, Column]
 
 
 class TypedTable(NamedTuple):
@@ -38,9 +39,12 @@ class Batch(NamedTuple):
     """Consecutive rows of any source."""
 
     rows: Transactions
-    """One transaction for each row. Those of ``layout="table"`` are empty until all rows are known."""
-    columns: dict[ColumnUse, Column]
-    """Those whose role is among the `WHOLE_COLUMN_ROLES`."""
+    """One transaction for each row. They are empty where the items are still among the `columns`."""
+    columns: Columns
+    """Those that the plan keeps whole."""
+    lines: np.ndarray | None = None
+    """In text, the line on which each row starts."""
+    n_lines: int = 0
 
 
 def table_in_memory(columns: Mapping[str, Column]) -> TypedTable:
@@ -60,17 +64,17 @@ def column_of_baskets(column: Column) -> bool:
 def convert_columns(columns: Sequence[Column], plan: ReadingPlan) -> Batch:
     """Convert the columns of the plan, less those that it drops."""
     used = list(zip((use for use in plan.columns if use.role != Role.drop), columns, strict=True))
-
-    def having(role: Role) -> list[Column]:
-        return [column for use, column in used if use.role == role]
-
     if plan.layout == "table":
         rows = Transactions(np.zeros(len(columns[0]) + 1, np.int64), np.empty(0, np.int32), None, label_array([]))
     elif plan.layout == "matrix":
-        rows = _from_matrix(having(Role.presence), plan.names_of(Role.presence), plan.options)
+        rows = _from_matrix(_having(Role.presence, used), plan.names_of(Role.presence), plan.options)
     else:
-        rows = _from_item_columns(having(Role.item), having(Role.probability), plan)
-    return Batch(rows, {use: column for use, column in used if use.role in WHOLE_COLUMN_ROLES})
+        rows = from_item_columns(used, plan)
+    return Batch(rows, {use: column for use, column in used if use.role in plan.whole_roles})
+
+
+def _having(role: Role, used: Collection[tuple[ColumnUse, Column]]) -> list[Column]:
+    return [column for use, column in used if use.role == role]
 
 
 def _from_matrix(columns: list[Column], names: list[Any], options: Options) -> Transactions:
@@ -80,55 +84,41 @@ def _from_matrix(columns: list[Column], names: list[Any], options: Options) -> T
     return from_wide(names, columns, options)
 
 
-def _from_item_columns(columns: list[Column], probabilities: list[Column], plan: ReadingPlan) -> Transactions:
+def from_item_columns(used: Collection[tuple[ColumnUse, Column]], plan: ReadingPlan) -> Transactions:
+    """A transaction of each row's items, with any probability that another column gives them."""
     options = plan.options
+    columns = _having(Role.item, used)
+    probabilities = _having(Role.probability, used)
     if len(columns) == 1 and column_of_baskets(columns[0]):
         if probabilities:
             raise ValueError("probability= goes with a column of single items, but this one holds whole baskets.")
-        if isinstance(columns[0], np.ndarray):
-            rows = from_objects(columns[0], integers_are_labels=True, missing=options.missing)
-        else:
-            rows = from_lists(columns[0], options.repeats, options.missing)
+        rows = from_baskets(columns[0], options)
         if not plan.trims_labels or rows.labels.dtype != object:
             return rows
         raw = RawEntries(rows.indptr, rows.items, rows.labels.tolist(), rows.probabilities)
-        trimmed = _trimmed(raw)
-        return rows if trimmed is raw else tidy(*trimmed, options.repeats)
+        trimmed = raw.trimmed()
+        return rows if trimmed is raw else tidy(trimmed, options.repeats)
 
-    raw = _row_by_row(columns)
-    if plan.nesting != "none":
+    raw = row_by_row([(codes, as_list(distinct)) for codes, distinct in map(encode_column, columns)])
+    if probabilities:
+        raw = raw.with_row_probabilities(numbers_of(probabilities[0], options.probability, plan))
+    if not plan.labels_are_text:
+        return tidy(raw.trimmed(), options.repeats, options.missing)
+    if plan.dialect is None:
         raw = raw.relabelled(["" if is_missing(cell) else as_text(cell) for cell in raw.labels])
     if plan.nesting == "separated":
         raw = _separated(raw, str(options.item_sep))
-    if probabilities:
-        stated = numbers_of(probabilities[0], options.probability, plan)
-        raw = raw._replace(probabilities=np.repeat(stated, np.diff(raw.indptr)))
-    if plan.nesting != "none":
-        return replace(from_cells_of_text(raw, plan), from_text=True)
-    return tidy(*_trimmed(raw), options.repeats, options.missing)
+    return from_cells_of_text(raw, plan)
 
 
-def _trimmed(raw: RawEntries) -> RawEntries:
-    """Exports pad their cells, and a table must give the same items whether or not it went through a text file."""
-    return raw.relabelled([as_text(label) if isinstance(label, str) else label for label in raw.labels])
+def from_baskets(column: Column, options: Options) -> Transactions:
+    """The transactions in a column whose values are whole baskets."""
+    if isinstance(column, np.ndarray):
+        return from_objects(column, integers_are_labels=True, missing=options.missing)
+    return from_lists(column, options.repeats, options.missing)
 
 
 def _separated(raw: RawEntries, item_sep: str) -> RawEntries:
     cells = pa.array(raw.labels, pa.large_string())
-    split = pc.utf8_split_whitespace(cells) if item_sep == " " else pc.split_pattern(cells, item_sep)
-    pieces = from_lists(split)[raw.items]
-    return _trimmed(RawEntries(pieces.indptr[raw.indptr], pieces.items, pieces.labels.tolist()))
-
-
-def _row_by_row(columns: Sequence[Column]) -> RawEntries:
-    """Every cell of the columns as an entry of its row."""
-    codes = []
-    values: list[Any] = []
-    for column in columns:
-        own_codes, distinct = encode_column(column)
-        codes.append(own_codes + len(values) if values else own_codes)
-        values += as_list(distinct)
-    items = codes[0]
-    if len(columns) > 1:
-        items, values = relabel(np.stack(codes, axis=1).ravel(), values)
-    return RawEntries(np.arange(0, len(items) + 1, len(columns)), items, values)
+    pieces = from_lists(pc.utf8_split_whitespace(cells) if item_sep == " " else pc.split_pattern(cells, item_sep))
+    return raw.expanded(pieces.indptr, pieces.items, pieces.labels.tolist())

@@ -3,18 +3,14 @@
 import ast
 import json
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
 from ufpm import _kernels
 from ufpm.core.collector import collector_paused
-from ufpm.core.labels import as_text, encode_baskets, shown
-from ufpm.core.rows import offsets, runs
-from ufpm.io.columns import relabel
-from ufpm.io.convert.entries import row_of, tidy
-from ufpm.io.errors import BadRow
+from ufpm.core.labels import encode_baskets, shown
+from ufpm.io.convert.entries import RawEntries, tidy
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import NO_VALUE, SHEET_ERRORS
@@ -23,25 +19,6 @@ _BETWEEN_LABELS = frozenset({"", " ", ",", ", "})
 WRITTEN_LIST = re.compile(r"\[(.*)\]|\{(.*)\}|(?:frozen)?set\((?:\{(.*)\})?\)|\((['\"].*)\)", re.DOTALL)
 # A quoted label, with any number that a dict gives it, or a bare one.
 _ELEMENT = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s*:\s*[\d.eE+-]+)?|([^,\s][^,]*)""")
-
-
-class RawEntries(NamedTuple):
-    """The arguments of `tidy`."""
-
-    indptr: np.ndarray
-    items: np.ndarray
-    labels: Sequence[Any]
-    probabilities: np.ndarray | None = None
-
-    def refuse(self, code: int, reason: str, remedies: Sequence[dict[str, Any]] = ()) -> BadRow:
-        """The error for the first row that holds a label."""
-        return BadRow(row_of(np.argmax(self.items == code), self.indptr), reason, remedies=remedies)
-
-    def relabelled(self, labels: Sequence[Any]) -> "RawEntries":
-        if labels == self.labels:
-            return self
-        items, labels = relabel(self.items, labels)
-        return self._replace(items=items, labels=labels)
 
 
 def from_cells_of_text(raw: RawEntries, plan: ReadingPlan) -> Transactions:
@@ -60,7 +37,7 @@ def from_cells_of_text(raw: RawEntries, plan: ReadingPlan) -> Transactions:
         labels = ["" if label.lower() in NO_VALUE or label in SHEET_ERRORS else label for label in labels]
     elif "#" in joined and (failed := [code for code, label in enumerate(labels) if label in SHEET_ERRORS]):
         raise raw.refuse(failed[0], failed_formula(labels[failed[0]]), [{"missing": "skip"}])
-    return tidy(*raw.relabelled(labels), plan.options.repeats, plan.options.missing)
+    return replace(tidy(raw.relabelled(labels), plan.options.repeats, plan.options.missing), from_text=True)
 
 
 def failed_formula(cell: str) -> str:
@@ -76,12 +53,7 @@ def _unnested(raw: RawEntries) -> RawEntries:
             baskets.append(list_elements(cell))
         except (ValueError, SyntaxError):
             raise raw.refuse(code, f"expected a list as in the other rows, but got {shown(cell)}.") from None
-    starts, pieces, labels = encode_baskets(baskets)
-    pieces, labels = relabel(pieces, [as_text(label) for label in labels])
-    lengths = np.diff(starts)[raw.items]
-    items = pieces[runs(starts[raw.items], lengths)]
-    probabilities = None if raw.probabilities is None else np.repeat(raw.probabilities, lengths)
-    return RawEntries(offsets(lengths)[raw.indptr], items, labels, probabilities)
+    return raw.expanded(*encode_baskets(baskets))
 
 
 def list_elements(cell: str) -> list[str]:
@@ -132,5 +104,4 @@ def _without_suffixes(raw: RawEntries) -> RawEntries:
         raise raw.refuse(code, f"expected label:probability as elsewhere, but got {shown(raw.labels[code])}.")
     pairs = [suffix for suffix in suffixes if suffix]
     numbers = np.array([_kernels.parse_number(number) for _, number in pairs])
-    items, labels = relabel(raw.items, [label for label, _ in pairs])
-    return RawEntries(raw.indptr, items, labels, numbers[raw.items])
+    return raw._replace(probabilities=numbers[raw.items]).relabelled([label for label, _ in pairs])

@@ -9,27 +9,21 @@ import pyarrow as pa
 
 from ufpm import _kernels
 from ufpm._kernels import CellRole, Flaw, Notation
-from ufpm.core.labels import shown
+from ufpm.core.labels import label_array, shown
 from ufpm.io.columns import coded_column
 from ufpm.io.convert.casting import typed_ids
+from ufpm.io.convert.entries import RawEntries
 from ufpm.io.convert.matrix import from_dense, presence, with_empty_rows, with_names
-from ufpm.io.convert.tables import Batch
-from ufpm.io.convert.text_items import RawEntries, from_cells_of_text
+from ufpm.io.convert.tables import Batch, Columns
+from ufpm.io.convert.text_items import from_cells_of_text
 from ufpm.io.errors import BadRow
 from ufpm.io.options import LAST
-from ufpm.io.plan import WHOLE_COLUMN_ROLES, Dialect, ReadingPlan, Role
+from ufpm.io.plan import Dialect, ReadingPlan, Role
 from ufpm.io.text import cleaning
 from ufpm.io.transactions import Transactions
 from ufpm.io.values import NUMBER_WORDS, cell_number, is_fraction
 
 _AS_LABELS = 'pass layout="labels" if such text is part of the labels.'
-_CELL_ROLES = dict.fromkeys(WHOLE_COLUMN_ROLES, CellRole.text) | {
-    Role.item: CellRole.item,
-    Role.probability: CellRole.number,
-    Role.presence: CellRole.number,
-    Role.drop: CellRole.ignored,
-    Role.empty: CellRole.surplus,
-}
 
 
 class Cells(NamedTuple):
@@ -46,14 +40,7 @@ class Cells(NamedTuple):
     texts: list[tuple[np.ndarray, np.ndarray, np.ndarray]]
 
 
-class ParsedChunk(NamedTuple):
-    batch: Batch
-    lines: np.ndarray
-    """The line on which each row starts."""
-    n_lines: int
-
-
-def parse_chunk(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool = True) -> ParsedChunk:
+def parse_chunk(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool = True) -> Batch:
     """Parse clean lines of standard CSV. A `BadRow` is for the first line that cannot be read."""
     try:
         return _parse(chunk, plan, cells_span_lines)
@@ -66,19 +53,22 @@ def parse_chunk(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool = True) 
         raise error.at(error.row, line.strip().replace(cleaning.STAND_IN, " ")) from None
 
 
-def _parse(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool) -> ParsedChunk:
+def _parse(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool) -> Batch:
     assert plan.dialect is not None
     chunk = _without_remarks(chunk, plan.dialect, has_metadata=plan.layout == "baskets")
     _check_separators(chunk, plan.dialect)
     cells = _split(chunk, plan, cells_span_lines)
-    columns = {}
-    for use, text in zip((use for use in plan.columns if use.role in WHOLE_COLUMN_ROLES), cells.texts, strict=True):
-        columns[use] = typed_ids(_as_column(*text)) if use.role == Role.transaction else _as_column(*text)
+    texts = (_as_column(*text) for text in cells.texts)
+    columns: Columns = {}
+    for use in plan.columns:
+        if use.role in plan.whole_roles:
+            column = cells.numbers if use.role == Role.probability else next(texts)
+            columns[use] = typed_ids(column) if use.role == Role.transaction else column
     try:
         rows, lines = _matrix(cells, plan) if plan.layout == "matrix" else (_baskets(cells, plan), cells.lines)
     except BadRow as error:
         raise error.at(cells.lines[error.row]) from None
-    return ParsedChunk(Batch(replace(rows, from_text=True), columns), lines, cells.n_lines)
+    return Batch(replace(rows, from_text=True), columns, lines, cells.n_lines)
 
 
 def _without_remarks(chunk: bytes, dialect: Dialect, has_metadata: bool) -> bytes:
@@ -113,7 +103,13 @@ def _check_separators(chunk: bytes, dialect: Dialect) -> None:
 
 def _split(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool) -> Cells:
     options = plan.options
-    roles = _CELL_ROLES | ({Role.presence: CellRole.mark} if options.has_marks else {})
+    roles = {
+        Role.item: CellRole.text if plan.items_wait else CellRole.item,
+        Role.probability: CellRole.number,
+        Role.presence: CellRole.mark if options.has_marks else CellRole.number,
+        Role.drop: CellRole.ignored,
+        Role.empty: CellRole.surplus,
+    }
     further = CellRole.surplus
     if plan.layout == "baskets":
         further = CellRole.item
@@ -124,7 +120,7 @@ def _split(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool) -> Cells:
         return _kernels.split_text(
             text,
             cleaning.parser_sep(plan.sep),
-            roles=[*(roles[use.role] for use in plan.columns), further],
+            roles=[*(roles.get(use.role, CellRole.text) for use in plan.columns), further],
             notation=Notation.precise if plan.nesting == "lists" else Notation[plan.notation],
             min_cells=_fewest_cells(plan),
             ignores_last_cell=plan.layout == "baskets" and LAST in options.dropped,
@@ -189,14 +185,14 @@ def _as_column(codes: np.ndarray, starts: np.ndarray, characters: np.ndarray) ->
 
 
 def _baskets(cells: Cells, plan: ReadingPlan) -> Transactions:
-    """The items of each row, which in a long table is just one."""
+    """The items of each row."""
+    if plan.items_wait:
+        return Transactions(cells.indptr, cells.items, None, label_array([]))
     raw = RawEntries(cells.indptr, cells.items, cells.labels)
     if plan.notation != "precise" and plan.nesting != "lists":
         raw = raw._replace(probabilities=cells.probabilities)
     elif plan.options.probability is not None:
-        at_most_one = len(plan.names_of(Role.item)) == 1 and plan.nesting != "separated"
-        one_each = at_most_one and len(cells.items) == len(cells.numbers)
-        raw = raw._replace(probabilities=cells.numbers if one_each else np.repeat(cells.numbers, np.diff(raw.indptr)))
+        raw = raw.with_row_probabilities(cells.numbers)
     if plan.layout == "baskets" and not plan.literal:
         _check_labels(raw, plan)
     return from_cells_of_text(raw, plan)

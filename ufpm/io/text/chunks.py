@@ -1,29 +1,14 @@
-"""A text file in chunks of whole rows, which are parsed on threads."""
+"""A text file in chunks of whole rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from itertools import chain
-from typing import NamedTuple
-
-import numpy as np
 
 from ufpm import _kernels
-from ufpm.core.threads import in_order
-from ufpm.io.convert.parts import Part
-from ufpm.io.errors import BadRow, about
-from ufpm.io.files.listing import partition_values
+from ufpm.io.errors import about
 from ufpm.io.files.sources import HEAD_LINES, InputFile, clean
 from ufpm.io.options import Options, as_several
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.text import cleaning
-from ufpm.io.text.cells import ParsedChunk, parse_chunk
-
-
-class Chunk(NamedTuple):
-    file: str
-    starts_file: bool
-    text: bytes
-    plan: ReadingPlan
 
 
 def read_head(sources: Sequence[InputFile], options: Options) -> bytes:
@@ -84,26 +69,3 @@ def data_chunks(first: bytes, others: Iterator[bytes], plan: ReadingPlan) -> Ite
             waiting = []
     if waiting:
         yield b"".join(waiting)
-
-
-def text_parts(chunks: Iterable[Chunk]) -> Iterator[Part]:
-    lines_before = 0
-    for chunk, parsed in in_order(_parse, chunks):
-        if chunk.starts_file:
-            lines_before = 0
-        if isinstance(parsed, BadRow):
-            raise parsed.locate(chunk.file, lines_before)
-        locate = partial(_locate, chunk.file, lines_before, parsed.lines)
-        yield Part(parsed.batch, chunk.file, chunk.starts_file, partition_values(chunk.file), locate)
-        lines_before += parsed.n_lines
-
-
-def _parse(chunk: Chunk) -> tuple[Chunk, ParsedChunk | BadRow]:
-    try:
-        return chunk, parse_chunk(clean(chunk.text), chunk.plan)
-    except BadRow as error:  # only the lines before it, once they are counted, give its line
-        return chunk, error
-
-
-def _locate(file: str, lines_before: int, lines: np.ndarray, error: BadRow) -> ValueError:
-    return error.at(lines[error.row], "").locate(file, lines_before)
