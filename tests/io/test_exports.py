@@ -85,6 +85,10 @@ EXPORTS = {
     "units": PURCHASES.replace("\n", "\nno.,name,pcs\n", 1),
     "a remark beyond the header": PURCHASES.replace(",2\n", ",2,ring first\n", 1),
     "remarks": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), f"leave it at {n}b today" * (n % 6 == 0)])),
+    "one-word remarks": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), "checked" * (n % 9 == 0)])),
+    "one remark": "".join(",".join(b) + ",,,,,paid" * (n == 7) + "\n" for n, b in enumerate(BASKETS)),
+    "remarks on purchases": each_item(lambda n, item, _: f"{n},{item},{'checked' * (n % 5 == 0)}", None),
+    "returns": each_item(lambda n, item, _: f"{n},{item},1" + f"\n{n},caviar,2\n{n},caviar,-2" * (n % 9 == 0)),
     "a repeated name": each_item(lambda n, item, _: f"{n},{item},1,2", "order,goods,n,n"),
 }
 
@@ -159,6 +163,73 @@ def test_a_subtotal_with_its_order_s_id_is_not_an_item(write):
     with pytest.raises(LayoutError, match="'Razem' adds up the rows above"):
         read_transactions(write(orders(lambda basket: 2 * len(basket))), **LONG)
     assert read(write(orders(lambda basket: 2)), **LONG) == [basket | {"Razem"} for basket in RIGHT]
+
+
+@pytest.mark.parametrize("title", ["Sales report\n", "Sales report,,\nNorth shop,,\n", "Sales report\n\n"])
+@pytest.mark.parametrize("repeats_header", [True, False])
+def test_a_title_on_each_page_is_passed_over(title, repeats_header, write):
+    def pages(text, has_header=True):
+        lines = text.splitlines(keepends=True)
+        header = lines[:1] if has_header and repeats_header else []
+        return write("".join([title, *lines[:40], title, *header, *lines[40:]]))
+
+    assert read(pages(PURCHASES), **LONG) == read(pages(matrix(lambda n: "1", "0"))) == RIGHT
+    path = pages(each_basket(lambda n, basket: ",".join(basket)), has_header=False)
+    assert read(path, **offers(path)[0]) == RIGHT
+    path = pages(PURCHASES)
+    assert read(path, **offers(path)[0]) == RIGHT
+
+
+def test_skipped_rows_of_data_are_not_titles(write):
+    assert read(write("caviar\n" + "tea,jam,egg\n" * 30 + "caviar\n"), skip_rows=1)[-1] == {"caviar"}
+    assert read(write("order,goods\n1,tea\norder,goods\n1,tea\n2,jam\n"), **LONG, skip_rows=2) == [{"tea"}, {"jam"}]
+
+
+def test_a_remark_beside_a_table_without_a_header(write):
+    def table(remark):
+        return write("".join(f"{'NS'[n % 2]},{20 + n}{remark(n)}\n" for n in range(30)))
+
+    clean = read(table(lambda n: ""), layout="table")
+    path = table(lambda n: ",checked" if n == 9 else ",")
+    assert read(path, **offers(path, layout="table")[0]) == clean
+
+
+def test_a_rare_last_item_is_no_remark(write):
+    lines = each_basket(lambda n, b: ",".join([*b, *[""] * (5 - len(b))])) + "tea,jam,egg,rye,caviar\n"
+    assert read(write(lines)) == [*RIGHT, {"tea", "jam", "egg", "rye", "caviar"}]
+
+
+def test_a_loss_is_not_a_return(write):
+    path = write(each_item(lambda n, item, place: f"{n},{item},{(n + place) % 7 - 1.5}", "order,goods,profit"))
+    assert not any("quantity" in offer for offer in offers(path))
+
+
+@pytest.mark.parametrize("money", ["${:,}", "{:,}.00 €", "£ {}"])
+def test_amounts_of_money_are_numbers(money, write):
+    def table(cells):
+        return write("town,paid\n" + "".join(f'Ely,"{cell}"\n' for cell in cells))
+
+    amounts = range(600, 2400, 100)
+    clean = read(table(amounts), layout="table")
+    assert read(table(map(money.format, amounts)), layout="table") == clean
+    with pytest.raises(LayoutError, match="'¥900' among numbers"):
+        read(table([*map(money.format, amounts), "¥900"]), layout="table")
+
+
+@pytest.mark.parametrize(
+    "cells, odd",
+    [([21, 34, "?", 45, 52], r"\?"), (["21", "34", "?", "45", "52"], r"\?"), (["$1", "$1,800", "$3", "$4"], r"\$1")],
+)
+def test_numbers_that_a_frame_holds_as_text_are_not_silently_categories(cells, odd):
+    people = pd.DataFrame({"paid": cells})
+    with pytest.raises(ValueError, match=f"'paid' is mostly numbers.*'{odd}'"):
+        Transactions.from_table(people)
+    assert sets(Transactions.from_table(people, bins={"paid": None})) == [{f"paid={cell}"} for cell in cells]
+
+
+@pytest.mark.parametrize("codes", [["10115", "10117", "20095", "80331"], ["2", "3", "4", "5", "more"]])
+def test_codes_that_a_frame_holds_as_text_are_categories(codes):
+    assert sets(Transactions.from_table(pd.DataFrame({"a": codes}))) == [{f"a={code}"} for code in codes]
 
 
 def test_of_two_unknown_words_either_may_mean_yes(write):

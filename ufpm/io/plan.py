@@ -84,6 +84,8 @@ class ReadingPlan:
     """The lines of text above the data."""
     header_line: bytes = b""
     """The header, to pass over wherever it is repeated."""
+    title_lines: tuple[bytes, ...] = ()
+    """Likewise, but without their ends."""
 
     @property
     def sep(self) -> str:

@@ -19,7 +19,7 @@ from ufpm.io.files.sources import InputFile, clean, join_lines, open_sources
 from ufpm.io.files.tables import open_table, table_blocks
 from ufpm.io.files.workbooks import sheets_as_text
 from ufpm.io.guess.advice import tried_advice
-from ufpm.io.guess.edges import check_last_row, plan_for_file
+from ufpm.io.guess.edges import check_last_row, plan_for_file, with_titles
 from ufpm.io.guess.text_plan import plan_text
 from ufpm.io.guess.typed_plan import plan_table
 from ufpm.io.options import DEFAULT_BINS, Options
@@ -220,19 +220,23 @@ def _plan_table(file: str, table: TypedTable, options: Options, first: ReadingPl
 
 def _plan_text(sources: Sequence[InputFile], name: str, options: Options) -> ReadingPlan:
     head = read_head(sources, options)
+    unskipped = next(sources[0].chunks(options.encoding), b"") if sources and options.skip_rows else b""
     with about(name):
-        return plan_text(head, options, partition_values(sources[0].name) if sources else {})
+        return plan_text(head, unskipped, options, partition_values(sources[0].name) if sources else {})
 
 
 def _text_blocks(file: str, content: Iterable[bytes], plan: ReadingPlan) -> Iterator[Block]:
     folders = partition_values(file)
-    chunks = file_chunks(file, content, plan.options)
+    content = iter(content)
+    start = next(content, b"")
+    chunks = file_chunks(file, chain([start], content), plan.options)
     text = next(chunks)
     text = cleaning.blank_start(text, cleaning.top_remarks(text))
     with about(file):
         own_plan = plan_for_file(text, plan, folders)
     if own_plan is None:
         return
+    own_plan = with_titles(start, own_plan)
     for number, data in enumerate(data_chunks(text, chunks, own_plan)):
         yield Block(file, folders, number == 0, partial(_parsed, data, own_plan))
     with about(file):

@@ -23,6 +23,8 @@ SHEET_ERRORS = frozenset(
 EITHER_NUMBER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 """A number such as 1.200, whose mark may group thousands or start decimals."""
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[ ',.])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
+CURRENCY = re.compile(r"(?<![\d ])[$£¥\u20a0-\u20c0] ?| ?[$£¥\u20a0-\u20c0]$")
+"""A currency's sign, before a number or after it."""
 
 NUMBER_WORDS = BOOLEANS | dict.fromkeys(NO_VALUE, math.nan)
 HIGHEST_PROBABILITY = 1.000001
@@ -43,9 +45,14 @@ def cell_number(cell: str) -> float | None:
     return NUMBER_WORDS.get(cell.lower()) if number is None else number
 
 
+def without_currency(cell: str) -> str:
+    return CURRENCY.sub("", cell, count=1)
+
+
 def written_number(cell: str, decimal: str | None) -> float | None:
-    """The number in a cell that may group its thousands, or None."""
+    """The number in a cell that may group its thousands and have a currency's sign, or None."""
     cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    cell = without_currency(cell)
     grouped = _GROUPED.fullmatch(cell)
     if grouped and not (grouped["mark"] == decimal and EITHER_NUMBER.fullmatch(cell)):
         cell = cell.replace(grouped["mark"], "")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,17 @@ from ufpm.io.convert.text_items import failed_formula
 from ufpm.io.errors import BadRow
 from ufpm.io.options import DEFAULT_BINS
 from ufpm.io.plan import ReadingPlan
-from ufpm.io.values import EITHER_NUMBER, NO_VALUE, NUMBER_WORDS, SHEET_ERRORS, as_floats, is_missing, written_number
+from ufpm.io.values import (
+    CURRENCY,
+    EITHER_NUMBER,
+    NO_VALUE,
+    NUMBER_WORDS,
+    SHEET_ERRORS,
+    as_floats,
+    is_missing,
+    without_currency,
+    written_number,
+)
 
 _SAMPLE_IDS = 10  # a look at so many spares most columns of words the attempt at a cast
 _NUMBERS_PER_WORD = 5  # with this many distinct numbers to each word among them, a column is one of measurements
@@ -95,6 +106,26 @@ def typed_values(column: Column, name: str, plan: ReadingPlan) -> Column:
     return coded_column(codes, categories)
 
 
+def check_not_numbers(codes: np.ndarray, values: Sequence[Any], name: Any) -> None:
+    """Refuse measurements that a typed column holds as text, where each would be a category. Digits may be codes."""
+    cells = [str(value).strip() for value in values if isinstance(value, str | Real) and not is_missing(value)]
+    strays = [cell for cell in cells if cell and written_number(cell, ".") is None]
+    odd = strays or [cell for cell in cells if cell and not cell.isdigit()]
+    n_numbers = sum(map(bool, cells)) - len(strays)
+    if (
+        odd
+        and n_numbers > DEFAULT_BINS
+        and _are_measurements(n_numbers, strays)
+        and not any(map(_CODE.fullmatch, cells))
+    ):
+        raise _bad_cell(
+            codes,
+            [str(value).strip() for value in values].index(odd[0]),
+            f"column {shown(name)} is mostly numbers, but holds text such as {shown(odd[0])}. Convert it to numbers, "
+            f"or pass bins={{{name!r}: None}} for a category of each value.",
+        )
+
+
 def _are_measurements(n_numbers: int, strays: Sequence[str]) -> bool:
     """Whether the cells that are not numbers are slips among them, rather than categories such as "5 or more"."""
     words = [cell for cell in strays if any(map(str.isalnum, cell)) and cell not in SHEET_ERRORS]
@@ -103,10 +134,15 @@ def _are_measurements(n_numbers: int, strays: Sequence[str]) -> bool:
 
 def _numbers(cells: Sequence[str], codes: np.ndarray, name: Any, plan: ReadingPlan) -> dict[str, float]:
     """The distinct cells that are numbers."""
-    if plan.decimal is None and (either := next(filter(EITHER_NUMBER.fullmatch, cells), None)):
-        reason = f"column {shown(name)} holds {shown(either)}, whose mark may group thousands or start decimals."
-        raise _bad_cell(codes, cells.index(either), reason, {"decimal": ","}, {"decimal": "."})
-    return {cell: number for cell in cells if (number := written_number(cell, plan.decimal)) is not None}
+    numbers = {cell: number for cell in cells if (number := written_number(cell, plan.decimal)) is not None}
+    for cell in numbers if plan.decimal is None else ():
+        if EITHER_NUMBER.fullmatch(without_currency(cell)):
+            reason = f"column {shown(name)} holds {shown(cell)}, whose mark may group thousands or start decimals."
+            raise _bad_cell(codes, cells.index(cell), reason, {"decimal": ","}, {"decimal": "."})
+    # Amounts in two currencies cannot be compared, so only those in the first are numbers.
+    signs = {cell: sign[0].strip() for cell in numbers if (sign := CURRENCY.search(cell))}
+    first = next(iter(signs.values()), None)
+    return {cell: number for cell, number in numbers.items() if signs.get(cell, first) == first}
 
 
 def _bad_cell(codes: np.ndarray, code: int, reason: str, *remedies: dict[str, Any]) -> BadRow:

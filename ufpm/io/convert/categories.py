@@ -12,6 +12,7 @@ import pyarrow as pa
 from ufpm.core.labels import as_text, shown
 from ufpm.core.validation import Allowed, check, whole
 from ufpm.io.columns import Column, as_list, encode_column, is_number, relabel, to_arrow
+from ufpm.io.convert.casting import check_not_numbers
 from ufpm.io.convert.entries import row_by_row, tidy
 from ufpm.io.convert.tables import column_of_baskets
 from ufpm.io.options import BINS, DEFAULT_BINS
@@ -58,6 +59,8 @@ def from_categories(table: Mapping[Any, Column], bins: Any) -> Transactions:
         own_bins = bins.get(name, DEFAULT_BINS) if isinstance(bins, Mapping) else bins
         if is_categorical(column) and not (isinstance(bins, Mapping) and name in bins):
             own_bins = None
+        if numbers is None and own_bins is not None and not is_categorical(column):
+            check_not_numbers(own_codes, as_list(distinct), name)
         edges = None if numbers is None else choose_edges(numbers, np.bincount(own_codes), own_bins)
         if numbers is not None:
             edges_used[name] = edges

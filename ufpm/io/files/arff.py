@@ -118,4 +118,4 @@ def _column(values: tuple[Any, ...], kind: str | list[str], options: Options) ->
         numbers = {category: cell_number(category) for category in kind}
         if None not in numbers.values():
             return pa.array([numbers.get(value) for value in values], pa.float64())
-    return pa.array(values)
+    return pa.array(values, pa.string()).dictionary_encode() if isinstance(kind, list) else pa.array(values)

@@ -38,7 +38,10 @@ def check_headings(sample: Sample, options: Options) -> None:
         return
     last = positions[n_headings - 1]
     top = filled[n_headings - 1 :]
-    names_columns = n_headings == 1 or most(extent(top[0]), max(map(extent, top)))
+    # As a header, a title is also passed over where it is repeated. But a table would take its names from it.
+    below = sample.survey(last + 1, False, options.used)
+    heads_table = below is not None and below.is_table
+    names_columns = n_headings == 1 or not heads_table or not headings.is_title(top[0], max(map(extent, top)))
     start = last if names_columns else last + 1
     skipping: Reading = {"header": True} if names_columns else {}
     if n_headings > 1:

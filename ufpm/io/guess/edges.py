@@ -7,7 +7,7 @@ from dataclasses import replace
 from ufpm.core.labels import shown
 from ufpm.io.errors import LayoutError
 from ufpm.io.guess import thresholds
-from ufpm.io.guess.headings import extent, find_header, has_digit, header_names, is_values, shares_nothing
+from ufpm.io.guess.headings import extent, find_header, has_digit, header_names, is_values, shares_nothing, title_lines
 from ufpm.io.options import LAST, as_several
 from ufpm.io.plan import FREE_ROLES, ReadingPlan, Role, column_uses
 from ufpm.io.text import cleaning
@@ -44,6 +44,14 @@ def plan_for_file(first: bytes, plan: ReadingPlan, folders: Collection[str]) -> 
         raise LayoutError(reason, [{"drop_lines": [line]}, {"drop_lines": []}])
     plan = replace(plan, top_lines=n_blank + n_top_lines, header_line=header_line)
     return _with_columns(plan, header_names(rows[start], body), body, folders)
+
+
+def with_titles(start: bytes, plan: ReadingPlan) -> ReadingPlan:
+    """The plan with the titles of the file that has this `start`. Among baskets, only those above a header count."""
+    if plan.layout == "baskets" and not plan.header:
+        return plan
+    titles = title_lines(start, max(plan.top_lines - plan.header, plan.options.skip_rows), plan.sep)
+    return replace(plan, title_lines=tuple(cleaning.standard_csv(title, plan.sep) for title in titles))
 
 
 def _n_lines(rows: Sequence[Row]) -> int:

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import chain, groupby, pairwise
 
+from ufpm.io.files.sources import clean
 from ufpm.io.guess import thresholds
 from ufpm.io.guess.thresholds import most, nearly_all
 from ufpm.io.options import Options, find_column
-from ufpm.io.text.cleaning import Row
+from ufpm.io.text.cleaning import Row, first_lines, split_rows
 from ufpm.io.values import BOOLEANS, NO_VALUE, is_probability
 
 _NUMERIC = re.compile(r"[-+$€£]?[\d.,][\d.,:/ TZ+eE%-]*( ?[AaPp][Mm])?")
@@ -41,6 +42,11 @@ def is_values(row: Row) -> bool:
     return all(map(is_probability, row))
 
 
+def is_title(row: Row, width: int) -> bool:
+    """Whether a row is too narrow to be the header of a table."""
+    return not most(extent(row), width)
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     return Counter(map(len, rows)).most_common(1)[0][0]
 
@@ -70,9 +76,20 @@ def find_header(rows: Sequence[Row], layout: str, options: Options, folders: Col
         body = filled[len(filled) // 2 :]
         for position, (row, below) in enumerate(pairwise([*top, []])):
             is_set_off = not any(below) and len(row) != usual_width(body)
-            if most(extent(row), max(map(extent, body))) and not is_set_off:
+            if not is_title(row, max(map(extent, body))) and not is_set_off:
                 return position
     return next((position for position, row in enumerate(rows) if any(row)), None)
+
+
+def title_lines(start: bytes, n_above: int, sep: str) -> list[bytes]:
+    """The titles among the lines above a file's data, which each page of a report may repeat."""
+    if not 0 < n_above <= thresholds.TOP_ROWS:
+        return []
+    lines = first_lines(clean(start), n_above + thresholds.MANY_ROWS).splitlines()
+    rows = {line: row for line in lines for row in split_rows(line + b"\n", sep) if any(row)}
+    above = {line: rows.pop(line) for line in lines[:n_above] if line in rows}
+    width = max(map(extent, rows.values()), default=0)
+    return [line for line, row in above.items() if is_title(row, width) and shares_nothing(row, [*rows.values()])]
 
 
 def count_headings(rows: Sequence[Row]) -> int:

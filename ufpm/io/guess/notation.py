@@ -12,7 +12,7 @@ from ufpm.io.errors import LayoutError
 from ufpm.io.guess.thresholds import most
 from ufpm.io.plan import ReadingPlan
 from ufpm.io.text.cleaning import Row
-from ufpm.io.values import EITHER_NUMBER, NO_VALUE, is_fraction, is_probability, written_number
+from ufpm.io.values import EITHER_NUMBER, NO_VALUE, is_fraction, is_probability, without_currency, written_number
 
 _WHOLE_NUMBER = re.compile(r"\d+(\.0)?")
 _FUZZY_REGION = re.compile(r".+\.(L|M|H|low|middle|medium|high)", re.IGNORECASE)
@@ -44,7 +44,7 @@ def are_whole_floats(cells: Collection[str]) -> bool:
 def decimal_mark(cells: Collection[str], sep: str) -> str | None:
     """The mark that the numbers among the cells show. Semicolons are written where it may be a comma."""
     shown_marks: set[str] = set()
-    for cell in cells:
+    for cell in map(without_currency, cells):
         marks = re.findall("[.,]", cell)
         if marks and not EITHER_NUMBER.fullmatch(cell) and written_number(cell, None) is not None:
             only_groups = len(marks) > len(set(marks)) == 1

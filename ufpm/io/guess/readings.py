@@ -126,6 +126,7 @@ def _as_long(survey: Survey, options: Options) -> Iterator[_Scored]:
     for merit, reading in sorted(pairs, key=lambda pair: -pair[0])[:2]:
         if merit > thresholds.UNLIKELY**2:
             yield from ((merit, reading | {"probability": name}) for name in _probability_columns(survey)[-1:])
+            yield from ((merit, reading | {"quantity": name}) for name in _quantity_columns(survey, rows)[:1])
             yield merit, reading
 
 
@@ -168,6 +169,19 @@ def _probability_columns(survey: Survey) -> list[Any]:
     """Only its name tells a column of probabilities from one of discounts."""
     scores = [column for column in survey.columns if column.holds_scores and any(map(is_fraction, column.counts))]
     return [column.name for column in scores if _NAME_OF_PROBABILITY.search(str(column.name))]
+
+
+def _quantity_columns(survey: Survey, rows: Sequence[Row]) -> list[Any]:
+    """Those that tell returns from purchases: whole numbers that recur, as ids and prices do not, and some below 0."""
+    found = []
+    for column in survey.columns:
+        cells = [cell.removesuffix(".0") for row in rows for cell in row[column.position : column.position + 1] if cell]
+        are_counts = all(cell.removeprefix("-").isdecimal() for cell in cells) and "1" in cells
+        n_returns = sum(cell.startswith("-") for cell in cells)
+        recur = not column.in_runs and not column.is_distinct
+        if are_counts and recur and n_returns and not most(n_returns, len(cells)):
+            found.append(column.name)
+    return found
 
 
 def _keyed_by(key: Profile | None) -> Reading:

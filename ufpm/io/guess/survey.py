@@ -63,16 +63,31 @@ class Survey:
             self.baskets = [basket[: max(extent(basket) - 1, 0)] for basket in self.baskets]
         self.counts = Counter(chain.from_iterable(self.baskets))
         del self.counts[""]
-        self.one_cell_each = all(extent(basket) <= 1 for basket in self.baskets)
+        self._width = max(map(extent, self.baskets))
+        self.one_cell_each = self._width <= 1
 
     @cached_property
     def is_table(self) -> bool:
         """Whether the rows are equally wide, and not just baskets that were padded."""
         if not is_rectangular(self.baskets):
             return False
-        extents = [extent(basket) for basket in self.baskets]
-        has_gaps = any("" in basket[:width] for basket, width in zip(self.baskets, extents, strict=True))
+        rows = [basket[: self._width - 1] for basket in self.baskets] if self.margin else self.baskets
+        extents = [extent(row) for row in rows]
+        has_gaps = any("" in row[:width] for row, width in zip(rows, extents, strict=True))
         return has_gaps or nearly_all(max(Counter(extents).values()), len(extents))
+
+    @cached_property
+    def margin(self) -> Profile | None:
+        """The last column if, like one of remarks, it has no name, is seldom filled, and has words of its own."""
+        cells = [basket[self._width - 1] for basket in self.baskets if extent(basket) == self._width > 1]
+        if not cells or len(self.rows) < thresholds.MANY_ROWS:
+            return None
+        position = self.free[self._width - 1]
+        column = Profile(position, position, cells)
+        column.holds_remarks = True
+        is_own = all(self.counts[cell] == count for cell, count in column.counts.items())
+        is_seldom = clearly_most(len(self.rows) - len(cells), len(self.rows))
+        return column if is_own and is_seldom and not column.is_numeric and not any(self.names[position:]) else None
 
     @cached_property
     def columns(self) -> list[Profile]:
@@ -99,6 +114,9 @@ class Survey:
             leads = index == len(found) and column.position != LAST
             if self.is_length(column) or (leads and self._rises(column)) or self._is_unlike_the_rest(column):
                 found.append(column)
+        follows_gap = any(extent(basket) == self._width > 1 and not basket[self._width - 2] for basket in self.baskets)
+        if self.margin and follows_gap and not self.is_table:  # as no item of a padded basket does
+            found = [column for column in found if column.position != self.margin.position] + [self.margin]
         return found if len(self.counts) > 1 and not self.one_cell_each else []
 
     def is_length(self, column: Profile) -> bool:
@@ -193,19 +211,24 @@ class Sample(NamedTuple):
     sep: str
 
     def filled_from(self, start: int | None) -> list[Row]:
-        return [row for row in self.rows[start:] if any(row)]
+        return _without_titles(self.rows, start)
 
     def survey(self, start: int | None, has_header: bool, used: Sequence[Any]) -> Survey | None:
         """The survey of the rows from a position on, or None if there is only a header."""
         header = self.filled_from(start)[:1] if has_header else []
 
         def data(rows: list[Row]) -> list[Row]:
-            return [row for row in rows[start:] if any(row) and row not in header]
+            return [row for row in _without_titles(rows, start) if row not in header]
 
         if not (body := data(self.rows)):
             return None
         names = header_names(header[0], body) if header else []
         return Survey(body, names, positions_of(used, names), self.sep, lambda: data(split_rows(self.text, self.sep)))
+
+
+def _without_titles(rows: list[Row], start: int | None) -> list[Row]:
+    titles = rows[: start or 0]
+    return [row for row in rows[start:] if any(row) and row not in titles]
 
 
 def positions_of(columns: Sequence[Any], names: Row) -> list[int]:

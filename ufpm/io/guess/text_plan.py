@@ -28,8 +28,11 @@ from ufpm.io.values import NO_VALUE, cell_number, is_probability, written_number
 _RANGE = re.compile(r"\[(-?[\d.]+), ?(-?[\d.]+)\]")
 
 
-def plan_text(text: bytes, options: Options, folders: Collection[str]) -> ReadingPlan:
-    """The plan, but for each file's own columns. Only advice looks beyond the first `HEAD_LINES` lines of `text`."""
+def plan_text(text: bytes, unskipped: bytes, options: Options, folders: Collection[str]) -> ReadingPlan:
+    """The plan, but for each file's own columns. Only advice looks beyond the first `HEAD_LINES` lines of `text`.
+
+    `unskipped` is the start of the first file, with any lines that ``skip_rows`` leaves out.
+    """
     top = cleaning.top_remarks(text)
     text = cleaning.blank_start(text, top)
     head, comments = _without_remarks(text, top, options, options.sep or ",")
@@ -41,6 +44,8 @@ def plan_text(text: bytes, options: Options, folders: Collection[str]) -> Readin
         return with_nesting(ReadingPlan(options, "baskets", Dialect(cleaning.STAND_IN, comments)), lists)
     if sep is None:
         sep, unseen = guess_separator(head.decode(), is_table)
+    for title in headings.title_lines(unskipped, options.skip_rows, sep):
+        text = cleaning.blank_repeats(text, title, sep)
     head, _ = _without_remarks(text, top, options, sep)
     if sep == " " and not is_table:
         head = cleaning.tighten(head.decode()).encode()
@@ -95,8 +100,9 @@ def _categories(sample: Sample, start: int | None, plan: ReadingPlan) -> Reading
     header = plan.header or (options.header is None and _has_names(sample.filled_from(start)))
     survey = sample.survey(start, header, options.used)
     bins = options.bins if isinstance(options.bins, dict) else {}
-    for column in survey.columns if survey else ():
-        if column.holds_remarks and column.name not in bins:
+    remarks = [*(column for column in survey.columns if column.holds_remarks), survey.margin] if survey else []
+    for column in remarks:
+        if column and column.name not in bins and str(column.name) not in bins:
             offers: list[Reading] = [{"drop": [*options.dropped, column.name]}, {"bins": bins | {column.name: None}}]
             raise LayoutError(f"its column {column.name!r} holds remarks, such as {shown(column.cells[0])}.", offers)
     return replace(plan, layout="table", header=header)

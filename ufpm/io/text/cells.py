@@ -56,6 +56,8 @@ def parse_chunk(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool = True) 
 def _parse(chunk: bytes, plan: ReadingPlan, cells_span_lines: bool) -> Batch:
     assert plan.dialect is not None
     chunk = _without_remarks(chunk, plan.dialect, has_metadata=plan.layout == "baskets")
+    for title in plan.title_lines:
+        chunk = cleaning.blank_repeats(chunk, title, plan.sep)
     _check_separators(chunk, plan.dialect)
     cells = _split(chunk, plan, cells_span_lines)
     texts = (_as_column(*text) for text in cells.texts)

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from ufpm import _kernels
@@ -51,7 +52,7 @@ def blank_start(chunk: bytes, start: bytes) -> bytes:
     return b"\n" * start.count(b"\n") + chunk[len(start) :] if start.strip(b"\n") else chunk
 
 
-def blank_remarks(chunk: bytes, remark: re.Pattern[bytes], marks: bytes, sep: str) -> bytes:
+def blank_remarks(chunk: bytes, remark: re.Pattern[bytes], marks: Iterable[int | bytes], sep: str) -> bytes:
     """The chunk with such lines emptied, unless they are within a quoted cell. Each starts with one of `marks`."""
     if not any(mark in chunk for mark in marks):  # which is far quicker than matching
         return chunk
@@ -64,6 +65,10 @@ def blank_remarks(chunk: bytes, remark: re.Pattern[bytes], marks: bytes, sep: st
         kept.append(before)
         end = match.start() if in_quotes else match.end()
     return b"".join([*kept, chunk[end:]])
+
+
+def blank_repeats(chunk: bytes, line: bytes, sep: str) -> bytes:
+    return blank_remarks(chunk, _whole_lines(re.escape(line)), [line], sep)
 
 
 def parser_sep(sep: str) -> str:
