@@ -20,7 +20,7 @@ rng = np.random.default_rng(0)
 baskets = [{item for item in "abcdefgh" if rng.random() < 0.6} for _ in range(2000)]
 target = np.array([set("ab") <= basket or set("cd") <= basket for basket in baskets]) ^ (rng.random(2000) < 0.05)
 
-pipeline = make_pipeline(ufpm.FPGrowth(min_support=0.05), LogisticRegression(C=0.1))
+pipeline = make_pipeline(ufpm.FPGrowth(min_support=0.05), LogisticRegression(max_iter=500))
 lengths = [1, 2, 3, 4]
 search = GridSearchCV(pipeline, {"fpgrowth__max_len": lengths}).fit(baskets, target)
 

@@ -43,7 +43,7 @@ def test_the_model_is_the_logistic_regression_on_its_rules(n_classes):
     weights = np.arange(1500) % 3 + 1
     model = RuleClassifier(max_rules=5).fit(X, y, weights)
     features = model.transform(X).toarray()
-    right = LogisticRegression(C=1 / logistic.RIDGE, tol=1e-10, max_iter=1000).fit(features, y, weights)
+    right = LogisticRegression(tol=1e-10, max_iter=1000).fit(features, y, weights / logistic.RIDGE)
 
     table = model.rules_.to_pandas()
     assert 2 <= len(table) <= 5 and table.support.tolist() == pytest.approx(weights @ features / weights.sum())

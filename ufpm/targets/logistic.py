@@ -35,7 +35,8 @@ def probabilities(scores: np.ndarray) -> np.ndarray:
 
 def fit_logistic(features: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> LogisticModel:
     if features.shape[1]:
-        regression = LogisticRegression(C=1 / RIDGE, solver="newton-cholesky", tol=1e-6).fit(features, classes, weights)
+        # Its own ridge is 1, under a parameter whose name depends on scikit-learn's version. So the loss is scaled.
+        regression = LogisticRegression(solver="newton-cholesky", tol=1e-6).fit(features, classes, weights / RIDGE)
         return LogisticModel(regression.coef_.T, regression.intercept_)
     logs = np.log(np.bincount(classes, weights))
     intercepts = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
