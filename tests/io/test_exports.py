@@ -86,6 +86,7 @@ EXPORTS = {
     "a remark beyond the header": PURCHASES.replace(",2\n", ",2,ring first\n", 1),
     "remarks": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), f"leave it at {n}b today" * (n % 6 == 0)])),
     "one-word remarks": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), "checked" * (n % 9 == 0)])),
+    "UUIDs": each_basket(lambda n, b: ",".join([str(uuid.UUID(int=7 ** (n + 40) % 2**128)), *b])),
     "one remark": "".join(",".join(b) + ",,,,,paid" * (n == 7) + "\n" for n, b in enumerate(BASKETS)),
     "remarks on purchases": each_item(lambda n, item, _: f"{n},{item},{'checked' * (n % 5 == 0)}", None),
     "returns": each_item(lambda n, item, _: f"{n},{item},1" + f"\n{n},caviar,2\n{n},caviar,-2" * (n % 9 == 0)),
@@ -250,6 +251,11 @@ def test_lines_parted_by_arabic_commas(write):
 def test_ids_before_equally_long_rows_of_integers(write):
     path = write("".join(f"{n} {100 + n % 3} {200 + n % 5}\n" for n in range(40)))
     assert read(path, **offers(path)[0]) == [{100 + n % 3, 200 + n % 5} for n in range(40)]
+
+
+def test_uuids_before_integers_that_seldom_recur(write):
+    path = write("".join(f"{uuid.UUID(int=7 ** (n + 50) % 2**128)},{n},{n + 99},1000\n" for n in range(30, 0, -1)))
+    assert offers(path)[0]["transaction"] == 0
 
 
 def test_a_tab_among_spaces(write):

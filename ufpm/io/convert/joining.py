@@ -105,14 +105,9 @@ def collect(blocks: Iterable[Transactions], spill: bool) -> Transactions:
             renumberings.append(numbering.encode(block.labels.tolist()))
             kinds.append(Transactions(*_NO_ROWS[:3], _NO_LABELS, block.n_columns, block.by_position, block.from_text))
             n_bytes += sum(array.nbytes for array in block.rows if array is not None)
-            if spill and n_bytes > SPILL_BYTES:
-                on_disk.add(waiting, renumberings)
-                waiting, renumberings, n_bytes = [], [], 0
-        if on_disk.n_rows:
-            on_disk.add(waiting, renumberings)
-            rows = on_disk.mapped()
-        else:
-            rows = join_rows(waiting, renumberings)
+            while spill and n_bytes > SPILL_BYTES and waiting:
+                on_disk.add(waiting.pop(0), renumberings.pop(0))
+        rows = on_disk.mapped() if on_disk.n_rows else join_rows(waiting, renumberings)
     return _described(rows, label_array(numbering.values), kinds)
 
 
@@ -129,16 +124,13 @@ class _RowsOnDisk:
         self.n_rows = 0
         self.n_entries = 0
 
-    def add(self, blocks: Sequence[Rows], renumberings: Sequence[np.ndarray]) -> None:
-        if not self._fields:
-            self._write("indptr", np.zeros(1, np.int64))
-        for block, renumbering in zip(blocks, renumberings, strict=True):
-            self._write("indptr", block.indptr[1:] + self.n_entries)
-            self._write("items", renumbering[block.items])
-            self._write_unless_all_one("probabilities", block.probabilities, self.n_entries, len(block.items))
-            self._write_unless_all_one("weights", block.weights, self.n_rows, block.n_rows)
-            self.n_rows += block.n_rows
-            self.n_entries += len(block.items)
+    def add(self, block: Rows, renumbering: np.ndarray) -> None:
+        self._write("indptr", block.indptr[1:] + self.n_entries if self._fields else block.indptr)
+        self._write("items", renumbering[block.items])
+        self._write_unless_all_one("probabilities", block.probabilities, self.n_entries, len(block.items))
+        self._write_unless_all_one("weights", block.weights, self.n_rows, block.n_rows)
+        self.n_rows += block.n_rows
+        self.n_entries += len(block.items)
 
     def mapped(self) -> Rows:
         return Rows(

@@ -12,6 +12,8 @@ from ufpm.io.options import Options, find_column
 from ufpm.io.text.cleaning import Row, first_lines, split_rows
 from ufpm.io.values import BOOLEANS, NO_VALUE, is_probability
 
+_DIGITS = re.compile(r"\d+")
+_HASH = re.compile(r"(?i)\b(?=[\d-]*[a-f])[\da-f]{8,}(-[\da-f]{4,})*")
 _NUMERIC = re.compile(r"[-+$€£]?[\d.,][\d.,:/ TZ+eE%-]*( ?[AaPp][Mm])?")
 
 
@@ -24,8 +26,8 @@ def extent(row: Row) -> int:
 
 
 def shape(cell: str) -> str:
-    """A cell with its numbers made alike."""
-    return re.sub(r"\d+", "0", cell)
+    """A cell with its numbers made alike, and likewise its hashes and UUIDs."""
+    return _DIGITS.sub("0", _HASH.sub("#", cell))
 
 
 def is_numeric(cell: str) -> bool:
@@ -158,7 +160,7 @@ def shares_nothing(row: Row, body: Sequence[Row]) -> bool:
 def counts_up(row: Row, body: Sequence[Row]) -> bool:
     """Whether the row numbers the columns, as ``0,1,2`` or ``Item 1,Item 2`` do, and none is wider."""
     numbered = [cell for cell in row if shape(cell) == shape(row[-1])]
-    numbers = [int(number) for cell in numbered for number in re.findall(r"\d+", cell)]
+    numbers = [int(number) for cell in numbered for number in _DIGITS.findall(cell)]
     if len(numbers) != len(numbered) or numbers[:1] not in ([0], [1]) or len(numbers) < thresholds.SERIES:
         return False
     is_widest = all(len(other) <= len(row) for other in body)
