@@ -87,6 +87,7 @@ EXPORTS = {
     "remarks": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), f"leave it at {n}b today" * (n % 6 == 0)])),
     "one-word remarks": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), "checked" * (n % 9 == 0)])),
     "UUIDs": each_basket(lambda n, b: ",".join([str(uuid.UUID(int=7 ** (n + 40) % 2**128)), *b])),
+    "a remark on every row": each_basket(lambda n, b: ",".join([*b, *[""] * (4 - len(b)), "checked"])),
     "one remark": "".join(",".join(b) + ",,,,,paid" * (n == 7) + "\n" for n, b in enumerate(BASKETS)),
     "remarks on purchases": each_item(lambda n, item, _: f"{n},{item},{'checked' * (n % 5 == 0)}", None),
     "returns": each_item(lambda n, item, _: f"{n},{item},1" + f"\n{n},caviar,2\n{n},caviar,-2" * (n % 9 == 0)),
@@ -195,6 +196,11 @@ def test_a_remark_beside_a_table_without_a_header(write):
     assert read(path, **offers(path, layout="table")[0]) == clean
 
 
+def test_a_last_column_after_missing_values_is_no_remark(write):
+    path = write("".join(f"{'NS'[n % 2]},{20 + n},{'Ely' * (n % 4 > 0)},{'ab'[n % 3 > 0]}\n" for n in range(30)))
+    assert read(path, layout="table")[0] == {"0=N", "1=[-inf, 30)", "3=a"}
+
+
 def test_a_rare_last_item_is_no_remark(write):
     lines = each_basket(lambda n, b: ",".join([*b, *[""] * (5 - len(b))])) + "tea,jam,egg,rye,caviar\n"
     assert read(write(lines)) == [*RIGHT, {"tea", "jam", "egg", "rye", "caviar"}]
@@ -254,8 +260,8 @@ def test_ids_before_equally_long_rows_of_integers(write):
 
 
 def test_uuids_before_integers_that_seldom_recur(write):
-    path = write("".join(f"{uuid.UUID(int=7 ** (n + 50) % 2**128)},{n},{n + 99},1000\n" for n in range(30, 0, -1)))
-    assert offers(path)[0]["transaction"] == 0
+    path = write("".join(f"{uuid.UUID(int=7 ** (n + 50) % 2**128)},{n}{',1000' * (n % 2)}\n" for n in range(30)))
+    assert read(path, **offers(path)[0]) == [{n, 1000} if n % 2 else {n} for n in range(30)]
 
 
 def test_a_tab_among_spaces(write):

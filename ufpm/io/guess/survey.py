@@ -78,7 +78,7 @@ class Survey:
 
     @cached_property
     def margin(self) -> Profile | None:
-        """The last column if, like one of remarks, it has no name, is seldom filled, and has words of its own."""
+        """The last column if, like one of remarks, it has no name, has words of its own, and is sparse or set off."""
         cells = [basket[self._width - 1] for basket in self.baskets if extent(basket) == self._width > 1]
         if not cells or len(self.rows) < thresholds.MANY_ROWS:
             return None
@@ -86,8 +86,16 @@ class Survey:
         column = Profile(position, position, cells)
         column.holds_remarks = True
         is_own = all(self.counts[cell] == count for cell, count in column.counts.items())
-        is_seldom = clearly_most(len(self.rows) - len(cells), len(self.rows))
-        return column if is_own and is_seldom and not column.is_numeric and not any(self.names[position:]) else None
+        stands_out = clearly_most(len(self.rows) - len(cells), len(self.rows)) or self._has_cells_after_padding
+        return column if is_own and stands_out and not column.is_numeric and not any(self.names[position:]) else None
+
+    @cached_property
+    def _has_cells_after_padding(self) -> bool:
+        """Whether the last column follows a gap, and those before it are baskets: of several lengths, without gaps."""
+        if not any(extent(basket) == self._width > 1 and not basket[self._width - 2] for basket in self.baskets):
+            return False
+        rows = [basket[: self._width - 1] for basket in self.baskets]
+        return len(set(map(extent, rows))) >= thresholds.SERIES and all(all(row[: extent(row)]) for row in rows)
 
     @cached_property
     def columns(self) -> list[Profile]:
@@ -114,8 +122,7 @@ class Survey:
             leads = index == len(found) and column.position != LAST
             if self.is_length(column) or (leads and self._rises(column)) or self._is_unlike_the_rest(column):
                 found.append(column)
-        follows_gap = any(extent(basket) == self._width > 1 and not basket[self._width - 2] for basket in self.baskets)
-        if self.margin and follows_gap and not self.is_table:  # as no item of a padded basket does
+        if self.margin and self._has_cells_after_padding and not self.is_table:
             found = [column for column in found if column.position != self.margin.position] + [self.margin]
         return found if len(self.counts) > 1 and not self.one_cell_each else []
 
