@@ -126,6 +126,14 @@ def test_the_driver_finishes_a_short_search_itself():
     assert backend.stages == ["count"]
 
 
+@pytest.mark.parametrize(("max_shared_entries", "is_remote"), [(10**6, False), (10**4, True)])
+def test_the_driver_counts_small_data_that_it_has(max_shared_entries, is_remote):
+    backend = Remote()
+    backend.max_shared_entries = max_shared_entries
+    assert_as_serial(FPGrowth(0.05), make_quest(12_000, n_items=30, random_state=0), backend)
+    assert ("count" in backend.stages) == is_remote
+
+
 def test_heavy_items_are_divided_before_the_first_round(monkeypatch):
     """Here the last item alone is half of all the work, which plain PFP would leave to one of the 8 workers."""
     work = []

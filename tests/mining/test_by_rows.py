@@ -120,11 +120,23 @@ def test_a_deep_search_gives_way_after_its_first_blocks(monkeypatch):
     assert sum(task.stage == "summarise" for task in report.tasks) == 1
 
 
+@pytest.mark.parametrize("backend", ["serial", Remote(4)], ids=["here", "remote"])
+@pytest.mark.parametrize(("max_len", "is_tried"), [(None, False), (3, True)])
+def test_rows_are_not_tried_where_even_independent_items_would_explode(
+    backend, max_len, is_tried, small_data_is_large, monkeypatch
+):
+    monkeypatch.setattr(packing, "CELLS_IN_CACHE", 0)
+    X = np.random.default_rng(0).random((10_000, 22)) < 0.7
+    report = assert_as_by_items(FPGrowth(min_count=500, max_len=max_len), X, backend, "auto").report_
+    assert ("summarise" in report.stages) == is_tried
+
+
 @pytest.mark.parametrize(("min_count", "cells_in_cache", "n_searches"), [(600, 0, 1), (300, 0, 0), (600, 10**6, 0)])
 def test_in_one_process_rows_get_at_most_one_small_try(
     min_count, cells_in_cache, n_searches, small_data_is_large, monkeypatch
 ):
     monkeypatch.setattr(packing, "CELLS_IN_CACHE", cells_in_cache)
+    monkeypatch.setattr(row_plan, "SURE_TO_EXPLODE", np.inf)
     searches = []
     mine_trees = summarise.mine_trees
     monkeypatch.setattr(summarise, "mine_trees", lambda *arguments: searches.append(1) or mine_trees(*arguments))

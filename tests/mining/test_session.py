@@ -27,10 +27,11 @@ DATA = make_quest(12_000, n_items=40, random_state=0)
 class Lossy(Remote):
     """Loses, or repeats, the output of the n-th call that has any."""
 
-    def __init__(self, n_calls_before, copies):
+    def __init__(self, n_calls_before, copies, max_shared_entries=Remote.max_shared_entries):
         super().__init__(3)
         self.n_calls_before = n_calls_before
         self.copies = copies
+        self.max_shared_entries = max_shared_entries
 
     def call(self, stage, blocks):
         output = super().call(stage, blocks)
@@ -57,10 +58,16 @@ def test_no_task_can_be_lost_or_repeated_unnoticed(miner, copies, monkeypatch):
     report = miner.set_params(backend=faultless).fit(X).report_
     assert report.n_rounds > 1 or not miner.task_budget
     n_calls = 10_000 - faultless.n_calls_before
-    assert n_calls > 6
+    assert n_calls > 3
     for n_calls_before in range(n_calls):
         with pytest.raises(RuntimeError, match="lost or repeated"):
             miner.set_params(backend=Lossy(n_calls_before, copies)).fit(X)
+
+
+@pytest.mark.parametrize("copies", [0, 2])
+def test_nor_can_a_task_of_the_count(copies):
+    with pytest.raises(RuntimeError, match="lost or repeated"):
+        FPGrowth(0.1, backend=Lossy(0, copies, max_shared_entries=0)).fit(DATA)
 
 
 @pytest.mark.parametrize("partition", ["items", "rows"])
@@ -164,7 +171,11 @@ def test_the_report_and_the_log_say_how_a_fit_ran(caplog):
         (np.arange(1000, dtype=np.int32) % 256 - 127, 2),
         (np.arange(1000.0), 2),
         (np.ones(1000), 0),
-        (np.append(np.ones(999), 0.5), 8),
+        (np.append(np.ones(999), 0.5), 1),
+        (np.random.default_rng(0).random(1000).round(2), 1),
+        (np.random.default_rng(0).random(1000).round(4), 2),
+        (np.append(np.full(999, 0.25), 0.1 + 0.2), 8),
+        (np.append(np.full(999, 0.25), 1e308), 8),
         (np.append(np.ones(999), np.nan), 8),
         (np.append(np.ones(999), np.inf), 8),
         (np.append(np.ones(999), -1e300), 8),

@@ -41,7 +41,7 @@ def grow_by_rows(data: Data, flist: FList, goal: Goal, requested: bool) -> Found
     if goal.top_k and goal.kind == "all":
         goal = replace(goal, threshold=max(goal.threshold, _bound_on_kth_count(data, flist, goal)))
     has_threshold = goal.threshold > ANY_COUNT * data.n_samples
-    plan = plan_rows(data, flist, goal.threshold, requested) if has_threshold else None
+    plan = plan_rows(data, flist, goal, requested) if has_threshold else None
     if plan is None:
         return None
 

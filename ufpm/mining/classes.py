@@ -64,4 +64,4 @@ def _sample(data: Data, reader: Reader) -> Rows:
 
 
 def _run(data: Data, stage: PickRows | CheckSums) -> list[Any]:
-    return [block.value for block in data.session.collect(data.session.run(data.blocks, stage))]
+    return [block.value for block in data.run_light(stage)]

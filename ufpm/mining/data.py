@@ -24,7 +24,7 @@ from ufpm.mining.session import Dataset, Session
 from ufpm.progress.events import Learned, Listener, StageStarted, discard
 from ufpm.sampling import Sampler
 from ufpm.stages.count import Count, ParseAndCount, SplitCount, heading_of
-from ufpm.stages.receipts import KEPT, LABEL_SUMS
+from ufpm.stages.receipts import KEPT, LABEL_SUMS, NamedStage
 from ufpm.stages.source import Fetch, Order, Reader, blocks_of
 from ufpm.stages.totals import AddUpLabels, DealLabels, Totals
 
@@ -67,6 +67,10 @@ class Data:
             return sizes
         mean_weight = self.census.total_weight / self.census.n_rows
         return counts / mean_weight * self.n_samples
+
+    def run_light(self, stage: NamedStage) -> list[Block]:
+        """The output of a stage that only passes over the rows. The driver runs it on small data that it has."""
+        return _run_light(self.session, self.blocks, self.at_hand, stage)
 
     def reader(self, ranks: np.ndarray) -> Reader:
         """The reader of the blocks, given the rank of each of the census's labels or -1."""
@@ -144,9 +148,20 @@ def fetch(X: Any, sample_weight: Any, backend: str | Backend | None, n_threads: 
 def _count_transactions(session: Session, transactions: Transactions, decimals: int | None) -> Data:
     at_hand = blocks_of(transactions.rows, session.n_slots)
     blocks = session.place(at_hand)
-    counted = session.collect(session.run(blocks, Count(len(transactions.labels), decimals)))
+    counted = _run_light(session, blocks, at_hand, Count(len(transactions.labels), decimals))
     census = Census(heading_of(transactions), {block.order: block.value for block in counted})
     return Data(session, blocks, census, decimals, at_hand=at_hand)
+
+
+def _run_light(session: Session, blocks: Dataset, at_hand: list[Block] | None, stage: NamedStage) -> list[Block]:
+    """A single block goes to the workers all the same, so that a small trial shows whether the cluster works."""
+    engine = session.engine
+    if engine.remote and at_hand is not None and len(at_hand) > 1:
+        n_entries = sum(block.value.n_entries for block in at_hand)
+        if n_entries <= engine.max_shared_entries:
+            session.emit(StageStarted(stage.name))
+            return list(stage(at_hand, engine.pool))
+    return session.collect(session.run(blocks, stage))
 
 
 def _count_splits(session: Session, source: Input, decimals: int | None, least_count: Callable[[Data], float]) -> Data:

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ufpm.core.goal import Goal
 from ufpm.mining.data import Data
 from ufpm.mining.ranking import FList
+from ufpm.mining.shipped import can_be_shipped
 from ufpm.stages.source import MAX_BLOCK_ENTRIES
 
 # A portion's threshold is its share of the whole one times the *slack*. It *explodes* if it finds too many itemsets.
@@ -25,6 +27,10 @@ MAX_PORTION_ENTRIES = 2**23
 LARGE_ENTRIES = 2**26  # with more, the trees of partition by items would take gigabytes
 MOST_UNLIKENESS = 0.02  # of `Census.unlikeness`: blocks whose item counts are a seventh off need many recounts
 WORKERS_WORTH_DEALING = 3  # partition by items copies the data up to once for each worker, and dealing once in all
+
+SURE_TO_EXPLODE = 4  # times what a portion may find: items that exclude each other make fewer itemsets than estimated
+ITEMS_FOR_ESTIMATE = 100
+STEPS_FOR_ESTIMATE = 200
 
 
 class _Demands(NamedTuple):
@@ -66,16 +72,21 @@ def is_large_enough(data: Data, flist: FList, requested: bool) -> bool:
     return _count_entries(data, flist) >= _demands(data, flist, requested).least_entries
 
 
-def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> RowPlan | None:
+def plan_rows(data: Data, flist: FList, goal: Goal, requested: bool) -> RowPlan | None:
     """None if partition by items is likely to be cheaper, and rows were not `requested`."""
     engine = data.session.engine
     demands = _demands(data, flist, requested)
     n_entries = _count_entries(data, flist)
-    n_terms = threshold / typical_term(data, data.census.total_weight / data.census.n_rows)
+    n_terms = goal.threshold / typical_term(data, data.census.total_weight / data.census.n_rows)
     n_portions = _count_portions(data, n_entries, n_terms)
     if n_terms / n_portions < demands.least_terms:
         return None
     if demands.items_are_cheap and n_terms < FEWEST_GOOD_PORTIONS * GOOD_TERMS:
+        return None
+    portion_entries = data.census.n_entries / n_portions
+    most_itemsets = max(portion_entries * demands.itemsets_per_entry, demands.least_max_itemsets)
+    may_skip_trial = demands.items_are_cheap or (not requested and can_be_shipped(data, flist))
+    if may_skip_trial and _count_independent_itemsets(data, flist, goal) > SURE_TO_EXPLODE * most_itemsets:
         return None
 
     is_sorted = data.census.unlikeness() > MOST_UNLIKENESS
@@ -83,7 +94,6 @@ def plan_rows(data: Data, flist: FList, threshold: float, requested: bool) -> Ro
     deals = is_sorted and engine.remote and engine.n_workers >= WORKERS_WORTH_DEALING and data.sampler is None
     if is_sorted and not (deals or requested or n_entries > LARGE_ENTRIES):
         return None
-    portion_entries = data.census.n_entries / n_portions
     slack = slack_for(n_terms / n_portions)
     return RowPlan(
         slack,
@@ -106,6 +116,26 @@ def typical_term(data: Data, row_weight: float) -> float:
 def slack_for(n_terms: float) -> float:
     """The slack of a portion whose share of the threshold is so many terms."""
     return float(np.clip(1 - DEVIATIONS_OF_SLACK / math.sqrt(n_terms), LEAST_SLACK, MOST_SLACK))
+
+
+def _count_independent_itemsets(data: Data, flist: FList, goal: Goal) -> float:
+    """About how many itemsets would be frequent if the commonest items were independent. Real data mostly has more.
+
+    Each item takes some of the steps by which the logarithm of a support can fall before it is at the threshold.
+    """
+    total_weight = data.census.total_weight
+    least_support = goal.threshold / data.n_samples / total_weight
+    supports = np.sort(flist.counts / total_weight)[-ITEMS_FOR_ESTIMATE:]
+    supports = supports[supports > least_support].clip(max=1)
+    if least_support >= 1:
+        return 0
+    item_steps = np.ceil(STEPS_FOR_ESTIMATE * np.log(supports) / math.log(least_support)).astype(int)
+    longest = min(goal.max_len or len(supports), len(supports))
+    n_by_length_and_steps = np.zeros((longest + 1, STEPS_FOR_ESTIMATE + 1))
+    n_by_length_and_steps[0, 0] = 1
+    for steps in item_steps.tolist():
+        n_by_length_and_steps[1:, steps:] += n_by_length_and_steps[:-1, : STEPS_FOR_ESTIMATE + 1 - steps]
+    return float(n_by_length_and_steps[1:].sum())
 
 
 def _demands(data: Data, flist: FList, requested: bool) -> _Demands:

@@ -32,8 +32,8 @@ HEAD_START = 1 / 8  # of a round's cost: the driver searches so long itself, whi
 
 # A worker gets several bundles of children, each half as large as the last, so that one that is early can take more.
 MOST_BUNDLES_PER_WORKER = 4
-MOST_SPENT_ON_FURTHER_BUNDLES = 1 / 12  # of a worker's load
-WORK_PER_NODE_OF_ROOT = 64  # each bundle unpacks the tree and builds its root
+MOST_SPENT_ON_FURTHER_BUNDLES = 1 / 8  # of a worker's load
+WORK_PER_NODE_OF_ROOT = 32  # each bundle unpacks the tree and builds its root
 ROUND_COST_PER_BUNDLE = 1 / 64  # for starting its task
 WORK_PER_BYTE_SENT = 8  # over a gigabit link
 

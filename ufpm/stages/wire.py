@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 _SHORTEST_NARROWED = 256  # a shorter array saves too few bytes to be worth examining
-_N_GLANCED = 32  # a look at the first few values nearly always tells that an array holds fractions
+_N_GLANCED = 32  # a look at the first few values nearly always tells that an array holds long fractions
+_DIVISORS = (1, 100, 10_000)  # probabilities with so many steps fit in one byte, and in two
 
 
 class Parcel(NamedTuple):
@@ -48,33 +49,59 @@ class _NarrowingPickler(pickle.Pickler):
         return NotImplemented
 
 
-def _narrow(values: np.ndarray) -> np.ndarray:
-    """The values in the smallest type that holds them all, and only once if all are equal."""
-    narrow = np.ascontiguousarray(values)
-    if _are_whole(narrow[:_N_GLANCED]) and _are_whole(narrow):
-        least = int(narrow.min())
-        most = int(narrow.max())
+class _Narrowed(NamedTuple):
+    values: np.ndarray
+    """One row, so that the pickler does not narrow it again. It has a single value if all are equal."""
+    divisor: int = 1
+
+    def write_to(self, out: np.ndarray) -> None:
+        [values] = self.values
+        if self.divisor == 1:
+            out[:] = values
+        else:
+            np.divide(values, self.divisor, out=out)
+
+
+def _narrow(values: np.ndarray) -> _Narrowed:
+    """The values in the smallest type that holds them all. Short decimals, such as rounded scores, become integers."""
+    values = np.ascontiguousarray(values)
+    for divisor in _DIVISORS if values.dtype == np.float64 else [1]:
+        if _numerators(values[:_N_GLANCED], divisor) is None:
+            continue
+        numerators = _numerators(values, divisor)
+        if numerators is None:
+            continue
+        least = int(numerators.min())
+        most = int(numerators.max())
         smallest_type = np.min_scalar_type(most if least >= 0 else min(least, -most - 1))
         if least == most:
-            narrow = narrow[:1]
-        elif smallest_type.itemsize < narrow.itemsize:
-            narrow = narrow.astype(smallest_type)
-    return narrow[np.newaxis]  # in two dimensions, so that the pickler does not narrow it again
+            return _Narrowed(values[np.newaxis, :1])
+        if smallest_type.itemsize < values.itemsize:
+            return _Narrowed(numerators.astype(smallest_type)[np.newaxis], divisor)
+    return _Narrowed(values[np.newaxis])
 
 
-def _are_whole(values: np.ndarray) -> bool:
-    return values.dtype.kind == "i" or bool((values == np.trunc(values)).all() and np.isfinite(values).all())
+def _numerators(values: np.ndarray, divisor: int) -> np.ndarray | None:
+    """The whole numbers that give exactly these values when divided, if there are such."""
+    if values.dtype.kind == "i":
+        return values if divisor == 1 else None
+    with np.errstate(over="ignore"):
+        numerators = np.rint(values * divisor)
+    is_exact = np.array_equal(numerators / divisor, values) and np.isfinite(numerators).all()
+    return numerators if is_exact else None
 
 
-def _widen(narrowed: np.ndarray, dtype: np.dtype, size: int) -> np.ndarray:
-    [narrow] = narrowed
-    if len(narrow) < size:
-        return np.full(size, narrow[0], dtype)
-    return np.require(narrow, dtype, ["ALIGNED"])
+def _widen(narrowed: _Narrowed, dtype: np.dtype, size: int) -> np.ndarray:
+    [values] = narrowed.values
+    if values.dtype == dtype and len(values) == size:
+        return np.require(values, requirements=["ALIGNED"])
+    array = np.empty(size, dtype)
+    narrowed.write_to(array)
+    return array
 
 
-def _widen_records(fields: list[np.ndarray], dtype: np.dtype, size: int) -> np.ndarray:
+def _widen_records(fields: list[_Narrowed], dtype: np.dtype, size: int) -> np.ndarray:
     records = np.empty(size, dtype)
-    for name, [narrow] in zip(dtype.names or (), fields, strict=True):
-        records[name] = narrow
+    for name, narrowed in zip(dtype.names or (), fields, strict=True):
+        narrowed.write_to(records[name])
     return records
