@@ -134,4 +134,9 @@ def parquet_writer(file: BinaryIO, schema: pa.Schema) -> "pq.ParquetWriter":
 
     # Statistics are kept for numbers only. For sets they would cost a comparison for each label, and help no query.
     numbers = [field.name for field in schema if pa.types.is_floating(field.type)]
-    return pq.ParquetWriter(file, schema, compression="zstd", write_statistics=numbers, write_page_checksum=True)
+    # Most measures have too many values for a dictionary to pay for its look-ups.
+    others = [field for field in schema if field.name not in numbers]
+    labels = [f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name for field in others]
+    return pq.ParquetWriter(
+        file, schema, compression="zstd", use_dictionary=labels, write_statistics=numbers, write_page_checksum=True
+    )
