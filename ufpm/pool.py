@@ -49,6 +49,7 @@ class Pool:
         self.n_threads = n_threads
         self.timings: list[Timing] = []
         self.failure: BaseException | None = None
+        self._host = socket.gethostname()
         self._queues: list[deque[Any]] = [deque() for _ in range(n_threads)]
         self._changed = threading.Condition()
         self._work: Callable[[Any], Sequence[Any]] | None = None
@@ -131,7 +132,7 @@ class Pool:
             self._changed.notify_all()
 
     def _serve(self, thread: int, done: Callable[[], bool]) -> None:
-        worker = f"{socket.gethostname()}:{os.getpid()}:{thread}"
+        worker = f"{self._host}:{os.getpid()}:{thread}"
         own = self._queues[thread]
         outer_pools = _this_thread.pools
         _this_thread.pools = (*outer_pools, self)

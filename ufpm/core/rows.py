@@ -18,7 +18,7 @@ class Rows(NamedTuple):
     @staticmethod
     def concatenate(pieces: Sequence["Rows"]) -> "Rows":
         """The rows of one or more pieces, which must number their items alike."""
-        lengths = np.concatenate([np.diff(piece.indptr) for piece in pieces])
+        lengths = np.concatenate([piece.indptr[1:] - piece.indptr[:-1] for piece in pieces])
         items = np.concatenate([piece.items for piece in pieces])
         probabilities = _joined([(piece.probabilities, len(piece.items)) for piece in pieces])
         weights = _joined([(piece.weights, piece.n_rows) for piece in pieces])

@@ -71,8 +71,7 @@ class Window:
         heading = own_heading
         if self.heading is not None:
             _check_unambiguous([*(batch.heading for batch in self.batches), own_heading])
-            heading = Transactions.concatenate([self.heading, own_heading])
-            positions = find_labels(own_heading.labels.tolist(), heading.labels, heading.from_text)
+            heading, positions = self._heading_with(own_heading)
             rows = rows._replace(items=positions[rows.items])
             previous = self.batches[-1].heading
             if labels_are_columns(own_heading) and _form(own_heading) == _form(previous):
@@ -81,6 +80,23 @@ class Window:
         batches = (*self.batches, batch)
         fadings = tuple(decay**age for age in reversed(range(len(batches))))
         return Window(heading, batches, fadings, self.dropped_weight * decay)
+
+    def _heading_with(self, own: Transactions) -> tuple[Transactions, np.ndarray]:
+        """The heading with a new batch's labels, and the position of each of those in it."""
+        known = self.heading
+        assert known is not None
+        are_columns = labels_are_columns(known) or labels_are_columns(own)
+        mixes_text = any(batch.heading.from_text != own.from_text for batch in self.batches)
+        if are_columns or mixes_text or _form(known) != _form(own):
+            heading = Transactions.concatenate([known, own])
+            return heading, find_labels(own.labels.tolist(), heading.labels, heading.from_text)
+        # The window may know far more labels than the batch has, so only the batch's are indexed.
+        in_batch = find_labels(known.labels.tolist(), own.labels, from_text=False)
+        positions = np.full(len(own.labels), -1, np.int32)
+        positions[in_batch[in_batch >= 0]] = np.flatnonzero(in_batch >= 0)
+        is_new = positions < 0
+        positions[is_new] = len(known.labels) + np.arange(np.count_nonzero(is_new))
+        return replace(known, labels=np.concatenate([known.labels, own.labels[is_new]])), positions
 
     def recounted(self, session: Session, decimals: int | None) -> "Window":
         """The same batches, counted with their probabilities rounded to other `decimals`."""
