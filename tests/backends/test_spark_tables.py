@@ -8,6 +8,7 @@ from oracle import assert_itemsets, make_baskets, mine
 
 from ufpm import FPGrowth, Itemsets, Transactions, UFGrowth, read_transactions
 from ufpm.cli import main
+from ufpm.mining.data import open_data
 from ufpm.testing import assert_as_serial
 
 pytest.importorskip("pyspark")
@@ -30,6 +31,14 @@ def test_a_long_table_with_a_key_of_two_columns_and_weights(spark):
         (n % 2, n // 2): basket for n, basket in enumerate(baskets)
     }
     assert_itemsets(UFGrowth(min_count=2).fit(frame).itemsets_, mine(baskets + baskets[1::2], 2))
+
+
+def test_the_small_partitions_of_a_shuffle_are_read_as_one_block(spark):
+    table = spark.range(300).selectExpr("id % 100 AS bill", "id % 7 AS item")
+    settings_before = spark.sql("SET").collect()
+    with open_data(Transactions.from_long(table, transaction="bill", item="item")) as data:
+        assert (len(data.census.blocks), data.census.n_rows) == (1, 100)
+    assert spark.sql("SET").collect() == settings_before
 
 
 @pytest.mark.parametrize("repeats", ["max", "any"])

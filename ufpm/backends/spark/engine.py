@@ -183,7 +183,8 @@ class SparkEngine(Engine):
 
     def _cache(self, dataset: BlockFrame, level: StorageLevel = _ONE_COPY) -> BlockFrame:
         """Unlike a local checkpoint, a cache outlives an executor: Spark computes the lost blocks again."""
-        dataset.frame.persist(level)
+        with sessions.merging_small_partitions(self._session):
+            dataset.frame.persist(level)
         self._cached.append(dataset)
         return dataset
 

@@ -8,6 +8,8 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,7 @@ OLDEST_SPARK = (3, 5)
 
 _MORE_THAN_ANY_CLUSTERS_CORES = 2**16
 _SECONDS_FOR_EXECUTORS_TO_COME = 30  # the longest that Spark's own scheduler waits for them
+_MAY_MERGE_WHEN_CACHED = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 _PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)[ \t\r]*$", re.MULTILINE)
 
 
@@ -156,6 +159,20 @@ def is_one_process(session: SparkSession) -> bool:
 def shares_files(session: SparkSession) -> bool:
     """Whether the executors see this machine's files. Over Connect, the master is the server's, and says nothing."""
     return context_of(session) is not None and _setting(session, "spark.master").startswith("local")
+
+
+@contextmanager
+def merging_small_partitions(session: SparkSession) -> Iterator[None]:
+    """Have a query that is cached meanwhile merge the small partitions of its last shuffle, as any other query does.
+
+    Otherwise Spark 4 keeps all 200 of a `groupBy`, and each costs a call of Python and becomes a block of its own.
+    """
+    with ExitStack() as afterwards:
+        if not _setting(session, _MAY_MERGE_WHEN_CACHED):  # or else the user has chosen
+            with suppress(PySparkException):  # a managed server may refuse, which costs only time
+                session.conf.set(_MAY_MERGE_WHEN_CACHED, "true")
+                afterwards.callback(session.conf.unset, _MAY_MERGE_WHEN_CACHED)
+        yield
 
 
 def _setting(session: SparkSession, name: str) -> str:
