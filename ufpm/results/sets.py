@@ -11,6 +11,7 @@ import pyarrow as pa
 from ufpm import _kernels
 from ufpm.core.lines import quoted
 from ufpm.core.rows import Rows
+from ufpm.io.columns import encode_column, to_arrow
 
 MAX_CHUNK_SIZE = 2**31 - 1  # Arrow's plain lists and strings have 32-bit offsets
 
@@ -38,10 +39,7 @@ class Sets(NamedTuple):
 
     def frozensets(self) -> np.ndarray:
         if self.nodes is not None:  # equal sets share one object
-            distinct = pa.array(self.nodes).dictionary_encode()
-            positions = distinct.indices.to_numpy()
-            examples = np.empty(len(distinct.dictionary), np.int64)
-            examples[positions] = np.arange(len(positions))
+            examples, positions = distinct_examples(to_arrow(self.nodes))
             return self._replace(nodes=None).take(examples).frozensets()[positions]
         used = self.with_own_labels() if len(self.items) < len(self.labels) else self
         sets = _kernels.frozensets(used.rows, tuple(used.labels.tolist()))
@@ -99,6 +97,14 @@ class Categories(NamedTuple):
 ResultColumn = np.ndarray | Sets | Categories
 ResultColumns = dict[str, ResultColumn]
 """By name. An array holds numbers, and all the `Sets` of one table have the same labels."""
+
+
+def distinct_examples(values: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """A position for each distinct value; and for each of the values, which of those has it."""
+    codes, distinct = encode_column(values)
+    examples = np.empty(len(distinct), np.int64)
+    examples[codes] = np.arange(len(codes))
+    return examples, codes
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

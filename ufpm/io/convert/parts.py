@@ -207,4 +207,4 @@ def quantities_of(batch: Batch, plan: ReadingPlan) -> np.ndarray | None:
     unknown = ~np.isfinite(quantities)
     if unknown.any() and plan.options.missing != "skip":
         raise BadRow(int(unknown.argmax()), f"the quantity {shown(name)} is missing.", remedies=[{"missing": "skip"}])
-    return np.where(unknown, 0, quantities)
+    return np.where(unknown, 0, quantities) if unknown.any() else quantities

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ufpm.core.limits import TOLERANCE
+from ufpm.results.sets import distinct_examples
 from ufpm.results.trust.findings import LEFT, RIGHT, WHOLE
 
 DEFAULT_LEVEL = 0.95
@@ -60,10 +61,8 @@ def _beta_quantile(a: np.ndarray, b: np.ndarray, risk: float) -> np.ndarray:
 def _distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Those rows, and each row's position among them. Arrow hashes their bytes, where NumPy would sort them."""
     row_type = pa.binary(matrix.shape[1] * matrix.itemsize)
-    encoded = pa.Array.from_buffers(row_type, len(matrix), [None, pa.py_buffer(matrix.ravel())]).dictionary_encode()
-    places = encoded.indices.to_numpy()
-    examples = np.empty(len(encoded.dictionary), np.int64)
-    examples[places] = np.arange(len(matrix))
+    rows = pa.Array.from_buffers(row_type, len(matrix), [None, pa.py_buffer(matrix.ravel())])
+    examples, places = distinct_examples(rows)
     return matrix[examples], places
 
 
