@@ -7,7 +7,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from ufpm import FPGrowth, TableEncoder, Transactions
+from ufpm import FPGrowth, RuleClassifier, SubgroupDiscovery, TableEncoder, Transactions
 from ufpm.targets import encoding
 from ufpm.targets.cuts import possible_cuts
 
@@ -123,3 +123,26 @@ def test_booleans_may_come_back_as_numbers_without_a_target_too(people):
 def test_row_numbers_with_a_gap_are_passed_over(people):
     numbered = people.assign(number=people.index.where(people.index != 5))
     assert TableEncoder().fit(numbered, people.age > 40).passed_over_ == ["number"]
+
+
+@pytest.mark.parametrize("estimator", [TableEncoder, SubgroupDiscovery, RuleClassifier])
+@pytest.mark.parametrize(
+    "cells, odd",
+    [([21, 34, "?", 45, 52], r"\?"), (["21", "34", "?", "45", "52"], r"\?"), (["$1", "$1,800", "$3", "$4"], r"\$1")],
+)
+def test_numbers_held_as_text_are_refused_with_remedies_that_work(estimator, cells, odd):
+    paid = pd.DataFrame({"paid": cells * 20})
+    y = (paid["paid"] == cells[0]).astype(int)
+    with pytest.raises(ValueError, match=f"'paid' is mostly numbers.*'{odd}'.*categorical or put a letter"):
+        estimator().fit(paid, y)
+    text = paid.astype(str)
+    for mended, first in [(text.astype("category"), str(cells[0])), ("c" + text, f"c{cells[0]}")]:
+        names = estimator().fit(mended, y).get_feature_names_out()
+        assert f"paid={first}" in [name.replace(" ", "") for name in names]
+
+
+def test_measurements_held_as_text_are_not_passed_over_as_ids():
+    people = pd.DataFrame({"height": [*np.linspace(1.5, 2, 39), "?"], "town": ["Ely", "Rye"] * 20})
+    with pytest.raises(ValueError, match="Row 39: column 'height' is mostly numbers"):
+        TableEncoder().fit(people, [0, 1] * 20)
+    assert TableEncoder(bins={"height": None}).fit(people, [0, 1] * 20).passed_over_ == ["height"]

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ufpm.core.labels import shown
-from ufpm.io.columns import Column
+from ufpm.io.columns import Column, as_list, encode_column
+from ufpm.io.convert.casting import check_not_numbers
 from ufpm.io.convert.categories import column_numbers, is_categorical
 from ufpm.targets.conditions import CategoryColumn, Conditions, CutColumn, Table, category_texts
 from ufpm.targets.cuts import Cut, best_cuts, possible_cuts
@@ -20,6 +21,9 @@ MOST_CATEGORIES = 1000  # of one column
 LEAST_ROWS_TO_TELL_TEXT = 20
 LEAST_ROWS_TO_TELL_IDS = 200
 WIDEST_ID_SPACING = 10  # measurements that lie this close together would repeat a value among so many rows
+
+# Only the encoder has `bins`, and neither an array nor a Spark DataFrame has a categorical type.
+_FOR_CATEGORIES = "make it categorical or put a letter before each"
 
 
 def learn_conditions(table: Table, targets: np.ndarray, weights: np.ndarray, bins: Any = "auto") -> Conditions:
@@ -35,6 +39,9 @@ def learn_conditions(table: Table, targets: np.ndarray, weights: np.ndarray, bin
     for name, column in table.items():
         own_bins = _own_bins(bins, name, column)
         numbers = None if own_bins is None else column_numbers(column)
+        if numbers is None and own_bins is not None and not is_categorical(column):
+            codes, distinct = encode_column(column)
+            check_not_numbers(codes, as_list(distinct), name, _FOR_CATEGORIES)
         if numbers is None or (_is_automatic(own_bins) and _is_flag(numbers[counted])):
             values = _frequent_values(column, counted, weights)
             if values is None:

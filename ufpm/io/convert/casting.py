@@ -106,8 +106,11 @@ def typed_values(column: Column, name: str, plan: ReadingPlan) -> Column:
     return coded_column(codes, categories)
 
 
-def check_not_numbers(codes: np.ndarray, values: Sequence[Any], name: Any) -> None:
-    """Refuse measurements that a typed column holds as text, where each would be a category. Digits may be codes."""
+def check_not_numbers(codes: np.ndarray, values: Sequence[Any], name: Any, for_categories: str) -> None:
+    """Refuse measurements that a typed column holds as text, where each would be a category. Digits may be codes.
+
+    `for_categories` tells the user how to have the categories all the same.
+    """
     cells = [str(value).strip() for value in values if isinstance(value, str | Real) and not is_missing(value)]
     strays = [cell for cell in cells if cell and written_number(cell, ".") is None]
     odd = strays or [cell for cell in cells if cell and not cell.isdigit()]
@@ -122,7 +125,7 @@ def check_not_numbers(codes: np.ndarray, values: Sequence[Any], name: Any) -> No
             codes,
             [str(value).strip() for value in values].index(odd[0]),
             f"column {shown(name)} is mostly numbers, but holds text such as {shown(odd[0])}. Convert it to numbers, "
-            f"or pass bins={{{name!r}: None}} for a category of each value.",
+            f"or, for a category of each value, {for_categories}.",
         )
 
 

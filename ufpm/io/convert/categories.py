@@ -60,7 +60,7 @@ def from_categories(table: Mapping[Any, Column], bins: Any) -> Transactions:
         if is_categorical(column) and not (isinstance(bins, Mapping) and name in bins):
             own_bins = None
         if numbers is None and own_bins is not None and not is_categorical(column):
-            check_not_numbers(own_codes, as_list(distinct), name)
+            check_not_numbers(own_codes, as_list(distinct), name, f"pass bins={{{name!r}: None}}")
         edges = None if numbers is None else choose_edges(numbers, np.bincount(own_codes), own_bins)
         if numbers is not None:
             edges_used[name] = edges
