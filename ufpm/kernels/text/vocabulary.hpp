@@ -41,7 +41,6 @@ class Vocabulary {
  private:
   static constexpr int32_t kFree = -1;
   static constexpr size_t kKeyBytes = 8;
-  static constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   static constexpr size_t kSlotsPerString = 3;  // at least, so that most searches end at their first slot
 
   struct Slot {
