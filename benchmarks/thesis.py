@@ -66,7 +66,7 @@ def sampling(suite: Suite) -> None:
                 seconds, itemsets = time_fit(miner, X)
                 errors = [abs(found / exact[some] - 1) for some, found in itemsets.to_dict().items() if some in exact]
                 rows.append(
-                    {"data": name, "count": f"{count:,g}", "samples": miner.n_samples_}
+                    {"data": name, "count": f"{count:,g}", "`n_samples`": n_samples, "drawn": miner.n_samples_}
                     | {"UFGrowth": exact_seconds, "UFPGrowth": seconds, "speed-up": exact_seconds / seconds}
                     | {"precision": len(errors) / len(itemsets), "recall": len(errors) / len(exact)}
                     | {"mean error": f"{np.mean(errors):.1%}"}
