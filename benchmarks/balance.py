@@ -27,7 +27,7 @@ DEEP_SEARCHES: dict[str, dict[str, Any]] = {
     "BMS-WebView-1": {"min_count": 2, "kind": "maximal"},
 }
 N_WORKERS_OF_PAPER = 160
-MAXIMAL_COUNT = 240  # one thread then searches the clicks for minutes
+MAXIMAL_COUNT = 230  # one thread then searches the clicks for minutes
 BEST_FOR_EACH_COUNT = 2  # the longest such search that leaves out what was seen only once
 SPARK_START_UP = 0.15  # seconds, for a wave of tasks that have nothing to do
 N_TASKS_PREDICTED = 150
