@@ -77,7 +77,6 @@ def test_trees_that_outgrow_the_machine_point_to_spark(monkeypatch):
         {"kind": "closed"},
         {"kind": "maximal", "min_len": 3},
         {"top_k": 200, "min_len": 3},
-        {"top_k_per_item": 9},
         {"any_of": [1, 2], "exclusive": [[3, 4]], "max_len": 5},
     ],
     ids=str,
@@ -118,6 +117,11 @@ def test_the_tree_is_shared_once_for_all_rounds():
     X = make_quest(400, n_items=30, uncertain=True, random_state=0)
     report = assert_as_serial(UFPGrowth(min_count=2, n_samples=2, random_state=0, task_budget=500), X, backend).report_
     assert report.n_rounds > 1 and backend.n_shared == 1
+
+
+def test_the_best_for_each_item_keep_to_shards():
+    miner = FPGrowth(0.05, top_k_per_item=3, backend=Remote(4))
+    assert miner.fit(make_quest(400, n_items=30, random_state=0)).report_.n_groups == 4
 
 
 def test_the_driver_finishes_a_short_search_itself():

@@ -72,8 +72,10 @@ def count_by_items(data: Data, flist: FList, goal: Goal, settings: ItemSettings)
 def _lay_out(data: Data, flist: FList, goal: Goal, settings: ItemSettings) -> Layout:
     data.session.emit(StageStarted("group"))
     wants_shards = settings.n_groups is not None or settings.task_budget == math.inf
+    # The best for each item are pruned by thresholds that only the search learns, so no load can be told beforehand.
+    can_be_divided = goal.top_k_per_item is None
     layout: Layout
-    if not wants_shards and can_be_shipped(data, flist):
+    if not wants_shards and can_be_divided and can_be_shipped(data, flist):
         layout = ShippedTree(data, flist, goal)
     else:
         layout = Shards(data, flist, goal, settings.n_groups)
