@@ -27,8 +27,8 @@ DEEP_SEARCHES: dict[str, dict[str, Any]] = {
     "BMS-WebView-1": {"min_count": 2, "kind": "maximal"},
 }
 N_WORKERS_OF_PAPER = 160
-MAXIMAL_COUNT = 230  # one thread then searches the clicks for minutes
-BEST_FOR_EACH_COUNT = 2  # the longest such search that leaves out what was seen only once
+MAXIMAL_COUNT = 210  # one thread then searches the clicks for minutes
+BEST_FOR_EACH_COUNT = 100  # far lower, and the candidates of all plain PFP's workers pass max_itemsets
 SPARK_START_UP = 0.15  # seconds, for a wave of tasks that have nothing to do
 N_TASKS_PREDICTED = 150
 PREDICTORS = ["depth", "nodes", "header size", "ufpm's estimate", "best possible"]
@@ -93,8 +93,8 @@ def children(suite: Suite) -> None:
     """Searches of some minutes, simulated on the paper's cluster and on data of Kosarak's shape."""
     X = make_clicks(suite.rows(N_ROWS))
     searches = [
-        ("maximal", _count_maximal, {"min_count": MAXIMAL_COUNT}),
         ("50 best for each item", _fit, {"min_count": BEST_FOR_EACH_COUNT, "top_k_per_item": 50}),
+        ("maximal", _count_maximal, {"min_count": MAXIMAL_COUNT}),
     ]
     rows = []
     for title, search, options in searches:
