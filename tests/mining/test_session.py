@@ -24,6 +24,10 @@ from ufpm.tree import NODE
 DATA = make_quest(12_000, n_items=40, random_state=0)
 
 
+def run_on_workers(session, blocks, at_hand, stage):
+    return session.collect(session.run(blocks, stage))
+
+
 class Lossy(Remote):
     """Loses, or repeats, the output of the n-th call that has any."""
 
@@ -53,12 +57,13 @@ class Lossy(Remote):
 def test_no_task_can_be_lost_or_repeated_unnoticed(miner, copies, monkeypatch):
     monkeypatch.setattr(source, "MIN_BLOCK_ENTRIES", 8)
     monkeypatch.setattr(by_items, "MAX_ROUNDS", 3)
+    monkeypatch.setattr("ufpm.mining.data._run_light", run_on_workers)  # so that the count's tasks can be lost too
     X = np.random.default_rng(0).random((60, 6)) < 0.6
     faultless = Lossy(10_000, copies)
     report = miner.set_params(backend=faultless).fit(X).report_
     assert report.n_rounds > 1 or not miner.task_budget
     n_calls = 10_000 - faultless.n_calls_before
-    assert n_calls > 3
+    assert n_calls > 6
     for n_calls_before in range(n_calls):
         with pytest.raises(RuntimeError, match="lost or repeated"):
             miner.set_params(backend=Lossy(n_calls_before, copies)).fit(X)
