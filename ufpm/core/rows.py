@@ -67,7 +67,7 @@ class Rows(NamedTuple):
         return [self.between(start, stop) for start, stop in self.spans(n_pieces)]
 
     def spans(self, n_pieces: int) -> list[tuple[int, int]]:
-        """The rows at which those runs start and stop."""
+        """The rows at which the runs of `split` start and stop."""
         entries_before = np.arange(1, n_pieces) * len(self.items) // n_pieces
         inner_cuts = np.searchsorted(self.indptr, entries_before)
         return list(pairwise(sorted({0, *inner_cuts.tolist(), self.n_rows})))

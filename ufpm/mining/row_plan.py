@@ -121,19 +121,20 @@ def slack_for(n_terms: float) -> float:
 def _count_independent_itemsets(data: Data, flist: FList, goal: Goal) -> float:
     """About how many itemsets would be frequent if the commonest items were independent. Real data mostly has more.
 
-    Each item takes some of the steps by which the logarithm of a support can fall before it is at the threshold.
+    An itemset's support is then the product of its items'. On a logarithmic scale, cut into steps from a support of 1
+    down to the threshold, each item uses up some steps. An itemset is frequent if its items need no more than all.
     """
     total_weight = data.census.total_weight
     least_support = goal.threshold / data.n_samples / total_weight
-    supports = np.sort(flist.counts / total_weight)[-ITEMS_FOR_ESTIMATE:]
-    supports = supports[supports > least_support].clip(max=1)
     if least_support >= 1:
         return 0
+    supports = np.sort(flist.counts / total_weight)[-ITEMS_FOR_ESTIMATE:]
+    supports = supports[supports > least_support].clip(max=1)
     item_steps = np.ceil(STEPS_FOR_ESTIMATE * np.log(supports) / math.log(least_support)).astype(int)
     longest = min(goal.max_len or len(supports), len(supports))
     n_by_length_and_steps = np.zeros((longest + 1, STEPS_FOR_ESTIMATE + 1))
     n_by_length_and_steps[0, 0] = 1
-    for steps in item_steps.tolist():
+    for steps in item_steps.tolist():  # the item extends each itemset so far that has enough steps left
         n_by_length_and_steps[1:, steps:] += n_by_length_and_steps[:-1, : STEPS_FOR_ESTIMATE + 1 - steps]
     return float(n_by_length_and_steps[1:].sum())
 

@@ -69,7 +69,7 @@ def open_stratified(
             f'{name} is {names[0]!r}, but must be "size" or a value for each transaction, such as a column of a data '
             "frame or a Series by id. Only for a Spark DataFrame may it name a column."
         )
-    elif any(map(_has_index, others)) and not is_url(X):
+    elif any(map(has_index, others)) and not is_url(X):
         transactions = as_transactions(X, spill=True)
         ids = ids_of(X, transactions)
         X = transactions
@@ -86,12 +86,12 @@ def open_stratified(
 
 def ids_of(X: Any, transactions: Transactions) -> np.ndarray | None:
     """The ids of the transactions that `X` was read as. For a pandas frame with a row for each, its index."""
-    if transactions.ids is None and _has_index(X) and len(X.index) == len(transactions):
+    if transactions.ids is None and has_index(X) and len(X.index) == len(transactions):
         return X.index.to_numpy(object)
     return transactions.ids
 
 
-def _has_index(value: Any) -> bool:
+def has_index(value: Any) -> bool:
     """Whether it is a pandas frame or Series, which is asked without importing pandas."""
     return hasattr(value, "iloc")
 

@@ -41,6 +41,7 @@ class Sets(NamedTuple):
         if self.nodes is not None:  # equal sets share one object
             examples, positions = distinct_examples(to_arrow(self.nodes))
             return self._replace(nodes=None).take(examples).frozensets()[positions]
+        # Each label becomes a Python object, so a few sets among many labels first drop those that they lack.
         used = self.with_own_labels() if len(self.items) < len(self.labels) else self
         sets = _kernels.frozensets(used.rows, tuple(used.labels.tolist()))
         return np.fromiter(sets, object, len(sets))

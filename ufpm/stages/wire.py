@@ -65,7 +65,8 @@ class _Narrowed(NamedTuple):
 def _narrow(values: np.ndarray) -> _Narrowed:
     """The values in the smallest type that holds them all. Short decimals, such as rounded scores, become integers."""
     values = np.ascontiguousarray(values)
-    for divisor in _DIVISORS if values.dtype == np.float64 else [1]:
+    divisors = _DIVISORS if values.dtype == np.float64 else (1,)
+    for divisor in divisors:
         if _numerators(values[:_N_GLANCED], divisor) is None:
             continue
         numerators = _numerators(values, divisor)
@@ -83,8 +84,8 @@ def _narrow(values: np.ndarray) -> _Narrowed:
 
 def _numerators(values: np.ndarray, divisor: int) -> np.ndarray | None:
     """The whole numbers that give exactly these values when divided, if there are such."""
-    if values.dtype.kind == "i":
-        return values if divisor == 1 else None
+    if values.dtype.kind == "i":  # which are only ever divided by 1
+        return values
     with np.errstate(over="ignore"):
         numerators = np.rint(values * divisor)
     is_exact = np.array_equal(numerators / divisor, values) and np.isfinite(numerators).all()

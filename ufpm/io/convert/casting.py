@@ -115,12 +115,8 @@ def check_not_numbers(codes: np.ndarray, values: Sequence[Any], name: Any, for_c
     strays = [cell for cell in cells if cell and written_number(cell, ".") is None]
     odd = strays or [cell for cell in cells if cell and not cell.isdigit()]
     n_numbers = sum(map(bool, cells)) - len(strays)
-    if (
-        odd
-        and n_numbers > DEFAULT_BINS
-        and _are_measurements(n_numbers, strays)
-        and not any(map(_CODE.fullmatch, cells))
-    ):
+    would_be_cut = n_numbers > DEFAULT_BINS and _are_measurements(n_numbers, strays)
+    if odd and would_be_cut and not any(map(_CODE.fullmatch, cells)):
         raise _bad_cell(
             codes,
             [str(value).strip() for value in values].index(odd[0]),
@@ -138,8 +134,8 @@ def _are_measurements(n_numbers: int, strays: Sequence[str]) -> bool:
 def _numbers(cells: Sequence[str], codes: np.ndarray, name: Any, plan: ReadingPlan) -> dict[str, float]:
     """The distinct cells that are numbers."""
     numbers = {cell: number for cell in cells if (number := written_number(cell, plan.decimal)) is not None}
-    for cell in numbers if plan.decimal is None else ():
-        if EITHER_NUMBER.fullmatch(without_currency(cell)):
+    for cell in numbers:
+        if plan.decimal is None and EITHER_NUMBER.fullmatch(without_currency(cell)):
             reason = f"column {shown(name)} holds {shown(cell)}, whose mark may group thousands or start decimals."
             raise _bad_cell(codes, cells.index(cell), reason, {"decimal": ","}, {"decimal": "."})
     # Amounts in two currencies cannot be compared, so only those in the first are numbers.

@@ -136,7 +136,7 @@ def parquet_writer(file: BinaryIO, schema: pa.Schema) -> "pq.ParquetWriter":
     numbers = [field.name for field in schema if pa.types.is_floating(field.type)]
     # Most measures have too many values for a dictionary to pay for its look-ups.
     others = [field for field in schema if field.name not in numbers]
-    labels = [f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name for field in others]
+    encoded = [f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name for field in others]
     return pq.ParquetWriter(
-        file, schema, compression="zstd", use_dictionary=labels, write_statistics=numbers, write_page_checksum=True
+        file, schema, compression="zstd", use_dictionary=encoded, write_statistics=numbers, write_page_checksum=True
     )

@@ -9,7 +9,7 @@ from ufpm.core.labels import LabelIndex, find_ids
 from ufpm.core.rows import Rows
 from ufpm.io import as_transactions
 from ufpm.io.transactions import Transactions
-from ufpm.mining.strata import ids_of
+from ufpm.mining.strata import has_index, ids_of
 from ufpm.results.matching import ranks_in
 from ufpm.results.tries import item_counts
 from ufpm.results.trust.findings import Findings
@@ -98,7 +98,7 @@ def _matching_rows(X: Any, scored: Transactions, truth: Any, true: Transactions)
 
 def _check_not_row_numbers(name: str, table: Any, ids: np.ndarray, other: str) -> None:
     """A default pandas index may hold ids, or may have replaced them. Either guess could pair the wrong rows."""
-    has_unnamed_index = hasattr(table, "iloc") and table.index.name is None
+    has_unnamed_index = has_index(table) and table.index.name is None
     if has_unnamed_index and ids.tolist() == list(range(len(ids))):
         raise ValueError(
             f"X and truth are matched by their ids, but the index of {name} may only number its rows, and {other} has "
